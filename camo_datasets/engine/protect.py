@@ -1,0 +1,17 @@
+"""The parts of a text that are never edited."""
+
+import re
+
+# Each alternative starts only at the start of a run, which keeps the search linear on any input.
+_LINK = re.compile(
+    r"(?:https?://|ftp://|(?<![\w.])www\.)\S+"
+    r"|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
+    r"|(?<![\w.-])(?:[a-z0-9-]+\.)+(?:(?:com|org|net|edu|gov|io|co\.uk)\b(?:/\S*)?|[a-z]{2,4}/\S+)",
+    re.IGNORECASE,
+)
+_MAY_HOLD_LINK = re.compile(r"\.(?<=\w\.)\w|://").search
+
+
+def link_spans(text: str) -> list[tuple[int, int]]:
+    """Where the links and e-mail addresses are."""
+    return [link.span() for link in _LINK.finditer(text)] if _MAY_HOLD_LINK(text) else []
