@@ -1,0 +1,90 @@
+"""How likely a token is to be ordinary writing, just as it stands."""
+
+import unicodedata
+
+import regex
+
+from camo_datasets.restore.lexicon import Lexicon, foreign_words, normalize, unknown_cost
+
+OPENERS = "\"'([{“‘«„¿¡*_@#"
+CLOSERS = ".,!?:;\"')]}”’»…*_\ufffd"
+_EMOJI = r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\uFE0F\u200D--[©®Ⓜ🅰🅱🅾🅿ℹ]]"
+LEAD = regex.compile(rf"(?V1)(?:\.\.+|[{regex.escape(OPENERS)}{_EMOJI}]){{0,8}}").match
+TRAIL = regex.compile(rf"(?V1r)(?:&(?:amp|gt|lt);|[{regex.escape(CLOSERS)}™{_EMOJI}])*").match
+UNITS = r"(?i:st|nd|rd|th|[ap]m|[kmbgxhd]|bn|ft|lbs?|[kmc][mgl]|[kmgt]b|hrs?|yrs?|°[cf]?)"
+_LETTERS = r"\p{L}[\p{L}\p{M}]*+(?:\p{Cf}++[\p{L}\p{M}]++)*+"
+PIECES = regex.compile(
+    rf"(?V1s)(?P<suffix>(?<=\w)['’][sS]\b)|(?P<word>{_LETTERS}(?:['’](?![sS]\b)[a-zA-Z]{{1,2}}\b)?)"
+    rf"|(?P<number>[0-9]+(?:[.,:/][0-9]+)*(?:{UNITS}\b)?)|(?P<emoji>{_EMOJI}+|&(?:amp|gt|lt);)|(?P<symbol>(.)\6*)"
+).finditer
+_LATIN = regex.compile(r"[\p{Latin}\p{M}']+").fullmatch
+_SCRIPTS = r"\p{Cyrillic} \p{Greek} \p{Armenian} \p{Georgian} \p{Lo}\p{Lm}"
+_ONE_SCRIPT = regex.compile("|".join(rf"[{script}\p{{M}}]+" for script in _SCRIPTS.split())).fullmatch
+_UNSPACED = regex.compile(r"(?V1)[\p{Lo}--\p{Latin}][\p{Lo}\p{M}\p{Lm}--\p{Latin}]+").search
+FANCY = regex.compile(r"[\p{Cf}\p{Decomposition_Type=Font}\uFF21-\uFF5A\u1D00-\u1D22]|\p{M}{2}").search
+_BETWEEN_WORDS = {
+    "-": 0.8,
+    "`": 2.5,
+    "‘": 1.5,
+    "'": 1.2,
+    "’": 1.0,
+    "/": 1.5,
+    ".": 1.8,
+    ",": 2.0,
+    "—": 1.0,
+    "–": 1.0,
+    "…": 1.0,
+    "_": 2.2,
+}
+
+
+def in_other_script(word: str) -> bool:
+    """Whether a word is written wholly in one script that isn't Latin, or holds words of a script without spaces."""
+    return not word.isascii() and bool(_ONE_SCRIPT(word) or _UNSPACED(word))
+
+
+def word_cost(word: str, lexicon: Lexicon) -> float:
+    key = normalize(word)
+    if word.isascii():
+        cost = lexicon.costs.get(key)
+        if cost is None:
+            return min(unknown_cost(key), lexicon.words.get(key, 99) + 1)
+        return min(cost, lexicon.words.get(key, 99) + 1.2)
+    strange = sum(not char.isascii() for char in key)
+    if FANCY(unicodedata.normalize("NFC", word)):
+        return unknown_cost(key) + 4 + 2.5 * strange
+    listed = min(lexicon.costs.get(key, 99) - 0.5, foreign_words().get(key, 99) + 1)
+    if in_other_script(word):
+        return min(listed, 5.0 + strange)
+    if _LATIN(key):
+        return min(listed, unknown_cost(key) + sum(1.5 - (c in lexicon.accents) for c in key if not c.isascii()))
+    return unknown_cost(key) + 1.5 + 2 * strange
+
+
+def pieces(token: str, lexicon: Lexicon) -> list[tuple[int, int, bool, float]]:
+    """Cut a token into words, numbers and symbols: the start, end, whether it is a word, and cost of each."""
+    lead, trail = edges(token)
+    found = []
+    for piece in PIECES(token):
+        start, end = piece.span()
+        kind = piece.lastgroup
+        if kind == "word":
+            cost = word_cost(piece[0], lexicon)
+        elif kind == "number":
+            cost = 2.5 + 1.5 * token[start - 1 : start].isalpha() + 1.5 * token[end : end + 1].isalpha()
+        elif kind != "symbol" or token[start] == "\ufffd":
+            cost = 1.0
+        elif end <= lead or start >= trail:
+            cost = 1.5 + 0.5 * (end - start) if token[start] in "*_[]{}" else 0.5 / (1 + (start > trail))
+        elif end - start > 1 and token[start] in ".-?!":
+            cost = 1.0 if token[start] in ".-" else 2.5
+        else:
+            cost = _BETWEEN_WORDS.get(token[start], 3.2) * (end - start)
+        found.append((start, end, kind == "word", cost))
+    return found
+
+
+def edges(token: str) -> tuple[int, int]:
+    """Where the punctuation that may open a word ends, and where that which may close it starts."""
+    lead = 0 if token[0].isalnum() else LEAD(token).end()  # type: ignore[union-attr]
+    return lead, len(token) if token[-1].isalnum() else TRAIL(token).start()  # type: ignore[union-attr]

@@ -1,0 +1,98 @@
+"""The restorer's public face: its settings, what it has learnt, and its file."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property, lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from camo_datasets.engine.edits import Rewrite, apply_edits
+from camo_datasets.engine.languages import check_language
+from camo_datasets.errors import CamoError, check_text, check_texts
+from camo_datasets.restore.decoder import Decoder
+from camo_datasets.restore.glyphs import Glyphs, Sightings
+from camo_datasets.restore.learning import learn_sightings, learn_words
+from camo_datasets.restore.lexicon import Vocabulary, load_lexicon
+from camo_datasets.restore.text import find_edits
+
+RESTORER_FILE = "restorer.json"
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Restorer:
+    """Turns camouflaged words back into plain ones, and leaves all else as it is.
+
+    `alphabets=False` withholds every generator's alphabet, which leaves Unicode's data and the commonest leetspeak.
+    """
+
+    lang: str = "en"
+    _: KW_ONLY
+    alphabets: bool = True
+    vocabulary: Vocabulary = field(default=(), repr=False)
+    sightings: Sightings = field(default=(), repr=False)
+
+    def __post_init__(self) -> None:
+        check_language(self.lang)
+
+    def __call__(self, text: str) -> Rewrite:
+        edits = find_edits(check_text(text), self._decoder)
+        return Rewrite(apply_edits(text, edits), edits)
+
+    def batch(self, texts: Iterable[str]) -> list[Rewrite]:
+        return [self(text) for text in check_texts(texts)]
+
+    def learn(self, texts: Iterable[str]) -> "Restorer":
+        """A restorer that also knows the words found in at least three of these texts."""
+        return replace(self, vocabulary=learn_words(check_texts(texts), self._decoder, self.vocabulary))
+
+    def learn_glyphs(self, pairs: Iterable[tuple[str, str]]) -> "Restorer":
+        """A restorer that also knows the glyphs in these (plain, camouflaged) pairs of texts."""
+        checked = []
+        for row, pair in enumerate(pairs):
+            if not isinstance(pair, tuple | list) or len(pair) != 2:
+                raise CamoError(f"Row {row} must be a pair of texts: (plain, camouflaged).")
+            checked.append((check_text(pair[0], row), check_text(pair[1], row)))
+        return replace(self, sightings=learn_sightings(checked, self.sightings))
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write `restorer.json` in the folder."""
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        state = {"format": _FORMAT, **self.__getstate__(), "vocabulary": dict(self.vocabulary)}
+        Path(folder, RESTORER_FILE).write_text(json.dumps(state) + "\n", encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: str | PathLike[str]) -> "Restorer":
+        path = Path(folder, RESTORER_FILE)
+        try:
+            state = json.loads(path.read_bytes())
+            if state["format"] > _FORMAT:
+                raise CamoError(f"it has format {state['format']}, newer than {_FORMAT}. Upgrade camo-datasets")
+            vocabulary = tuple((word, _count(count)) for word, count in state["vocabulary"].items())
+            sightings = tuple((str(glyph), str(letter), _count(count)) for glyph, letter, count in state["sightings"])
+            return cls(state["lang"], alphabets=bool(state["alphabets"]), vocabulary=vocabulary, sightings=sightings)
+        except (OSError, CamoError) as error:
+            raise CamoError(f"Can't load {path}: {getattr(error, 'strerror', error)}.") from error
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise CamoError(f"{path} is damaged ({error!r}). Write it again with Restorer.save.") from error
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_decoder"}
+
+    @cached_property
+    def _decoder(self) -> Decoder:
+        return _shared_decoder(self.lang, self.alphabets, self.vocabulary, self.sightings)
+
+
+@lru_cache(maxsize=2)
+def _shared_decoder(lang: str, alphabets: bool, vocabulary: Vocabulary, sightings: Sightings) -> Decoder:
+    """Equal restorers, such as the copies that a worker unpickles, share their word lists and caches."""
+    return Decoder(load_lexicon(lang, vocabulary), Glyphs(alphabets, sightings))
+
+
+def _count(value: object) -> int:
+    if not isinstance(value, int) or value < 1:
+        raise ValueError(f"{value!r} is not a count")
+    return value

@@ -1,0 +1,72 @@
+"""The words that a string of letters may be once its order, a gap or a missing space is mended."""
+
+from collections.abc import Iterator
+
+from camo_datasets.restore.lexicon import Lexicon, anagram_key, blur
+
+_SWAPPED_LETTERS = 2.0
+_SWAPPED_SYLLABLES = 2.6
+_UNDOUBLED = 1.3
+_MISSING_VOWEL = 1.6
+_MISSING_CONSONANT = 2.4
+_WRONG_LETTER = 3.2
+_MISSING_SPACE = 1.2
+_RAREST_MENDED = 6.3
+
+
+def reordered(letters: str, lexicon: Lexicon, *, exact: bool) -> Iterator[tuple[float, str]]:
+    """Words that differ by one exchange of two stretches. Unless `exact`, "i" may be "l", and so on."""
+    for word in lexicon.anagrams.get(anagram_key(letters), ()):
+        seen, meant = (letters, word) if exact else (blur(letters), blur(word))
+        differences = [at for at, letter in enumerate(seen) if letter != meant[at]]
+        if not differences:
+            continue
+        first, stop = differences[0], differences[-1] + 1
+        if stop - first == 2 and seen[first] == meant[first + 1] and seen[first + 1] == meant[first]:
+            yield lexicon.words[word] + _SWAPPED_LETTERS + (first == 0), word
+        elif len(word) > 3 and seen in meant + meant:
+            yield lexicon.words[word] + _SWAPPED_SYLLABLES, word
+        elif len(word) > 5 and (_exchanged(seen[first:stop], meant[first:stop]) or _exchanged(seen, meant)):
+            yield lexicon.words[word] + _SWAPPED_SYLLABLES + 0.6, word
+
+
+def _exchanged(seen: str, meant: str) -> bool:
+    """Whether `meant` is A + M + B and `seen` is B + M + A."""
+    size = len(meant)
+    return any(
+        seen == meant[b:] + meant[a:b] + meant[:a]
+        for a in range(1, size)
+        if seen.endswith(meant[:a])
+        for b in range(a, size)
+    )
+
+
+def completed(letters: str, lexicon: Lexicon, *, split: bool) -> Iterator[tuple[float, str]]:
+    """Words with one more letter, insults with a wrong or extra one, and, if `split`, two words that ran together."""
+    words = lexicon.words
+    for at in range(1, len(letters) if len(letters) > 4 else 0):
+        shorter = letters[:at] + letters[at + 1 :]
+        if word := lexicon.abuse_less_one.get((shorter, at)) or (shorter in lexicon.abuse and shorter):
+            yield words[word] + _WRONG_LETTER, word
+    for at in range(1, len(letters) + 1):
+        head, tail = letters[:at], letters[at:]
+        if head not in lexicon.prefixes:
+            return
+        for letter in lexicon.next_letters.get(head, ""):
+            cost = words.get(head + letter + tail)
+            if cost and cost < _RAREST_MENDED and letter != "'":
+                gap = _UNDOUBLED if letter == head[-1] else _MISSING_VOWEL if letter in "aeiou" else _MISSING_CONSONANT
+                yield cost + gap + (not tail) / 2, head + letter + tail
+        if (
+            split
+            and head in words
+            and tail in words
+            and _stands_alone(head, words[head])
+            and _stands_alone(tail, words[tail])
+        ):
+            yield words[head] + words[tail] + _MISSING_SPACE, f"{head} {tail}"
+
+
+def _stands_alone(word: str, cost: float) -> bool:
+    # The lists are full of short fragments, with which any name could be cut in two.
+    return cost < min(_RAREST_MENDED, 1.0 + 1.1 * len(word))
