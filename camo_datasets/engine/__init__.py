@@ -1,0 +1,23 @@
+"""Turns a text into edits. It knows nothing of datasets, models or files."""
+
+from camo_datasets.engine.camouflager import Camouflager
+from camo_datasets.engine.edits import Edit, Rewrite, apply_edits, map_spans
+from camo_datasets.engine.languages import LANGUAGES
+from camo_datasets.engine.levels import LEVELS, PAPER_LEVELS, Level
+from camo_datasets.engine.techniques import Inversion, Leetspeak, Punctuation, Technique
+
+__all__ = [
+    "LANGUAGES",
+    "LEVELS",
+    "PAPER_LEVELS",
+    "Camouflager",
+    "Edit",
+    "Inversion",
+    "Leetspeak",
+    "Level",
+    "Punctuation",
+    "Rewrite",
+    "Technique",
+    "apply_edits",
+    "map_spans",
+]

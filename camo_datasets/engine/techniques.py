@@ -1,0 +1,159 @@
+"""The paper's three ways to camouflage a word."""
+
+import string
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from math import ceil
+from typing import Protocol, TypeVar
+
+from camo_datasets.engine.alphabets import BASIC, Alphabet
+from camo_datasets.engine.languages import syllable_breaks
+from camo_datasets.engine.memo import Memo
+from camo_datasets.errors import CamoError
+
+# Draws from [0, 1). Python keeps this one method of its generator the same from version to version.
+Random = Callable[[], float]
+Choice = TypeVar("Choice")
+
+
+class Technique(Protocol):
+    """Rewrites a word, or returns it as it is. All chance must come from `random`."""
+
+    @property
+    def name(self) -> str: ...
+
+    def apply(self, word: str, random: Random, lang: str) -> str: ...
+
+
+def pick(choices: Sequence[str], random: Random) -> str:
+    return choices[int(random() * len(choices))]
+
+
+def sample(choices: Sequence[Choice], count: int, random: Random) -> list[Choice]:
+    """`count` of the choices, or all of them if there are fewer, in random order."""
+    pool = list(choices)
+    count = min(count, len(pool))
+    for done in range(count):
+        other = done + int(random() * (len(pool) - done))
+        pool[done], pool[other] = pool[other], pool[done]
+    return pool[:count]
+
+
+def _check_shares(technique: object, *names: str) -> None:
+    for name in names:
+        if not 0 <= getattr(technique, name) <= 1:
+            raise CamoError(f"{name} must be between 0 and 1, not {getattr(technique, name)}.")
+
+
+def _find_letters(word: str) -> tuple[tuple[str, tuple[int, ...]], ...]:
+    places: dict[str, tuple[int, ...]] = {}
+    for place, letter in enumerate(map(str.lower, word)):
+        places[letter] = (*places[letter], place) if letter in places else (place,)
+    return tuple(places.items())
+
+
+_letters = Memo(_find_letters, characters=1_000_000)
+
+
+@dataclass(frozen=True)
+class Leetspeak:
+    """Replaces letters with glyphs.
+
+    Each distinct letter is chosen with probability `change_prb`, and the share `change_frq` of its occurrences,
+    rounded up, is replaced. With probability `uniform`, a letter keeps one glyph throughout the word.
+    """
+
+    alphabet: Alphabet = field(default_factory=lambda: BASIC)
+    change_prb: float = 0.8
+    change_frq: float = 0.8
+    uniform: float = 0.5
+    name: str = "leetspeak"
+
+    def __post_init__(self) -> None:
+        _check_shares(self, "change_prb", "change_frq", "uniform")
+        if not all(len(letter) == 1 and letter == letter.lower() and self.alphabet[letter] for letter in self.alphabet):
+            raise CamoError("An alphabet maps single lower-case letters to one or more glyphs each.")
+
+    def apply(self, word: str, random: Random, lang: str) -> str:
+        alphabet, chance, share = self.alphabet, self.change_prb, self.change_frq
+        characters = list(word)
+        uniform = random() < self.uniform
+        places: Sequence[int]
+        for letter, places in _letters[word]:
+            if letter in alphabet and random() < chance:
+                glyphs = alphabet[letter]
+                glyph = glyphs[int(random() * len(glyphs))]
+                if len(places) == 1 and share:
+                    characters[places[0]] = glyph
+                    continue
+                if (count := ceil(len(places) * share)) < len(places):
+                    places = sample(places, count, random)
+                for place in places:
+                    characters[place] = glyph if uniform else pick(glyphs, random)
+        return "".join(characters)
+
+
+@dataclass(frozen=True)
+class Punctuation:
+    """Inserts symbols.
+
+    The slots are the hyphenation points with probability `hyphenate`, else before every character. All are filled
+    with probability `fill_all`, and one symbol is used throughout with probability `uniform`.
+    """
+
+    symbols: str = string.punctuation + " "
+    hyphenate: float = 0.7
+    fill_all: float = 0.8
+    uniform: float = 0.95
+    name: str = "punctuation"
+
+    def __post_init__(self) -> None:
+        _check_shares(self, "hyphenate", "fill_all", "uniform")
+        if not self.symbols:
+            raise CamoError("symbols must hold at least one character.")
+
+    def apply(self, word: str, random: Random, lang: str) -> str:
+        slots = syllable_breaks(word, lang) if random() < self.hyphenate else range(len(word))
+        if not slots:
+            return word
+        if random() >= self.fill_all:
+            slots = sample(slots, 1 + int(random() * (len(word) - 1)), random)
+        symbol = pick(self.symbols, random) if random() < self.uniform else None
+        if symbol and len(slots) == len(word):
+            return symbol + symbol.join(word)
+        characters = list(word)
+        for slot in slots:
+            characters[slot] = (symbol or pick(self.symbols, random)) + word[slot]
+        return "".join(characters)
+
+
+@dataclass(frozen=True)
+class Inversion:
+    """Swaps two syllables.
+
+    A distance from 1 to `max_distance` is drawn. The two are exactly that far apart with probability `exact`,
+    else at most that far.
+    """
+
+    max_distance: int = 3
+    exact: float = 0.5
+    name: str = "inversion"
+
+    def __post_init__(self) -> None:
+        _check_shares(self, "exact")
+        if self.max_distance < 1:
+            raise CamoError(f"max_distance must be at least 1, not {self.max_distance}.")
+
+    def apply(self, word: str, random: Random, lang: str) -> str:
+        breaks = syllable_breaks(word, lang)
+        if not breaks:
+            return word
+        if len(breaks) == 1:
+            return word[breaks[0] :] + word[: breaks[0]]
+        syllables = [word[start:end] for start, end in zip([0, *breaks], [*breaks, None], strict=True)]
+        farthest = min(1 + int(random() * self.max_distance), len(breaks))
+        distances = range(farthest if random() < self.exact else 1, farthest + 1)
+        pairs = [(first, first + apart) for apart in distances for first in range(len(syllables) - apart)]
+        first, second = pairs[int(random() * len(pairs))]
+        syllables[first], syllables[second] = syllables[second], syllables[first]
+        return "".join(syllables)

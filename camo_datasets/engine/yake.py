@@ -1,0 +1,90 @@
+"""YAKE (Campos et al. 2020) for single words, which is all that the paper uses."""
+
+import re
+from math import log, sqrt
+
+from camo_datasets.engine.memo import Memo
+from camo_datasets.engine.words import Token, split_words
+
+_SENTENCE_END = re.compile(r"(?<!\s)[.!?‼‽⁇⁈⁉。]['’\"”]?[\])]*\s|\n\n").search
+_ABBREVIATIONS = frozenset("approx capt col dr e.g fig gen i.e mr mrs ms mt no prof sgt sr st u.k u.s vol vs".split())
+_CONTINUATIONS = frozenset("and are between by from has into is of or than that through via was were with".split())
+
+_SPACE, _BREAK, _SENTENCE = range(3)
+_gaps = Memo(lambda gap: _SENTENCE if _SENTENCE_END(gap) else _SPACE if gap.isspace() else _BREAK, characters=200_000)
+
+# What is known of a term: the sentence and the casing of each occurrence, and its left and right neighbours.
+_Sightings = tuple[list[int], list[int], list[str], list[str]]
+
+
+def _is_abbreviation(before: str, after: str) -> bool:
+    """Whether the full stop between two tokens leaves the sentence open."""
+    if before.lower() in _ABBREVIATIONS:
+        return True
+    is_initial = len(before) == 1 and before.isupper()
+    return is_initial or (len(before) <= 2 and before.isalpha() and after.islower())
+
+
+def _observe(parts: list[str], tokens: list[Token]) -> tuple[dict[str, _Sightings], dict[str, int], int]:
+    """The sightings of each keyword's term, the count of every term, and the number of sentences."""
+    seen: dict[str, _Sightings] = {token[4]: ([], [], [], []) for token in tokens if token[3]}
+    counts: dict[str, int] = {}
+    sentence, place, opens_sentence = 0, 0, not parts[0].strip()
+    left, left_record = "", None
+    for word, _, _, _, term, _, is_word, casing in tokens:
+        gap = parts[place]
+        if gap != " " and place and (kind := _gaps[gap]):
+            if gap != ". " or not _is_abbreviation(parts[place - 1], word):
+                if kind == _SENTENCE and word not in _CONTINUATIONS:
+                    sentence += 1
+                    opens_sentence = gap[-1].isspace()
+                left, left_record = "", None
+        counts[term] = counts[term] + 1 if term in counts else 1
+        if record := seen.get(term):
+            record[0].append(sentence)
+            record[1].append(0 if opens_sentence and casing == 1 else casing)
+            if left:
+                record[2].append(left)
+        if left_record and is_word:
+            left_record[3].append(term)
+        left, left_record, opens_sentence = term if is_word else "", record, False
+        place += 2
+    return seen, counts, sentence + 1
+
+
+def rank(parts: list[str], tokens: list[Token]) -> list[str]:
+    """The keywords of a split text, in lower case, the most important first."""
+    seen, counts, sentence_count = _observe(parts, tokens)
+    if not seen:
+        return []
+    frequencies = [counts[term] for term in {token[4] for token in tokens if token[5]}]
+    size, total = len(frequencies), sum(frequencies)
+    typical = (total + sqrt(size * sum([count * count for count in frequencies]) - total * total)) / size
+    most = max(counts.values())
+    weights = {}
+    for term, (sentences, casings, left, right) in seen.items():
+        middle: float
+        variety: float
+        casing: float
+        if (count := len(sentences)) == 1:
+            middle, spread, variety, casing = sentences[0], 1, len(left) + len(right), casings[0] > 0
+        else:
+            sentences = list(dict.fromkeys(sentences))
+            spread = len(sentences)
+            middle = (sentences[spread // 2] + sentences[(spread - 1) // 2]) / 2
+            variety = (len(set(left)) / len(left) if left else 0) + (len(set(right)) / len(right) if right else 0)
+            casing = max(casings.count(1), casings.count(2)) / (1 + log(count))
+        relatedness = 1 + variety * count / most
+        importance = casing + (count / typical + spread / sentence_count) / relatedness
+        weights[term] = 1 + importance / (log(log(3 + middle)) * relatedness)
+
+    # YAKE's score is the inverse of this sum over a keyword's occurrences.
+    totals: dict[str, float] = {}
+    for token in tokens:
+        if keyword := token[3]:
+            totals[keyword] = totals.get(keyword, 0) + weights[token[4]]
+    return sorted(totals, key=totals.__getitem__, reverse=True)
+
+
+def rank_keywords(text: str, lang: str = "en") -> list[str]:
+    return rank(*split_words(text, lang))
