@@ -16,6 +16,7 @@ Sightings = tuple[tuple[str, str, int], ...]  # A glyph, the letter it stood for
 ANY = "?"  # The reading of a glyph that may be any letter. An empty reading drops the glyph.
 
 _COMMON = "4a @a 8b (c 3e €e 6g 9g #h 1i !i |i li 1l |l Il 0o 5s $s zs 7t +t vu 2z"
+_COMMON_RUNS = {"ph": "f", "rn": "m", "vv": "w"}
 _NAMED_LETTER = re.compile(r"LATIN .*?\b([A-Z])\b(?: WITH .*)?$|(?:CAPITAL|SMALL) ([A-Z])$").search
 
 
@@ -43,6 +44,8 @@ class Glyphs:
         self._table: dict[str, dict[str, float]] = {}
         for glyph, letter in _COMMON.split():  # type: ignore[str-unpack]
             self._add(glyph, letter, 1.1 if letter in "lz" else 1.0)
+        for glyph, letter in _COMMON_RUNS.items():
+            self._add(glyph, letter, 1.0)
         if alphabets:
             for letter, glyphs in (*BASIC.items(), *ADVANCED.items()):
                 for glyph in glyphs:
@@ -68,13 +71,13 @@ class Glyphs:
         for glyph, letter, count in sightings:
             self._add(glyph, letter, 1.0 + 0.5 * math.log10(most[glyph] / count))
 
-    def _readings(self, char: str) -> tuple[tuple[str, float], ...]:
-        """The letters that a character may be, with their costs."""
+    def _readings(self, char: str) -> tuple[tuple[int, str, float], ...]:
+        """What a character may be read as: its width of 1, the letters and the cost."""
         readings = dict(self._table.get(char, ()))
         if char in "'’":
             readings["'"] = 0.0
         elif char.isascii() and char.isalpha():
-            return ((char.lower(), 0.0), *readings.items())
+            return ((1, char.lower(), 0.0), *((1, *reading) for reading in readings.items()))
         elif not char.isascii():
             other_case = ((letter, cost + 0.7) for letter, cost in self._table.get(char.swapcase(), {}).items())
             for letters, cost in (*_unicode_readings(char), *other_case):
@@ -83,4 +86,4 @@ class Glyphs:
         unread = not readings and not char.isascii()
         readings[ANY] = 1.5 if char == "*" else 3.8 if char.isascii() else 2.5 if unread else 4.3
         readings[""] = 4.5 if char.isalnum() else 2.3 if char.isascii() else 3.0
-        return tuple(readings.items())
+        return tuple((1, *reading) for reading in readings.items())

@@ -8,14 +8,20 @@ from camo_datasets.restore.glyphs import ANY, Glyphs
 from camo_datasets.restore.lexicon import Lexicon
 from camo_datasets.restore.plain import edges, pieces
 
-Words = tuple[tuple[int, int, str], ...]  # The start, end and letters of each word; no letters if it stands as written.
-Arc = tuple[int, str, float]  # Where a glyph ends, what it reads as, and the cost.
+Words = tuple[tuple[int, int, str], ...]  # The start, end and letters of each word; no letters if it stays as written.
+Literal = tuple[float, int, int, str]  # A reading with no regard to words: its cost, start, end and letters.
 
 _REPEATED_ONCE = 1.7
-_REPEATED_MORE = 0.4
-_UNKNOWN_DRAWING = 4.6  # Two or three symbols that may draw any letter.
+_REPEATED_MORE = 0.5
+_CAPITAL_AS_L = 0.8  # After a small letter, as in "kiII".
+_FAR_FETCHED = 3.5  # Readings that cost more wait until the likelier ones have failed.
+_FAR_DELAY = 3.0  # About what they cost beyond a likely reading.
+_UNKNOWN_DRAWING = 5.0  # Two or three symbols that may draw any letter.
 _MASKED_HARMLESS = 2.0  # People put asterisks in rude words.
-_STEPS_PER_CHARACTER = 20
+_EDGE = 0.5
+_NEXT_WORD = 3.0  # The estimate for a word not yet begun.
+_STEPS_PER_CHARACTER = 8
+_FAR_STEP = 3  # Trying the far-fetched readings counts as this many steps.
 
 
 class Path(NamedTuple):
@@ -25,125 +31,126 @@ class Path(NamedTuple):
 
 class Lattice:
     def __init__(self, token: str, glyphs: Glyphs, lexicon: Lexicon) -> None:
-        self.token, self.lexicon = token, lexicon
-        self.lead, self.trail = edges(token)
-        size = len(token)
-        self.arcs: list[list[Arc]] = [[]] * (size + 1)
-        # For each position, the cheapest reading of the rest as one word: its cost, letters, end and first arc.
-        self.floor = floor = [0.0] * (size + 1)
-        self._rest: list[tuple[str, int, Arc | None]] = [("", size, None)] * (size + 1)
-        lowered = token.lower() if token.isascii() else token
-        symbols = 0
+        self.token, self._lexicon = token, lexicon
+        self._lead, self._trail = edges(token)
+        self._harmless = _MASKED_HARMLESS if "*" in token[self._lead :] else 0.0
+        size, lowered = len(token), token.lower() if token.isascii() else token
+        # For each position: its glyphs as (width, letters, cost), and the cheapest reading from there to the end.
+        self._arcs: list[tuple[tuple[int, str, float], ...]] = [()] * (size + 1)
+        self._floor = floor = [0.0] * (size + 1)
+        self._rest = rest = [("", size, 0, "")] * (size + 1)  # Letters, end, and the first glyph's width and letters.
         for at in range(size - 1, -1, -1):
-            char, after = token[at], at + 1
-            arcs = [(after, letters, cost) for letters, cost in glyphs.readings(char)]
+            char = token[at]
+            arcs = glyphs.readings(char)
             for glyph, letter, cost in glyphs.runs.get(token[at : at + 2], ()):
                 if token.startswith(glyph, at):
-                    arcs.append((at + len(glyph), letter, cost))
+                    arcs = ((len(glyph), letter, cost), *arcs)
+            if char == "I" and token[:at] != token[:at].upper():
+                arcs = (*arcs, (1, "l", _CAPITAL_AS_L))
             if at and lowered[at - 1] == lowered[at]:
                 if char == "*":
-                    arcs.append((after, ANY, _REPEATED_MORE))
+                    arcs = ((1, ANY, _REPEATED_MORE), *arcs)
                 elif char.isalnum():
-                    triple = lowered[at] in (lowered[at - 2 : at - 1], lowered[after : after + 1])
-                    arcs.append((after, "", _REPEATED_MORE if triple else _REPEATED_ONCE))
-            symbols = symbols + 1 if char.isascii() and not char.isalpha() else 0
-            if symbols > 1:
-                arcs += [(at + width, ANY, _UNKNOWN_DRAWING + width / 4) for width in range(2, min(symbols, 3) + 1)]
-            self.arcs[at] = arcs
-            least, best = (0.5 if at >= self.trail else 999.0), None
-            for arc in arcs:
-                if arc[2] + floor[arc[0]] <= least:
-                    least, best = arc[2] + floor[arc[0]], arc
+                    triple = lowered[at] in (lowered[at - 2 : at - 1], lowered[at + 1 : at + 2])
+                    arcs = (*arcs, (1, "", _REPEATED_MORE if triple else _REPEATED_ONCE))
+            self._arcs[at] = arcs
+            least, step, first = _EDGE if at >= self._trail else 999.0, 0, ""
+            for width, letters, cost in arcs:
+                if cost + floor[at + width] < least:
+                    least, step, first = cost + floor[at + width], width, letters
             floor[at] = least
-            if best:
-                letters, end, _ = self._rest[best[0]]
-                self._rest[at] = (best[1] + letters, end, best)
-            else:
-                self._rest[at] = ("", at, None)
+            rest[at] = (first + rest[at + step][0], rest[at + step][1], step, first) if step else ("", at, 0, "")
 
-    def literals(self) -> Iterator[tuple[float, int, int, str]]:
-        """The cheapest readings with no regard to words, then those one choice away: cost, start, end and letters."""
-        starts = sorted((self.floor[at] + 0.5 * bool(at), at) for at in range(min(self.lead + 1, len(self.token))))
-        for cost, start in starts:
-            yield cost, start, self._rest[start][1], self._rest[start][0]
-        cost, start = starts[0]
+    def literals(self) -> list[Literal]:
+        """The cheapest reading, then those that differ from it in one choice."""
+        floor, rest = self._floor, self._rest
+        starts = range(min(self._lead + 1, len(self.token)))
+        found = sorted((floor[at] + (_EDGE if at else 0.0), at, rest[at][1], rest[at][0]) for at in starts)
+        least, start, _, _ = found[0]
         at, head = start, ""
-        while at < len(self.token):
-            best = self._rest[at][2]
-            for arc in self.arcs[at]:
-                if arc is not best and arc[1] != ANY and arc[2] < 3:
-                    tail, end, _ = self._rest[arc[0]]
-                    yield cost - self.floor[at] + arc[2] + self.floor[arc[0]], start, end, head + arc[1] + tail
-            if best is None:
-                return
-            at, head = best[0], head + best[1]
+        while True:
+            _, _, step, first = rest[at]
+            for width, letters, cost in self._arcs[at]:
+                if cost < _FAR_FETCHED and (width != step or letters != first):
+                    tail, end, _, _ = rest[at + width]
+                    found.append((least - floor[at] + cost + floor[at + width], start, end, head + letters + tail))
+            if not step:
+                return found
+            at, head = at + step, head + first
+
+    def word_cost(self, word: str, start: int, end: int) -> float:
+        """The cost of a listed word in this place. Almost any scrap can be read as a word of one or two letters."""
+        cost = self._lexicon.words[word]
+        if self._harmless and word not in self._lexicon.abuse:
+            cost += self._harmless
+        return cost if len(word) > 2 or word == self.token[start:end].lower() else cost + 4.5 - 1.5 * len(word)
 
     def search(self, limit: float, joint: float | None) -> Path | None:
-        """The cheapest reading below `limit` as listed words and punctuation, by A* through the words' prefixes.
+        """The cheapest reading below `limit` as words and punctuation, by A* through the listed words' prefixes.
 
         `joint` is the cost of starting a word straight after another, where that is allowed.
         """
-        token, arcs, floor, lexicon = self.token, self.arcs, self.floor, self.lexicon
+        token, arcs, floor, lexicon = self.token, self._arcs, self._floor, self._lexicon
         size, prefixes, known = len(token), lexicon.prefixes, lexicon.words
         kept = {start: (end, is_word, cost) for start, end, is_word, cost in pieces(token, lexicon)}
-        harmless = _MASKED_HARMLESS if "*" in token[self.lead :] else 0.0
-        # Estimate, position (negative, so that ties go to the furthest), prefix, cost, the word's start, earlier words.
-        heap: list[tuple[float, int, str, float, int, Words]] = [(0.0, 0, "", 0.0, 0, ())]
-        done = set()
+        # Estimate, position, prefix, whether its far-fetched readings are due, cost, the word's start, earlier words.
+        heap: list[tuple[float, int, str, bool, float, int, Words]] = [(0.0, 0, "", False, 0.0, 0, ())]
+        done, found = set(), None
 
         def move_on(at: int, cost: float, words: Words, after_word: bool) -> None:
-            nonlocal limit
+            nonlocal limit, found
             if after_word and at < size:
                 if joint is not None:
-                    move_on(at, cost + joint, words, False)
+                    heappush(heap, (cost + joint + floor[at] + _NEXT_WORD, at, "", False, cost + joint, at, words))
                 if at not in kept or kept[at][1]:
                     return
                 at, cost = kept[at][0], cost + kept[at][2]
-            estimate = cost + floor[at] + (2.0 if at < self.trail else 0.0)
-            if estimate < limit:
-                heappush(heap, (estimate, -at, "", cost, at, words))
-                if at == size:
-                    limit = estimate
+            words_left = at < self._trail and not token[at : self._trail].isdigit()
+            estimate = cost + floor[at] + _NEXT_WORD if words_left else cost
+            if estimate < limit and at == size:
+                limit, found = cost, Path(cost, words)
+            elif estimate < limit:
+                heappush(heap, (estimate, at, "", False, cost, at, words))
 
-        for _ in range(_STEPS_PER_CHARACTER * size):
-            if not heap:
-                break
-            _, at, prefix, cost, start, words = heappop(heap)
-            at = -at
-            if at == size and not prefix:
-                return Path(cost, words)
-            if (at, prefix) in done:
+        steps = _STEPS_PER_CHARACTER * (size + 4)
+        while heap and steps > 0 and heap[0][0] < limit:
+            estimate, at, prefix, far, cost, start, words = heappop(heap)
+            if (at, prefix, far) in done:
                 continue
-            done.add((at, prefix))
-            if prefix in known:
-                if joint is not None or at == size or not token[at].isalpha():
-                    total = cost + known[prefix] + (0.0 if prefix in lexicon.abuse else harmless)
-                    move_on(at, total + _shortness(prefix, token[start:at]), (*words, (start, at, prefix)), True)
-            elif not prefix and at in kept:
+            done.add((at, prefix, far))
+            steps -= _FAR_STEP if far else 1
+            if not far and prefix in known and (joint is not None or not token[at : at + 1].isalpha()):
+                move_on(at, cost + self.word_cost(prefix, start, at), (*words, (start, at, prefix)), True)
+            elif not far and not prefix and at in kept:
                 end, is_word, step = kept[at]
                 move_on(end, cost + step, (*words, (at, end, "")) if is_word else words, is_word)
-            for end, letters, step in arcs[at]:
-                step += cost
-                estimate = step + floor[end]
-                if letters != ANY:
-                    longer = prefix + letters
-                    best = prefixes.get(longer) if longer else 2.0
-                    if best and estimate + best < limit:
-                        heappush(heap, (estimate + best, -end, longer, step, start, words))
+            waiting, likeliest = False, prefixes.get(prefix, 0.0)
+            for width, letters, step in self._far_fetched(at) if far else arcs[at]:
+                if step >= _FAR_FETCHED and not far:
+                    waiting = True
                     continue
-                # Looking one plain letter ahead spares most of the guesses.
-                ahead = arcs[end][0][1] if len(arcs[end]) == 1 else ""
+                end, step = at + width, step + cost
+                least = step + floor[end]
+                if least + likeliest >= limit:
+                    continue
+                if letters != ANY:
+                    best = prefixes.get(prefix + letters) if prefix or letters else _NEXT_WORD
+                    if best and least + best < limit:
+                        heappush(heap, (least + best, end, prefix + letters, False, step, start, words))
+                    continue
+                # Taking the next glyphs at their likeliest spares most of the guesses.
+                ahead = self._rest[end][0][: 3 if far else 1].partition(ANY)[0]
                 for letter in lexicon.next_letters.get(prefix, ""):
-                    longer = prefix + letter
-                    if estimate + prefixes[longer] >= limit:
-                        break
-                    best = prefixes.get(longer + ahead)
-                    if best and estimate + best < limit and letter != "'":
-                        heappush(heap, (estimate + best, -end, longer, step, start, words))
-        finished = [Path(cost, words) for _, at, prefix, cost, _, words in heap if -at == size and not prefix]
-        return min(finished, default=None)
+                    best = prefixes.get(prefix + letter + ahead)
+                    if best and least + best < limit and letter != "'":
+                        heappush(heap, (least + best, end, prefix + letter, False, step, start, words))
+            if waiting and estimate + _FAR_DELAY < limit:
+                heappush(heap, (estimate + _FAR_DELAY, at, prefix, True, cost, start, words))
+        return found
 
-
-def _shortness(word: str, source: str) -> float:
-    """Almost any scrap can be read as a word of one or two letters."""
-    return 0.0 if len(word) > 2 or word == source.lower() else 4.5 - 1.5 * len(word)
+    def _far_fetched(self, at: int) -> Iterator[tuple[int, str, float]]:
+        yield from (arc for arc in self._arcs[at] if arc[2] >= _FAR_FETCHED)
+        for width in (2, 3):
+            drawing = self.token[at : at + width]
+            if len(drawing) == width and drawing.isascii() and drawing.lower() == drawing.upper():
+                yield width, ANY, _UNKNOWN_DRAWING + width / 4

@@ -108,9 +108,7 @@ def _line_up(plain: str, hidden: str, known: Counter[tuple[str, str]]) -> Iterat
         places = range(max(0, len(plain) - len(ends)), min(len(plain), len(starts)))
         found = [(hidden[starts[at] : ends[last - at]], plain[at]) for at in places]
     for glyph, letter in found:
-        if (
-            letter.isalpha()
-            and 0 < len(glyph) <= _LONGEST_GLYPH
-            and letter not in (glyph[0].lower(), glyph[-1].lower())
-        ):
+        # A letter with marks around it is still the letter, but "gee" is a glyph.
+        shows_letter = letter in glyph.lower() and not (glyph.isalpha() and glyph.isascii() and len(glyph) > 2)
+        if letter.isalpha() and 0 < len(glyph) <= _LONGEST_GLYPH and not shows_letter:
             yield glyph, letter

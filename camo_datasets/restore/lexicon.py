@@ -19,6 +19,7 @@ _HALF_TRUSTED_SIZE = 20_000  # A domain sample of this many words gets half of t
 _SPELLING = re.compile(r"(?!.{0,5}(.)\1\1)[a-z]+(?:'[a-z]+)?").fullmatch
 _LATIN_LANGUAGES = "ca cs da de en es fi fil fr hu id is it lt lv ms nb nl pl pt ro sh sk sl sv tr vi"
 _OTHER_LANGUAGES = "el ru uk"  # Their letters are the ones that pass for Latin.
+_SAME_SOUND = str.maketrans({"c": "k", "q": "k", "z": "s", "y": "i", "x": "ks"})
 _EASILY_CONFUSED = str.maketrans("lqv", "igu")
 
 
@@ -39,6 +40,11 @@ def blur(letters: str) -> str:
 
 def anagram_key(letters: str) -> str:
     return "".join(sorted(blur(letters)))
+
+
+def sound(word: str) -> str:
+    """A rough key that "stoopid" shares with "stupid", and "fukk" with "fuck"."""
+    return re.sub(r"(.)\1+", r"\1", word.replace("ph", "f").replace("oo", "u").translate(_SAME_SOUND))
 
 
 def _listed(lang: str, size: str) -> Iterator[tuple[float, list[str]]]:
@@ -74,6 +80,10 @@ class Lexicon:
         rows = files(__package__).joinpath("abuse.txt").read_text(encoding="utf-8").splitlines()
         abuse = next(row.split()[1:] for row in rows if row.startswith(lang))
         self.abuse = frozenset(map(anyascii, abuse))
+        self.abuse_sounds = {sound(word): word for word in sorted(self.abuse)}
+        self.abuse_sounds |= {
+            re.sub("[aeiou]", "", key): word for key, word in self.abuse_sounds.items() if len(key) > 5
+        }
         self.abuse_less_one = {(w[:at] + w[at + 1 :], at): w for w in sorted(self.abuse) for at in range(1, len(w))}
 
         readings = {word: cost for word, cost in self.costs.items() if cost < _RAREST_READING}
@@ -111,9 +121,11 @@ class Lexicon:
         if key in self.spellings:
             shown = self.accents.intersection(source.lower())
             key = min(self.spellings[key], key=lambda word: self.costs.get(word, 6) - 2 * len(shown.intersection(word)))
+        if "’" in source:
+            key = key.replace("'", "’")
         return key.replace("ss", "ß", 1) if "ß" in self.accents and "ß" in source[1:] else key
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=2)
 def load_lexicon(lang: str, vocabulary: Vocabulary) -> Lexicon:
     return Lexicon(lang, vocabulary)

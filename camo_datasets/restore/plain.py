@@ -11,16 +11,15 @@ CLOSERS = ".,!?:;\"')]}”’»…*_\ufffd"
 _EMOJI = r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\uFE0F\u200D--[©®Ⓜ🅰🅱🅾🅿ℹ]]"
 LEAD = regex.compile(rf"(?V1)(?:\.\.+|[{regex.escape(OPENERS)}{_EMOJI}]){{0,8}}").match
 TRAIL = regex.compile(rf"(?V1r)(?:&(?:amp|gt|lt);|[{regex.escape(CLOSERS)}™{_EMOJI}])*").match
-UNITS = r"(?i:st|nd|rd|th|[ap]m|[kmbgxhd]|bn|ft|lbs?|[kmc][mgl]|[kmgt]b|hrs?|yrs?|°[cf]?)"
+UNITS = r"(?i:st|nd|rd|th|[ap]m|[kmbgxhd]|bn|ft|lbs?|[kmc][mgl]|[kmgt]b|[µμ][gml]|hrs?|yrs?|°[cf]?)"
 _LETTERS = r"\p{L}[\p{L}\p{M}]*+(?:\p{Cf}++[\p{L}\p{M}]++)*+"
 PIECES = regex.compile(
     rf"(?V1s)(?P<suffix>(?<=\w)['’][sS]\b)|(?P<word>{_LETTERS}(?:['’](?![sS]\b)[a-zA-Z]{{1,2}}\b)?)"
     rf"|(?P<number>[0-9]+(?:[.,:/][0-9]+)*(?:{UNITS}\b)?)|(?P<emoji>{_EMOJI}+|&(?:amp|gt|lt);)|(?P<symbol>(.)\6*)"
 ).finditer
 _LATIN = regex.compile(r"[\p{Latin}\p{M}']+").fullmatch
-_SCRIPTS = r"\p{Cyrillic} \p{Greek} \p{Armenian} \p{Georgian} \p{Lo}\p{Lm}"
+_SCRIPTS = r"\p{Cyrillic} \p{Greek} \p{Armenian} \p{Georgian} \p{Lo}"
 _ONE_SCRIPT = regex.compile("|".join(rf"[{script}\p{{M}}]+" for script in _SCRIPTS.split())).fullmatch
-_UNSPACED = regex.compile(r"(?V1)[\p{Lo}--\p{Latin}][\p{Lo}\p{M}\p{Lm}--\p{Latin}]+").search
 FANCY = regex.compile(r"[\p{Cf}\p{Decomposition_Type=Font}\uFF21-\uFF5A\u1D00-\u1D22]|\p{M}{2}").search
 _BETWEEN_WORDS = {
     "-": 0.8,
@@ -39,12 +38,14 @@ _BETWEEN_WORDS = {
 
 
 def in_other_script(word: str) -> bool:
-    """Whether a word is written wholly in one script that isn't Latin, or holds words of a script without spaces."""
-    return not word.isascii() and bool(_ONE_SCRIPT(word) or _UNSPACED(word))
+    """Whether a word is written wholly in one script that isn't Latin."""
+    return not word.isascii() and bool(_ONE_SCRIPT(word))
 
 
 def word_cost(word: str, lexicon: Lexicon) -> float:
     key = normalize(word)
+    if "'" in key and key not in lexicon.costs:  # An elision, as in "qu'il".
+        return sum(word_cost(part, lexicon) + 0.6 for part in key.split("'"))
     if word.isascii():
         cost = lexicon.costs.get(key)
         if cost is None:
@@ -69,7 +70,10 @@ def pieces(token: str, lexicon: Lexicon) -> list[tuple[int, int, bool, float]]:
         start, end = piece.span()
         kind = piece.lastgroup
         if kind == "word":
-            cost = word_cost(piece[0], lexicon)
+            # "a" and "I" are common as words, but not as parts of a token.
+            cost = max(word_cost(piece[0], lexicon), 3.0 if end < trail and not token[end].isspace() else 0.0)
+        elif token[start].isspace():
+            cost = 0.0
         elif kind == "number":
             cost = 2.5 + 1.5 * token[start - 1 : start].isalpha() + 1.5 * token[end : end + 1].isalpha()
         elif kind != "symbol" or token[start] == "\ufffd":

@@ -1,20 +1,25 @@
 """The words that a string of letters may be once its order, a gap or a missing space is mended."""
 
+import re
 from collections.abc import Iterator
 
-from camo_datasets.restore.lexicon import Lexicon, anagram_key, blur
+from camo_datasets.restore.lexicon import Lexicon, anagram_key, blur, sound
 
 _SWAPPED_LETTERS = 2.0
 _SWAPPED_SYLLABLES = 2.6
 _UNDOUBLED = 1.3
 _MISSING_VOWEL = 1.6
 _MISSING_CONSONANT = 2.4
+_SPELT_BY_EAR = 2.4
 _WRONG_LETTER = 3.2
 _MISSING_SPACE = 1.2
 _RAREST_MENDED = 6.3
+_MASKED = re.compile(
+    r"""["'(“]*([a-z]+(?:[*#@$%&]+|[-_!*#@$%&]+[a-z]+))[.,!?"')”]*""", re.IGNORECASE | re.ASCII
+).fullmatch
 
 
-def reordered(letters: str, lexicon: Lexicon, *, exact: bool) -> Iterator[tuple[float, str]]:
+def reordered(letters: str, lexicon: Lexicon, exact: bool) -> Iterator[tuple[float, str]]:
     """Words that differ by one exchange of two stretches. Unless `exact`, "i" may be "l", and so on."""
     for word in lexicon.anagrams.get(anagram_key(letters), ()):
         seen, meant = (letters, word) if exact else (blur(letters), blur(word))
@@ -42,11 +47,15 @@ def _exchanged(seen: str, meant: str) -> bool:
 
 
 def completed(letters: str, lexicon: Lexicon, *, split: bool) -> Iterator[tuple[float, str]]:
-    """Words with one more letter, insults with a wrong or extra one, and, if `split`, two words that ran together."""
+    """Words with one more letter, misspelt insults, and, if `split`, two words that ran together."""
     words = lexicon.words
+    if (alike := lexicon.abuse_sounds.get(sound(letters), letters)) != letters:
+        yield words[alike] + _SPELT_BY_EAR, alike
     for at in range(1, len(letters) if len(letters) > 4 else 0):
         shorter = letters[:at] + letters[at + 1 :]
-        if word := lexicon.abuse_less_one.get((shorter, at)) or (shorter in lexicon.abuse and shorter):
+        if word := lexicon.abuse_less_one.get((shorter, at)) or (
+            len(shorter) > 4 and shorter in lexicon.abuse and shorter
+        ):
             yield words[word] + _WRONG_LETTER, word
     for at in range(1, len(letters) + 1):
         head, tail = letters[:at], letters[at:]
@@ -64,7 +73,17 @@ def completed(letters: str, lexicon: Lexicon, *, split: bool) -> Iterator[tuple[
             and _stands_alone(head, words[head])
             and _stands_alone(tail, words[tail])
         ):
-            yield words[head] + words[tail] + _MISSING_SPACE, f"{head} {tail}"
+            yield max(words[head], 2.8) + max(words[tail], 2.8) + _MISSING_SPACE, f"{head} {tail}"
+
+
+def unmasked(token: str, lexicon: Lexicon) -> Iterator[tuple[float, int, int, str]]:
+    """The insults that fit a word with letters blanked out, such as "s***" or "f#@k": cost, start, end and word."""
+    if masked := _MASKED(token):
+        pattern, blanks = re.subn("[^a-z]", ".", masked[1].lower())
+        cost = 0.5 * blanks + (1.0 if "*" in token else 2.5) + 0.5 * (masked[1] != token)
+        for word in lexicon.abuse:
+            if len(word) == len(pattern) and (len(word) > 3 or "*" in token) and re.fullmatch(pattern, word):
+                yield lexicon.words[word] + cost, *masked.span(1), word
 
 
 def _stands_alone(word: str, cost: float) -> bool:
