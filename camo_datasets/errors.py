@@ -1,9 +1,12 @@
 """The error for a user's mistake, and the checks that several modules share."""
 
 import difflib
+import re
 from collections.abc import Iterable
 
 MAX_CHARACTERS = 1_000_000
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 
 
 class CamoError(ValueError):
@@ -35,3 +38,8 @@ def check_texts(texts: Iterable[object]) -> list[str]:
     if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
         raise CamoError(f"Expected a list of texts, not {type(texts).__name__}.")
     return [check_text(text, row) for row, text in enumerate(texts)]
+
+
+def printable(text: str) -> str:
+    """A user's text with its control characters spelt out, so that a terminal doesn't act on them."""
+    return _CONTROL.sub(lambda control: ascii(control[0])[1:-1], text)

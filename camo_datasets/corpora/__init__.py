@@ -1,0 +1,21 @@
+"""Labelled texts: the built-in corpora, and users' own data."""
+
+from camo_datasets.corpora.corpus import Corpus, Rows, Split, describe_dropped
+from camo_datasets.corpora.labels import label_name
+from camo_datasets.corpora.loading import load_corpus, read_texts
+from camo_datasets.corpora.options import DataOptions, flag, split_options
+from camo_datasets.corpora.splitting import limit_rows
+
+__all__ = [
+    "Corpus",
+    "DataOptions",
+    "Rows",
+    "Split",
+    "describe_dropped",
+    "flag",
+    "label_name",
+    "load_corpus",
+    "read_texts",
+    "split_options",
+    "limit_rows",
+]

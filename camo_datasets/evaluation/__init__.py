@@ -1,0 +1,20 @@
+"""The one path to a score. A sweep and an audit both hand it a function from texts to scores."""
+
+from camo_datasets.evaluation.evaluate import add_attack, evaluate
+from camo_datasets.evaluation.figures import compare
+from camo_datasets.evaluation.matching import Judge, Matching
+from camo_datasets.evaluation.subject import Subject, classifier_subject, make_subject
+from camo_datasets.evaluation.suite import DEFAULT_LEVELS, Suite
+
+__all__ = [
+    "DEFAULT_LEVELS",
+    "Judge",
+    "Matching",
+    "Subject",
+    "Suite",
+    "add_attack",
+    "classifier_subject",
+    "compare",
+    "evaluate",
+    "make_subject",
+]

@@ -1,0 +1,1 @@
+"""The module that `evaluate.load(METRIC_PATH)` reads, and its card."""

@@ -1,0 +1,3 @@
+from camo_datasets.cli import main
+
+raise SystemExit(main())

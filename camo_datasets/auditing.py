@@ -1,0 +1,82 @@
+"""Audits a model that already exists: how easily is it evaded?"""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from camo_datasets.attack import Budget
+from camo_datasets.corpora import flag, limit_rows, load_corpus, split_options
+from camo_datasets.errors import CamoError, unknown
+from camo_datasets.evaluation import DEFAULT_LEVELS, Judge, Matching, Suite, add_attack, evaluate, make_subject
+from camo_datasets.restore import Restorer
+from camo_datasets.results import Report, Run
+from camo_datasets.runs import default_folder, earlier_run, finish, locked, new_run
+
+
+def run_audit(
+    model: Any,
+    data: Any,
+    *,
+    out: str | os.PathLike[str] | bool | None = None,
+    limit: int | None = None,
+    levels: Sequence[str] = DEFAULT_LEVELS,
+    label_map: Mapping[Any, Any] | None = None,
+    threshold: float | None = None,
+    multi_label: bool = False,
+    restore: bool | Restorer = False,
+    attack: str | Budget | None = None,
+    name: str | None = None,
+    max_length: int | None = None,
+    device: str | None = None,
+    trust_remote_code: bool = False,
+    progress: bool = False,
+    **options: Any,
+) -> tuple[Run, Path | None]:
+    """The run behind `audit`, and the folder that it was written to."""
+    if isinstance(attack, str) and attack != "guided":
+        raise unknown("attack", attack, ["guided"])
+    budget = Budget() if isinstance(attack, str) else attack
+    data_options, camouflage = split_options(options)
+    corpus = limit_rows(load_corpus(data, data_options, use="test"), {"test": limit}, camouflage.seed)
+    if budget and not corpus.harmful:
+        raise CamoError(f"An attack needs the harmful labels: add {flag('positive', 'LABEL')}.")
+    matching = Matching(data_options.positive, {str(a): str(b) for a, b in (label_map or {}).items()}, threshold)
+    if (threshold is not None or budget) and hasattr(model, "predict_proba"):
+        model = model.predict_proba
+    loading = {"max_length": max_length, "device": device, "trust_remote_code": trust_remote_code}
+    subject = make_subject(model, Judge(corpus, matching), multi_label=multi_label, progress=progress, **loading)
+
+    suite = Suite(corpus, camouflage, levels)
+    settings = {"limit": limit, "multi_label": multi_label, "max_length": max_length, "restore": bool(restore)}
+    run = new_run("audit", model, data, suite, **settings, **asdict(matching), attack=budget and asdict(budget))
+    name = run.settings["model"] = name or run.settings["model"]
+    folder = default_folder(run) if out is True else Path(out) if out else None
+    if folder:
+        earlier_run(run, folder)
+
+    subjects = {name: subject}
+    if restore:
+        restorer = restore if isinstance(restore, Restorer) else subject.restorer or Restorer(camouflage.lang)
+        subjects = {name: subject.without_restorer(), f"{name} + restorer": replace(subject, restorer=restorer)}
+    for title, tested in subjects.items():
+        run.reports.append(evaluate(tested, suite, title))
+        if budget:
+            add_attack(run.reports[-1], tested, suite, budget)
+    if folder:
+        with locked(folder):
+            finish(run, folder)
+    return run, folder
+
+
+def audit(model: Any, data: Any, **options: Any) -> Report:
+    """Scores `model` on `data`, plain and camouflaged.
+
+    `model` is a Hub id, a folder, a pipeline, a scikit-learn estimator, or a callable from a list of texts to labels
+    or scores. `data` is a file, a Hub id, a built-in corpus, a Dataset or a DataFrame. The options are the flags of
+    `camo audit`. Nothing is written unless `out` names a folder. With `restore`, the report is of the model behind the
+    restorer, and its `unrestored` is of the model alone.
+    """
+    run, _ = run_audit(model, data, **options)
+    return replace(run.reports[-1], unrestored=run.reports[0] if len(run.reports) > 1 else None)

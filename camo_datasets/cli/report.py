@@ -1,0 +1,7 @@
+"""`camo report`."""
+
+from typing import Any
+
+
+def add_commands(commands: Any) -> None:
+    pass

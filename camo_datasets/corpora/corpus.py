@@ -1,0 +1,78 @@
+"""A labelled corpus: its classes, and splits that are read in batches."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import compress, islice
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from camo_datasets.corpora.formats import BATCH_ROWS
+from camo_datasets.corpora.reader import Record
+from camo_datasets.errors import CamoError
+
+_BATCH_CHARACTERS = 2_000_000
+
+
+class Rows(NamedTuple):
+    start: int  # The first row's position in its split.
+    ids: Sequence[str]
+    texts: Sequence[str]
+    labels: Sequence[int]
+    kept: Sequence[tuple[str | None, ...]]
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """The records that `members` marks, with `labels` as their class indices."""
+
+    records: Iterable[Record]
+    members: NDArray[np.bool_]
+    labels: NDArray[np.int32]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def batches(self, start: int = 0, stop: int | None = None) -> Iterator[Rows]:
+        stop = len(self) if stop is None else stop
+        records = islice(compress(self.records, self.members), start, stop)
+        while start < stop:
+            batch, size = [], 0
+            for record in records:
+                batch.append(record)
+                size += len(record.text)
+                if len(batch) == BATCH_ROWS or size > _BATCH_CHARACTERS:
+                    break
+            if not batch:
+                raise CamoError("The data changed while it was being read.")
+            ids, texts, _, kept = zip(*batch, strict=True)
+            yield Rows(start, ids, texts, self.labels[start : start + len(batch)].tolist(), kept)
+            start += len(batch)
+
+    def texts(self) -> list[str]:
+        return [text for rows in self.batches() for text in rows.texts]
+
+    def keep(self, mask: NDArray[np.bool_]) -> "Split":
+        members = self.members.copy()
+        members[self.members] = mask
+        return replace(self, members=members, labels=self.labels[mask])
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    classes: tuple[str, ...]
+    harmful: tuple[str, ...]  # Empty if nobody has said which classes are.
+    splits: Mapping[str, Split]
+    digest: str  # Of the contents, wherever and however they were stored.
+    dropped: Mapping[str, int] = field(default_factory=dict)  # Rows, by reason.
+    numbered: bool = False  # The source itself gave the classes their numbers.
+    keep_columns: tuple[str, ...] = ()
+    credit: str = ""
+    terms: str = ""
+
+
+def describe_dropped(dropped: Mapping[str, int]) -> str:
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
+    return f"Rows dropped in cleaning: {reasons}."

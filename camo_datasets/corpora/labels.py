@@ -1,0 +1,34 @@
+"""One spelling for each label, however it was saved."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+_WHOLE_NUMBER = re.compile(r"([+-]?\d+)(?:[.,]0*)?")
+_BOOLEANS = {"true": "1", "false": "0"}
+_MISSING = {"", "nan", "null", "na", "n/a", "#n/a", "<na>"}
+
+
+def label_name(label: object) -> str | None:
+    """Lower case with no stray spaces; 1, 1.0 and true are all "1". None for a missing label."""
+    name = "" if label is None else " ".join(str(label).casefold().split())
+    if number := _WHOLE_NUMBER.fullmatch(name):
+        return str(int(number[1]))
+    return None if name in _MISSING else _BOOLEANS.get(name, name)
+
+
+def order_classes(names: Iterable[str], positive: Sequence[str]) -> tuple[str, ...]:
+    """Numbers by value, so that each keeps its own index; else by name, with the harmful classes last."""
+    names = list(names)
+    if all(map(_WHOLE_NUMBER.fullmatch, names)):
+        return tuple(sorted(names, key=int))
+    harmful = harmful_classes(names, positive)
+    return tuple(sorted(names, key=lambda name: (name in harmful, name)))
+
+
+def harmful_classes(classes: Sequence[str], positive: Sequence[str]) -> tuple[str, ...]:
+    """The classes that `positive` names, or else the yes of a yes-or-no label. Empty if neither says."""
+    names = [label_name(name) for name in classes]
+    wanted = set(map(label_name, positive)).intersection(names)
+    if not wanted and set(names) in ({"0", "1"}, {"no", "yes"}):
+        wanted = {"1", "yes"}
+    return tuple(spelt for spelt, name in zip(classes, names, strict=True) if name in wanted)

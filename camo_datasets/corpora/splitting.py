@@ -1,0 +1,145 @@
+"""Makes a corpus of users' sources: cleans the training rows, and draws the splits that are missing."""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest, xxh3_128
+
+from camo_datasets.corpora.corpus import Corpus, Split
+from camo_datasets.corpora.labels import harmful_classes, order_classes
+from camo_datasets.corpora.options import DataOptions, flag
+from camo_datasets.corpora.reader import Reader, Record
+from camo_datasets.errors import CamoError
+from camo_datasets.variants import row_ranks
+
+SHORTEST_TRAINING_TEXT = 3
+_HELD_OUT_SHARE = 0.1
+_MOST_CLASSES = 1_000
+
+
+class _Survey(NamedTuple):
+    """What splitting needs to know of each row, without its text."""
+
+    split: Split
+    twins: NDArray[np.uint64]  # Equal for texts that differ only in case and spacing.
+    short: NDArray[np.bool_]
+
+    def keep(self, mask: NDArray[np.bool_]) -> "_Survey":
+        return _Survey(self.split.keep(mask), self.twins[mask], self.short[mask])
+
+
+def _survey(records: Iterable[Record], codes: dict[str, int], digest: xxh3_128) -> _Survey:
+    labels, twins, short = array("i"), array("Q"), array("b")
+    for row_id, text, label, kept in records:
+        labels.append(codes.setdefault(label, len(codes)))
+        if len(codes) > _MOST_CLASSES:
+            raise CamoError(f"The labels have over {_MOST_CLASSES:,} values. Check {flag('label_column', 'NAME')}.")
+        plain = " ".join(text.casefold().split())
+        twins.append(xxh3_64_intdigest(plain.encode()))
+        short.append(len(plain) < SHORTEST_TRAINING_TEXT)
+        digest.update(f"{row_id}\0{text}\0{label}\0{kept}\0".encode())
+    split = Split(records, np.ones(len(labels), bool), np.array(labels, np.int32))
+    return _Survey(split, np.array(twins, np.uint64), np.array(short, bool))
+
+
+def _hold_out(train: _Survey, names: Sequence[str], classes: Sequence[str], seed: int) -> dict[str, _Survey]:
+    """Moves a tenth of each class's distinct texts, with all their twins, into each named split."""
+    _, firsts, groups = np.unique(train.twins, return_index=True, return_inverse=True)
+    order = np.argsort(row_ranks(len(firsts), f"split {seed}"))
+    homes = np.full(len(firsts), -1)
+    for label, name in enumerate(classes):
+        members = order[train.split.labels[firsts[order]] == label]
+        if len(members) <= len(names):
+            fix = "Correct or remove that label, or give the splits as separate files"
+            raise CamoError(f"The label {name!r} has {len(members)} distinct texts, too few to split. {fix}.")
+        size = max(1, round(_HELD_OUT_SHARE * len(members)))
+        homes[members[: size * len(names)]] = np.repeat(np.arange(len(names)), size)
+    return {name: train.keep(homes[groups] == home) for home, name in enumerate(["train", *names], -1)}
+
+
+def _clean(train: _Survey, held_out: Iterable[_Survey], dropped: Counter[str]) -> _Survey:
+    repeated = np.ones(len(train.twins), bool)
+    repeated[np.unique(train.twins, return_index=True)[1]] = False
+    leaked = np.isin(train.twins, np.concatenate([train.twins[:0], *(survey.twins for survey in held_out)]))
+    keep = np.ones(len(train.twins), bool)
+    for reason, rows in {"too short": train.short, "duplicate": repeated, "also in another split": leaked}.items():
+        dropped[reason] += int(np.count_nonzero(keep & rows))
+        keep &= ~rows
+    return train.keep(keep)
+
+
+def assemble(
+    name: str, readers: Mapping[str, Reader], options: DataOptions, *, draw: Sequence[str], seed: int
+) -> Corpus:
+    """The corpus of these splits, with those in `draw` taken from the training rows."""
+    declared = {reader.declared_classes for reader in readers.values()} - {()}
+    codes = {label: code for code, label in enumerate(min(declared, default=()))}
+    digest = xxh3_128()
+    surveys, dropped = {}, Counter[str]()
+    for split, reader in readers.items():
+        surveys[split] = _survey(reader, codes, digest)
+        digest.update(split.encode())
+        dropped += reader.dropped
+        if not len(surveys[split].split):
+            raise CamoError(f"{reader.name} has no rows.")
+    if len(codes) == 1:
+        raise one_class(next(iter(codes)))
+    classes = tuple(codes) if declared else order_classes(codes, options.positive)
+    recode = np.array([classes.index(label) for label in codes], np.int32)
+    for survey in surveys.values():
+        survey.split.labels[:] = recode[survey.split.labels]
+
+    if "train" in surveys:
+        if draw:
+            given = [survey.twins for split, survey in surveys.items() if split != "train"]
+            leaked = np.isin(surveys["train"].twins, np.concatenate([surveys["train"].twins[:0], *given]))
+            dropped["also in another split"] += int(leaked.sum())
+            surveys |= _hold_out(surveys["train"].keep(~leaked), draw, classes, seed)
+        surveys["train"] = _clean(surveys["train"], (s for split, s in surveys.items() if split != "train"), dropped)
+    digest.update(repr((classes, options.keep_columns, tuple(draw), seed if draw else None)).encode())
+    return Corpus(
+        name,
+        classes,
+        harmful_classes(classes, options.positive),
+        {
+            split: surveys[split].split
+            for split in sorted(surveys, key=lambda split: (split != "train", split == "test"))
+        },
+        digest.hexdigest(),
+        dict(+dropped),
+        numbered=bool(declared),
+        keep_columns=options.keep_columns,
+    )
+
+
+def one_class(label: str) -> CamoError:
+    fix = f"Add rows of another class, or choose another column with {flag('label_column', 'NAME')}"
+    return CamoError(f"Every row has the label {label!r}, and a score needs two classes. {fix}.")
+
+
+def limit_rows(corpus: Corpus, limits: Mapping[str, int | None], seed: int) -> Corpus:
+    """The corpus with a seeded, stratified sample of each split that has a limit."""
+    samples = {name: _sample(corpus.splits[name], size, seed) for name, size in limits.items() if size is not None}
+    return replace(corpus, splits={**corpus.splits, **samples})
+
+
+def _sample(split: Split, size: int, seed: int) -> Split:
+    """`size` rows, with each class in proportion and none left out."""
+    counts = np.bincount(split.labels)
+    if size < np.count_nonzero(counts):
+        raise CamoError(f"{flag('limit', size)} is less than the number of classes.")
+    # Each class's rows are spread evenly from 0 to 1 in a seeded order, with its first ahead of all others.
+    order = np.argsort(row_ranks(len(split), f"sample {seed}"))
+    places = np.empty(len(split))
+    for label in np.flatnonzero(counts):
+        members = order[split.labels[order] == label]
+        places[members] = (np.arange(len(members)) + 0.5) / len(members)
+        places[members[0]] = 0
+    mask = np.zeros(len(split), bool)
+    mask[np.argsort(places, kind="stable")[:size]] = True
+    return split.keep(mask)

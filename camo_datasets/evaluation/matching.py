@@ -1,0 +1,130 @@
+"""Matches a model's outputs with the data's classes, by name, and makes the decisions."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from camo_datasets.corpora import Corpus, flag, label_name
+from camo_datasets.errors import CamoError
+from camo_datasets.evaluation.outputs import HARM, Outputs
+
+_POSITION = re.compile(r"(?:label_)?(-?\d+)")
+_TIE = 1e-12  # A score that equals the threshold is flagged.
+
+
+@dataclass(frozen=True)
+class Matching:
+    """What the user has said about labels. `label_map` goes from the model's labels to the data's."""
+
+    positive: Sequence[str] = ()
+    label_map: Mapping[str, str] = field(default_factory=dict)
+    threshold: float | None = None
+
+
+class Judge:
+    def __init__(self, corpus: Corpus, matching: Matching) -> None:
+        self.classes = [str(label_name(name) or name) for name in corpus.classes]
+        self._numbered = corpus.numbered
+        self._threshold = matching.threshold
+        self._positive = {label_name(name) for name in matching.positive}
+        self._label_map = {label_name(ours): label_name(theirs) for ours, theirs in matching.label_map.items()}
+        self._answers: dict[str, None] = {}
+        self.harmful = np.array([name in corpus.harmful for name in corpus.classes])
+        for name in set(self._label_map.values()).difference(self.classes):
+            raise CamoError(f"{flag('label_map')} names {name!r}, but the data's labels are {self.classes}.")
+        if self.harmful.all():
+            raise CamoError(f"{flag('positive')} names every label of the data, so none is harmless.")
+        if self._positive and not self.harmful.any():
+            raise self._which_is_harmful()
+
+    def _which_is_harmful(self) -> CamoError:
+        option = flag("positive", "LABEL")
+        return CamoError(f"Which of the data's labels {self.classes} is harmful? Add {option}; it can be repeated.")
+
+    def _by_name(self, names: Sequence[str], numbered: bool) -> dict[str, int]:
+        targets = {}
+        counted = self.classes == list(map(str, range(len(self.classes))))
+        said = bool(self._label_map or self._positive.intersection(names).difference(self.classes))
+        for name in names:
+            position = _POSITION.fullmatch(name)
+            if name in self._label_map:
+                targets[name] = self.classes.index(str(self._label_map[name]))
+            elif name == HARM or (name in self._positive and name not in self.classes):
+                if self.harmful.sum() != 1:
+                    raise self._which_is_harmful() if not self.harmful.any() else self._ambiguous(names)
+                targets[name] = int(self.harmful.argmax())
+            elif name in self.classes:
+                targets[name] = self.classes.index(name)
+            elif position and not said and (counted or (numbered and self._numbered)):
+                if 0 <= int(position[1]) < len(self.classes):
+                    targets[name] = int(position[1])
+        return targets
+
+    def _match(self, names: Sequence[str], outputs: Outputs) -> tuple[dict[str, int], int | None]:
+        """Each output's class, and for a multi-label head the class of a text that has no label."""
+        targets = self._by_name(names, outputs.numbered)
+        spare = [name for name in names if name not in targets]
+        unmet = [index for index in range(len(self.classes)) if index not in targets.values()]
+        if outputs.kind != "labels":
+            for name in self._positive.union(self._label_map).difference(names, self.classes):
+                raise CamoError(f"{name!r} is neither a label of the model's, {list(names)}, nor of the data's.")
+        if outputs.kind == "independent":
+            if len(unmet) > 1 or (unmet and self.harmful[unmet[0]]):
+                raise self._ambiguous(names)
+            return targets, unmet[0] if unmet else None
+        if spare and len(unmet) == 1:
+            said = any(name in self._label_map or name not in self.classes for name in targets)
+            # A number that differs from the data's could mean anything, so it isn't matched by elimination.
+            last_pair = len(spare) == 1 and (said or not _POSITION.fullmatch(spare[0]))
+            rest_is_harmless = outputs.kind != "labels" and self._positive & set(names) and not self.harmful[unmet[0]]
+            if last_pair or rest_is_harmless:
+                return targets | dict.fromkeys(spare, unmet[0]), None
+        if spare or (unmet and outputs.kind != "labels"):
+            raise self._ambiguous(names)
+        return targets, None
+
+    def _ambiguous(self, names: Sequence[str]) -> CamoError:
+        harmful = [name for name, is_harmful in zip(self.classes, self.harmful, strict=True) if is_harmful]
+        example = f"{names[-1]}={(harmful or self.classes)[-1]}"
+        return CamoError(
+            f"The model's labels {list(names)[:20]} can't be matched by name with the data's {self.classes}. "
+            f"Say which is which, as MODEL=DATA, for instance with {flag('label_map', example)}."
+        )
+
+    def class_scores(self, outputs: Outputs) -> NDArray[np.float64]:
+        """A score for each of the data's classes. The highest is the prediction."""
+        scores, threshold = outputs.scores, self._threshold
+        if not np.isfinite(scores).all():
+            raise CamoError("The model returned a score that is missing or not finite.")
+        if outputs.kind == "labels" and threshold is not None:
+            raise CamoError(f"{flag('threshold')} needs scores, and the model returns labels.")
+        are_probabilities = scores.min(initial=0) >= 0 and scores.max(initial=0) <= 1
+        if outputs.kind == "independent" and threshold is None and not are_probabilities:
+            raise CamoError(f"The model's scores aren't probabilities. Give the cut-off with {flag('threshold', 0)}.")
+        if outputs.kind != "labels" and threshold is not None and are_probabilities and threshold > 1:
+            raise CamoError(f"The model's scores are at most 1, so {flag('threshold', threshold)} flags nothing.")
+        names = [str(label_name(name) or name) for name in outputs.names]
+        self._answers |= dict.fromkeys(names)
+        targets, unlabelled = self._match(list(self._answers), outputs)
+        homes = np.array([targets.get(name, -1) for name in names])
+        by_class = np.stack(
+            [scores[:, homes == index].max(axis=1, initial=-np.inf) for index in range(len(self.classes))], axis=1
+        )
+        if unlabelled is not None:
+            by_class[:, unlabelled] = (0.5 if threshold is None else threshold) - _TIE
+        elif threshold is not None:
+            if not self.harmful.any():
+                raise self._which_is_harmful()
+            harms = scores[:, self.harmful[homes] & (homes >= 0)]
+            harm = harms.sum(axis=1) if outputs.kind == "exclusive" else harms.max(axis=1)
+            by_class[:, self.harmful] += (harm - threshold + _TIE - self.harm_margin(by_class))[:, None]
+        return by_class
+
+    def harm_margin(self, class_scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Above 0 where a text is flagged as harmful."""
+        if not self.harmful.any():
+            raise self._which_is_harmful()
+        return class_scores[:, self.harmful].max(axis=1) - class_scores[:, ~self.harmful].max(axis=1)

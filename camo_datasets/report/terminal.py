@@ -1,0 +1,90 @@
+"""A run's figures for a terminal."""
+
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from camo_datasets.errors import printable
+from camo_datasets.report.table import percent, reduction_columns, table_rows
+from camo_datasets.results import Report, Run
+
+
+def _table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for place, header in enumerate(headers):
+        table.add_column(header, justify="right" if place else "left", no_wrap=True)
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    return table
+
+
+def _span(report: Report, figure: str, test: str | None) -> str:
+    ends = report.intervals.get(figure, {}).get(test or "")
+    return f"{percent(getattr(report, figure)[test])} ({percent(ends[0])} to {percent(ends[1])})" if ends else "–"
+
+
+def _tables(run: Run) -> Iterable[Table]:
+    reports = list(table_rows(run.reports))
+    columns = reduction_columns(reports)
+
+    def worst(report: Report) -> str:
+        return (
+            f"{report.f1[report.worst]:.3f} {report.worst}"
+            if report.worst
+            else "collapsed"
+            if report.collapsed
+            else "–"
+        )
+
+    yield _table(
+        f"F1-macro on the {reports[0].rows:,} plain test rows, and its reduction under camouflage",
+        ["model", "F1", *columns, "worst test"],
+        (
+            [
+                report.name,
+                f"{report.f1['original']:.4f}",
+                *(percent(report.reduction[c]) for c in columns),
+                worst(report),
+            ]
+            for report in reports
+        ),
+    )
+    yield _table(
+        "With 95% intervals. The last three are on the worst test.",
+        ["model", "average reduction", "caught before, passes now", "harmless, newly flagged", "truncated"],
+        (
+            [
+                report.name,
+                _span(report, "reduction", "average"),
+                *(_span(report, figure, report.worst) for figure in ("evaded", "false_alarms")),
+                percent(report.truncated.get(report.worst or "")),
+            ]
+            for report in reports
+        ),
+    )
+    if attacks := {report.name: report.attack for report in reports if report.attack}:
+        counts = ["succeeded", "failed", "skipped", "queries"]
+        yield _table(
+            "Guided attack, with up to {queries} queries and {words} words a text".format(
+                **attacks[min(attacks)]["budget"]
+            ),
+            ["model", "success", *counts],
+            ([name, percent(a["success_rate"]), *(f"{a[count]:,}" for count in counts)] for name, a in attacks.items()),
+        )
+
+
+def print_run(run: Run) -> None:
+    # Wide enough that no figure is ever cut short; a narrow terminal wraps the lines instead.
+    console = Console(width=400, highlight=False, markup=False, emoji=False)
+    for table in _tables(run):
+        console.print(table)
+    for name, differences in run.differences.items():
+        if gap := differences["reduction"].get("average"):
+            points, low, high = (f"{100 * value:+z.1f}" for value in gap)
+            baseline = run.reports[0].name
+            console.print(printable(f"{name} against {baseline}: average reduction {points} points ({low} to {high})."))
+    for note in dict.fromkeys(note for report in run.reports for note in report.notes):
+        console.print(printable(note), soft_wrap=True)

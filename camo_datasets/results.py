@@ -1,0 +1,113 @@
+"""What an evaluation found, and the run folder that stores it."""
+
+import json
+import os
+import re
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from camo_datasets.errors import CamoError
+from camo_datasets.files import replacing
+
+FORMAT_VERSION = 1
+RESULTS_FILE = "results.json"
+PREDICTIONS_FILE = "predictions.parquet"
+MODEL_FOLDER = "model"
+
+Figures = dict[str, float | None]
+Intervals = dict[str, dict[str, list[float]]]
+
+
+@dataclass
+class Report:
+    """One model's scores. Shares are fractions, and None stands where a figure would mislead; `notes` says why.
+
+    Figures are keyed by test: "original", "l3-v2-p50", "augly-p100". `reduction` also has each level, and "average",
+    the mean of the paper's six levels.
+    """
+
+    name: str
+    classes: list[str]
+    harmful: list[str]
+    rows: int
+    tests_digest: str  # Equal for two reports that were scored on the same rows with the same camouflage.
+    f1: dict[str, float]
+    reduction: Figures
+    caught: Figures  # Of the harmful rows, those flagged.
+    evaded: Figures  # Of the harmful rows flagged before camouflage, those that now pass.
+    false_alarms: Figures  # Of the harmless rows, those newly flagged.
+    truncated: Figures  # Of all rows, those longer than the model reads. Empty if that is unknown.
+    changed: dict[str, float]  # By level: of all rows, those that camouflage changed.
+    intervals: Intervals  # 95%, by paired bootstrap: intervals["reduction"]["average"] is [low, high].
+    collapsed: bool = False
+    notes: list[str] = field(default_factory=list)
+    attack: dict[str, Any] | None = None
+    unrestored: "Report | None" = None  # For a trained model with a restorer: its scores without it.
+    details: dict[str, Any] = field(default_factory=dict)  # How it was trained, and with which libraries.
+    # One row for each test row and level: row, id, label, rank, level, text, edits, prediction, truncated.
+    predictions: pa.Table | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def worst(self) -> str | None:
+        """The camouflaged test with the lowest F1."""
+        tests = [test for test in self.f1 if self.reduction.get(test) is not None]
+        return min(tests, key=self.f1.__getitem__, default=None)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The scores, with no text from the data."""
+        scores = {item.name: getattr(self, item.name) for item in fields(self) if item.name != "predictions"}
+        return scores | {"unrestored": self.unrestored and self.unrestored.to_dict()}
+
+    @classmethod
+    def from_dict(cls, scores: dict[str, Any]) -> "Report":
+        return cls(**scores | {"unrestored": scores["unrestored"] and cls.from_dict(scores["unrestored"])})
+
+
+def report_folder(run_folder: Path, name: str) -> Path:
+    """Where a report's predictions are, and its model if it was trained."""
+    return run_folder / re.sub(r"[^\w-]+", "-", name).strip("-")
+
+
+@dataclass
+class Run:
+    """A sweep or an audit: reports on the same tests, with what is needed to repeat them."""
+
+    kind: str  # "sweep" or "audit".
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    reports: list[Report] = field(default_factory=list)
+    # By report name, its figures minus the first report's: {"f1": {test: [difference, low, high]}, "reduction": ...}.
+    differences: dict[str, Intervals] = field(default_factory=dict)
+
+    def save(self, folder: str | os.PathLike[str], predictions_of: list[Report] | None = None) -> None:
+        """Writes the results file, and the predictions of all reports or of those given."""
+        folder = Path(folder)
+        for report in self.reports if predictions_of is None else predictions_of:
+            if report.predictions is not None:
+                with replacing(report_folder(folder, report.name) / PREDICTIONS_FILE) as draft:
+                    pq.write_table(report.predictions, draft, compression="zstd")
+        contents = {"format_version": FORMAT_VERSION, **vars(self), "reports": [r.to_dict() for r in self.reports]}
+        with replacing(folder / RESULTS_FILE) as draft:  # Last, so that it never lists what isn't there.
+            draft.write_text(json.dumps(contents, indent=1, allow_nan=False) + "\n", "utf-8")
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Run":
+        """Reads a run folder, with its predictions, or a results file alone."""
+        path = Path(path)
+        file = path / RESULTS_FILE if path.is_dir() else path
+        try:
+            contents = json.loads(file.read_text("utf-8"))
+            if (found := contents.pop("format_version")) > FORMAT_VERSION:
+                raise CamoError(f"{file} has format version {found}, which needs a newer camo.")
+            run = cls(**contents | {"reports": list(map(Report.from_dict, contents["reports"]))})
+        except (OSError, json.JSONDecodeError, UnicodeError, KeyError, TypeError):
+            raise CamoError(f"{path} is not a run folder or a results file of camo's.") from None
+        for report in run.reports:
+            predictions = report_folder(file.parent, report.name) / PREDICTIONS_FILE
+            if file.name == RESULTS_FILE and predictions.is_file():
+                report.predictions = pq.read_table(predictions)
+        return run

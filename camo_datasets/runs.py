@@ -1,0 +1,102 @@
+"""A run's settings, and the folder that it may write to."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from camo_datasets.errors import CamoError
+from camo_datasets.evaluation import Suite, compare
+from camo_datasets.report import write_report
+from camo_datasets.results import MODEL_FOLDER, RESULTS_FILE, Run, report_folder
+from camo_datasets.version import library_versions
+
+_LOCK_FILE = ".lock"
+
+
+def _public_name(name: Any) -> str:
+    """A Hub id as it is, and of a path only the end: settings get published."""
+    path = Path(name).expanduser().resolve()
+    if not path.exists():
+        return os.fspath(name)
+    return f"{path.parent.name}-{path.name}" if path.name == MODEL_FOLDER else path.name
+
+
+def _describe_model(model: Any) -> dict[str, str]:
+    if not isinstance(model, str | os.PathLike):
+        loaded_from = getattr(getattr(model, "model", None), "name_or_path", None)
+        return {
+            "model": _public_name(loaded_from) if loaded_from else getattr(model, "__qualname__", type(model).__name__)
+        }
+    if not Path(model).is_dir():
+        return {"model": os.fspath(model)}
+    digest = hashlib.sha256()
+    for file in sorted(file for file in Path(model).iterdir() if file.is_file()):
+        with file.open("rb") as contents:
+            hashlib.file_digest(contents, lambda: digest)
+    return {"model": _public_name(model), "model_digest": digest.hexdigest()[:16]}
+
+
+def new_run(kind: str, model: Any, data: Any, suite: Suite, **settings: Any) -> Run:
+    shared = {
+        **_describe_model(model),
+        "data": _public_name(data) if isinstance(data, str | os.PathLike) else type(data).__name__,
+        "corpus": suite.corpus.name,
+        "data_digest": suite.corpus.digest,
+        "harmful": suite.corpus.harmful,
+        "levels": list(suite.tables)[1:],
+        "camouflage": asdict(suite.camouflage),
+        "tests_digest": suite.digest,
+    }
+    # Through JSON, so that the settings equal what will be read back.
+    return Run(kind, json.loads(json.dumps(shared | settings)), library_versions())
+
+
+def default_folder(run: Run) -> Path:
+    """The same for the same settings, so that repeating a command finds its run."""
+    digest = hashlib.sha256(json.dumps(run.settings, sort_keys=True).encode()).hexdigest()[:8]
+    names = (Path(run.settings["data"]).stem, run.settings["model"].rpartition("/")[2])
+    return report_folder(Path("runs"), "-".join((run.kind, *names, digest)))
+
+
+def earlier_run(run: Run, folder: Path) -> Run | None:
+    """The run that is already in the folder, if any. One with other settings, or other files, is refused."""
+    if (folder / RESULTS_FILE).exists():
+        earlier = Run.load(folder)
+        before, now = (one.settings | {"kind": one.kind} for one in (earlier, run))
+        if differing := [
+            f"{key} was {before.get(key)}, is {now.get(key)}" for key in before | now if before.get(key) != now.get(key)
+        ]:
+            raise CamoError(
+                f"{folder} holds a run with other settings ({'; '.join(differing[:3])}). Choose another --out."
+            )
+        return earlier
+    if folder.is_file() or (folder.is_dir() and any(not file.name.startswith(".") for file in folder.iterdir())):
+        raise CamoError(f"{folder} is neither empty nor a run of camo's. Choose another --out.")
+    return None
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / _LOCK_FILE).acquire(blocking=False)
+    except Timeout:
+        raise CamoError(f"Another camo is writing to {folder}.") from None
+    with lock:
+        yield
+
+
+def finish(run: Run, folder: Path) -> None:
+    """Compares each report with the first, and writes the results and the page."""
+    baseline, *others = run.reports
+    if baseline.predictions is not None:
+        run.differences = {one.name: compare(one, baseline) for one in others if one.predictions is not None}
+    run.save(folder)
+    write_report([run], folder)

@@ -1,0 +1,101 @@
+"""The names of configs and tests, and which rows each one camouflages."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from camo_datasets.engine import LEVELS, PAPER_LEVELS, Camouflager, Level, Rewrite
+from camo_datasets.errors import unknown
+
+CORPORA = ("offenseval", "constraint", "demo", "custom")
+PERCENTS = (10, 25, 50, 75, 100)
+
+# Below these shares of changed rows, a test earns a note, or says nothing about the model.
+FEW_CHANGED = 0.8
+NEXT_TO_NONE_CHANGED = 0.1
+
+EDIT_TYPE = pa.struct({"start": pa.int32(), "end": pa.int32(), "replacement": pa.string(), "technique": pa.string()})
+
+
+class Variant(NamedTuple):
+    """A level on a share of the rows."""
+
+    level: str
+    percent: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.level}-p{self.percent}" if self.percent else self.level
+
+    def config(self, corpus: str) -> str:
+        return f"{corpus}-{self.name}"
+
+
+ORIGINAL = Variant("original", 0)
+VARIANTS = (ORIGINAL, *(Variant(level, percent) for level in LEVELS for percent in PERCENTS))
+
+
+def tests_for(levels: Sequence[str]) -> list[Variant]:
+    """The original, the paper's levels at each share, and any other level on every row."""
+    shares = {level: PERCENTS if level in PAPER_LEVELS else (100,) for level in levels}
+    return [ORIGINAL, *(Variant(level, percent) for level in shares for percent in shares[level])]
+
+
+def parse_config(name: str, corpora: Sequence[str] = CORPORA) -> tuple[str, Variant]:
+    configs = {variant.config(corpus): (corpus, variant) for corpus in corpora for variant in VARIANTS}
+    if name not in configs:
+        raise unknown("config", name, configs)
+    return configs[name]
+
+
+@dataclass(frozen=True)
+class Camouflage:
+    """The settings that all variants of a corpus share. They are those of `Camouflager`."""
+
+    seed: int = 0
+    lang: str = "en"
+    keywords: str | Sequence[str] = "yake"
+    word_ratio: float | None = None
+    protect: str | Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if isinstance(self.keywords, set | frozenset):
+            object.__setattr__(self, "keywords", sorted(self.keywords))
+        self.at("l1-v1")  # Refuses bad settings before any work is done.
+
+    def at(self, level: str | Level) -> Camouflager:
+        if level == "augly":
+            return Camouflager(level, seed=self.seed, lang=self.lang, protect=self.protect)
+        return Camouflager(level, **asdict(self))
+
+
+def row_ranks(rows: int, seed: int | str) -> NDArray[np.int64]:
+    """Each row's place in the order in which rows are selected. It is the same for every level and share."""
+    # SplitMix64 rather than NumPy's generators, whose streams may change between versions.
+    keys = (np.arange(1, rows + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)) + np.uint64(
+        xxh3_64_intdigest(str(seed).encode())
+    )
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        keys = (keys ^ (keys >> np.uint64(shift))) * np.uint64(factor)
+    ranks = np.empty(rows, dtype=np.int64)
+    ranks[np.argsort(keys)] = np.arange(rows)
+    return ranks
+
+
+def selected(ranks: NDArray[np.int64], rows: int, percent: float) -> NDArray[np.bool_]:
+    """Which of these ranks are among the exactly round(percent% × rows) selected."""
+    return ranks < round(percent * rows / 100)
+
+
+def to_arrow(rewrites: Sequence[Rewrite]) -> tuple[pa.Array, pa.ListArray]:
+    """The texts and the edits, as columns."""
+    edits = [rewrite[1] for rewrite in rewrites]
+    offsets = pa.array(np.cumsum([0, *map(len, edits)]), pa.int32())
+    flat = pa.array(list(chain.from_iterable(edits)), EDIT_TYPE)
+    return pa.array([rewrite[0] for rewrite in rewrites], pa.string()), pa.ListArray.from_arrays(offsets, flat)

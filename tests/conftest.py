@@ -1,0 +1,87 @@
+import os
+import string
+from pathlib import Path
+
+import datasets
+import pytest
+from hypothesis import settings
+
+from camo_datasets.corpora import load_corpus
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """No test reads or fills the user's caches, and none uses more than one thread."""
+    cache = tmp_path_factory.mktemp("cache")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("HF_DATASETS_CACHE", "HF_MODULES_CACHE", "HF_METRICS_CACHE"):
+            patch.setenv(name, str(cache / name))
+        patch.setenv("OMP_NUM_THREADS", "1")
+        patch.setattr(datasets.config, "HF_DATASETS_CACHE", cache / "HF_DATASETS_CACHE")
+        datasets.disable_progress_bars()
+        yield
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """The folder with the real corpora."""
+    if not os.environ.get("CAMO_DATA_DIR"):
+        pytest.skip("CAMO_DATA_DIR is not set")
+    return Path(os.environ["CAMO_DATA_DIR"])
+
+
+@pytest.fixture(scope="session")
+def demo():
+    """The demo corpus's splits as datasets with a text and a label."""
+    corpus = load_corpus("demo")
+    features = datasets.Features(text=datasets.Value("string"), label=datasets.ClassLabel(names=list(corpus.classes)))
+    return {
+        name: datasets.Dataset.from_dict({"text": split.texts(), "label": split.labels}, features)
+        for name, split in corpus.splits.items()
+    }
+
+
+@pytest.fixture(scope="session")
+def tiny_models(tmp_path_factory, demo):
+    """Folders with an untrained "encoder", "decoder" and "encoder-decoder"."""
+    import transformers as tf
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+
+    words = sorted({word for text in demo["train"]["text"] for word in text.lower().split() if word.isalpha()})
+    pieces = ["<pad>", "</s>", "<unk>", "<s>", *words, *string.punctuation]
+    pieces += [prefix + character for character in string.ascii_lowercase + string.digits for prefix in ("", "##")]
+    vocabulary = {piece: index for index, piece in enumerate(dict.fromkeys(pieces))}
+    size = {"vocab_size": len(vocabulary), "eos_token_id": 1}
+    layers = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    t5 = {"d_model": 16, "d_ff": 32, "d_kv": 8, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}
+    kinds = {
+        "encoder": (tf.BertConfig(**size, **layers, max_position_embeddings=128), "<s> $A </s>"),
+        "decoder": (tf.GPTNeoXConfig(**size, **layers, max_position_embeddings=128), "$A"),
+        "encoder-decoder": (tf.T5Config(**size, **t5), "$A </s>"),
+    }
+    folders = {}
+    for kind, (config, template) in kinds.items():
+        backend = Tokenizer(models.WordPiece(vocabulary, unk_token="<unk>"))
+        backend.normalizer, backend.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.BertPreTokenizer()
+        backend.post_processor = processors.TemplateProcessing(template, special_tokens=[("</s>", 1), ("<s>", 3)])
+        padding = {} if kind == "decoder" else {"pad_token": "<pad>"}
+        tokenizer = tf.TokenizersBackend(tokenizer_object=backend, eos_token="</s>", unk_token="<unk>", **padding)
+        folders[kind] = tmp_path_factory.mktemp("models") / kind
+        tokenizer.save_pretrained(folders[kind])
+        tf.set_seed(0)
+        tf.AutoModel.from_config(config).save_pretrained(folders[kind])
+    return folders
+
+
+@pytest.fixture(scope="session")
+def sweep_run(tmp_path_factory, tiny_models):
+    """The folder of a finished sweep of the tiny encoder on the demo corpus, with naive and robust. Don't change it."""
+    from camo_datasets.trainers import sweep
+
+    out = tmp_path_factory.mktemp("runs") / "sweep"
+    recipe = {"epochs": 3, "learning_rate": 1e-2, "progress": False}
+    sweep("demo", out=out, model=str(tiny_models["encoder"]), regimes=["naive", "robust"], **recipe)
+    return out
