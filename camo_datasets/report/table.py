@@ -3,16 +3,27 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import regex
+
 from camo_datasets.engine import PAPER_LEVELS
 from camo_datasets.results import Report
+
+# What takes no room or reorders its neighbours: controls, bidi marks, zero-width characters, fillers.
+_INVISIBLE = regex.compile(r"[[\p{Cc}\p{Cs}\p{Default_Ignorable_Code_Point}]--[\t\n]]", regex.V1)
+
+
+def levels_of(reports: Sequence[Report]) -> list[str]:
+    """The levels that were tested, the paper's first."""
+    present = dict.fromkeys(level for report in reports for level in report.changed)
+    return list(dict.fromkeys([*(level for level in PAPER_LEVELS if level in present), *present]))
 
 
 def reduction_columns(reports: Sequence[Report]) -> list[str]:
     """The paper's levels and their average, then the levels that are outside it."""
-    present = dict.fromkeys(level for report in reports for level in report.changed)
-    paper = [level for level in PAPER_LEVELS if level in present]
-    average = ["average"] if len(paper) == len(PAPER_LEVELS) else []
-    return [*paper, *average, *(level for level in present if level not in paper)]
+    columns = levels_of(reports)
+    if set(columns) >= set(PAPER_LEVELS):
+        columns.insert(len(PAPER_LEVELS), "average")
+    return columns
 
 
 def table_rows(reports: Sequence[Report]) -> Iterator[Report]:
@@ -25,3 +36,8 @@ def table_rows(reports: Sequence[Report]) -> Iterator[Report]:
 
 def percent(share: float | None) -> str:
     return "–" if share is None else f"{share:z.1%}"
+
+
+def visible(text: str) -> str:
+    """A user's text with its invisible characters spelt out."""
+    return _INVISIBLE.sub(lambda found: f"‹U+{ord(found[0]):04X}›", text)
