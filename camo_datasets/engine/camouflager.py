@@ -1,9 +1,11 @@
 """Turns a text into a camouflaged text and its edits."""
 
+import gc
 import re
 import threading
 from bisect import bisect
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import accumulate
 from numbers import Integral
 from random import Random as Generator
@@ -37,6 +39,18 @@ def draws(seed: int, key: Key, text: str) -> Random:
     """Random numbers that depend on nothing but the arguments. They last until this thread's next call."""
     _generator.reseed(xxh3_64_intdigest(f"{seed}\0{key}\0{text}".encode("utf-8", "surrogatepass")))
     return _generator.random
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """A batch makes many tuples and no cycles, and the collector would spend a third of the time looking for some."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Camouflager:
@@ -85,7 +99,8 @@ class Camouflager:
         keys = range(len(texts)) if keys is None else list(keys)
         if len(keys) != len(texts):
             raise CamoError(f"There are {len(texts)} texts but {len(keys)} keys.")
-        return list(map(self._rewrite, texts, keys))
+        with _no_collection():
+            return list(map(self._rewrite, texts, keys))
 
     def _rewrite(self, text: str, key: Key) -> Rewrite:
         random = draws(self.seed, key, text)

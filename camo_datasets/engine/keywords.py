@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, compress, count, islice
+from operator import itemgetter
 from typing import Protocol
 
 from camo_datasets.engine import yake
@@ -21,25 +22,31 @@ class Chooser(Protocol):
         """The occurrences to camouflage, in order."""
 
 
-def _occurrences(parts: list[str], tokens: list[Token], *, keywords_only: bool) -> list[Occurrence]:
-    starts = list(accumulate(map(len, parts)))[:-1:2]
-    wanted = 3 if keywords_only else 0
-    return [(at + token[1], at + token[2], token[0]) for at, token in zip(starts, tokens, strict=True) if token[wanted]]
+_word, _keyword, _lower = (itemgetter(Token._fields.index(name)) for name in ("word", "keyword", "lower"))
+
+
+def _occurrences(parts: list[str], tokens: list[Token], wanted: Iterable[object]) -> list[Occurrence]:
+    """Of the tokens for which `wanted` is true."""
+    starts = islice(accumulate(map(len, parts)), 0, None, 2)
+    found = compress(zip(starts, tokens, strict=False), wanted)
+    return [(start + token[1], start + token[2], token[0]) for start, token in found]
 
 
 def find_words(text: str, lang: str) -> list[Occurrence]:
     """Every word that can be camouflaged."""
-    return _occurrences(*split_words(text, lang), keywords_only=False)
+    parts, tokens = split_words(text, lang)
+    return _occurrences(parts, tokens, map(_word, tokens))
 
 
 class _Found:
-    """A text's keywords. They are ranked only if a level wants fewer than there are."""
+    """A text's keywords. They are ranked only once a level wants fewer than there are."""
 
-    __slots__ = ("occurrences", "ranks")
+    __slots__ = ("count", "occurrences", "ranks")
 
     def __init__(self, _text: str) -> None:
-        self.occurrences: list[Occurrence] | None = None
-        self.ranks: list[int] | None = None
+        self.count = -1  # Of distinct keywords, once the text has been read.
+        self.occurrences: list[Occurrence] = []
+        self.ranks: list[int] = []
 
 
 @cache
@@ -57,20 +64,17 @@ class _Yake:
         self._lang, self._top = lang, top
 
     def choose(self, text: str, random: Random) -> list[Occurrence]:
-        found, top, split = _found(self._lang)[text], self._top, None
-        if found.occurrences is None:
-            split = split_words(text, self._lang)
-            found.occurrences = _occurrences(*split, keywords_only=True)
-        if len(found.occurrences) <= top:
+        found, top = _found(self._lang)[text], self._top
+        if found.count < 0 or (found.count > top and not found.ranks):
+            parts, tokens = split_words(text, self._lang)
+            keywords = list(filter(None, map(_keyword, tokens)))
+            found.occurrences = _occurrences(parts, tokens, map(_keyword, tokens))
+            found.count = len(set(keywords))
+            if found.count > top:
+                found.ranks = list(map(dict(zip(yake.rank(parts, tokens), count())).__getitem__, keywords))
+        if found.count <= top:
             return found.occurrences
-        if found.ranks is None:
-            parts, tokens = split or split_words(text, self._lang)
-            keywords = [token[3] for token in tokens if token[3]]
-            if len(set(keywords)) <= top and split:
-                return found.occurrences
-            ranked = yake.rank(parts, tokens)
-            found.ranks = list(map(dict(zip(ranked, range(len(ranked)), strict=True)).__getitem__, keywords))
-        return [word for word, rank in zip(found.occurrences, found.ranks, strict=True) if rank < top]
+        return list(compress(found.occurrences, map(top.__gt__, found.ranks)))
 
 
 class _RandomWords:
@@ -78,11 +82,10 @@ class _RandomWords:
         self._lang, self._top = lang, top
 
     def choose(self, text: str, random: Random) -> list[Occurrence]:
-        occurrences = find_words(text, self._lang)
-        words = [occurrence[2].lower() for occurrence in occurrences]
-        distinct = list(dict.fromkeys(words))
-        chosen = set(sample(distinct, self._top, random))
-        return [occurrence for occurrence, word in zip(occurrences, words, strict=True) if word in chosen]
+        parts, tokens = split_words(text, self._lang)
+        words = list(map(_lower, tokens))
+        chosen = set(sample(dict.fromkeys(filter(None, words)), self._top, random))
+        return _occurrences(parts, tokens, map(chosen.__contains__, words))
 
 
 class _ShareOfWords:
@@ -93,13 +96,13 @@ class _ShareOfWords:
 
     def choose(self, text: str, random: Random) -> list[Occurrence]:
         parts, tokens = split_words(text, self._lang)
-        words = _occurrences(parts, tokens, keywords_only=False)
-        count = max(1, round(self._ratio * len(tokens)))
+        words = _occurrences(parts, tokens, map(_word, tokens))
+        wanted = max(1, round(self._ratio * len(tokens)))
         if not self._by_yake:
-            return sorted(sample(words, count, random))
+            return sorted(sample(words, wanted, random))
         ranks = {keyword: rank for rank, keyword in enumerate(yake.rank(parts, tokens))}
         words.sort(key=lambda word: (ranks.get(word[2].lower(), len(ranks)), -len(word[2])))
-        return sorted(words[:count])
+        return sorted(words[:wanted])
 
 
 class _Listed:

@@ -9,8 +9,7 @@ from yake_rust import Yake
 from camo_datasets.engine.memo import Memo
 from camo_datasets.errors import unknown
 
-_HYPHENATION = {"en": "en_US", "es": "es", "fr": "fr", "de": "de_DE", "it": "it_IT", "pt": "pt_PT"}
-LANGUAGES = tuple(_HYPHENATION)
+LANGUAGES = ("en", "es", "fr", "de", "it", "pt")
 
 
 def check_language(lang: str) -> str:
@@ -31,32 +30,28 @@ class _Hyphenator:
     """
 
     def __init__(self, lang: str) -> None:
-        self._patterns = pyphen.HyphDict(pyphen.LANGUAGES[_HYPHENATION[lang]])
+        self._patterns = pyphen.HyphDict(pyphen.LANGUAGES[lang])
         letters = "".join(set("".join(self._patterns.patterns)))
         self.split = re.compile(f"[^{re.escape(letters)}]").split
-        self.points = Memo(self._points)
+        self.marks = Memo(self._marks)
 
-    def _points(self, run: str) -> list[int]:
+    def _marks(self, run: str) -> str:
+        """A "-" for each place that is a point and a space for each that isn't, up to the glyph after the run."""
         # The padding keeps Pyphen from taking the ends of the run for the ends of a word.
         points = self._patterns.positions(f"\0{run}\0")
         self._patterns.cache.clear()  # Pyphen would keep every word for ever.
-        return [point - 1 for point in points]
+        marks = [" "] * (len(run) + 3)
+        for point in points:
+            marks[point] = "-"
+        return "".join(marks[1:-1])
 
 
 _hyphenator = cache(_Hyphenator)
+_breaks = Memo(lambda marks: tuple(place for place, mark in enumerate(marks, 2) if mark == "-"), characters=500_000)
 
 
-def syllable_breaks(word: str, lang: str) -> list[int]:
+def syllable_breaks(word: str, lang: str) -> tuple[int, ...]:
     """The hyphenation points of a word, plain or camouflaged, at least two characters from either end."""
-    breaks: list[int] = []
-    last = len(word) - 2
-    if last >= 2:
-        hyphenator = _hyphenator(lang)
-        points = hyphenator.points
-        offset = -1
-        for run in hyphenator.split(f".{word.lower()}."):  # Patterns write the ends of a word as dots.
-            for point in points[run]:
-                if 2 <= offset + point <= last:
-                    breaks.append(offset + point)
-            offset += len(run) + 1
-    return breaks
+    hyphenator = _hyphenator(lang)
+    runs = hyphenator.split(f".{word.lower()}.")  # Patterns write the ends of a word as dots.
+    return _breaks["".join(map(hyphenator.marks.__getitem__, runs))[3 : len(word)]]

@@ -1,7 +1,7 @@
 """A cache for the engine's hot loops, where a dictionary look-up is all the time there is."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 Value = TypeVar("Value")
 
@@ -23,3 +23,6 @@ class Memo(dict[str, Value], Generic[Value]):
             self._used = len(key)
         value = self[key] = self._compute(key)
         return value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Memo, (self._compute, self._capacity)  # A copy starts empty.

@@ -1,9 +1,10 @@
 """The paper's three ways to camouflage a word."""
 
 import string
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from math import ceil
+from functools import cached_property, partial
+from math import ceil, floor
 from typing import Protocol, TypeVar
 
 from camo_datasets.engine.alphabets import BASIC, Alphabet
@@ -26,15 +27,15 @@ class Technique(Protocol):
 
 
 def pick(choices: Sequence[str], random: Random) -> str:
-    return choices[int(random() * len(choices))]
+    return choices[floor(random() * len(choices))]
 
 
-def sample(choices: Sequence[Choice], count: int, random: Random) -> list[Choice]:
+def sample(choices: Iterable[Choice], count: int, random: Random) -> list[Choice]:
     """`count` of the choices, or all of them if there are fewer, in random order."""
     pool = list(choices)
     count = min(count, len(pool))
     for done in range(count):
-        other = done + int(random() * (len(pool) - done))
+        other = done + floor(random() * (len(pool) - done))
         pool[done], pool[other] = pool[other], pool[done]
     return pool[:count]
 
@@ -45,14 +46,25 @@ def _check_shares(technique: object, *names: str) -> None:
             raise CamoError(f"{name} must be between 0 and 1, not {getattr(technique, name)}.")
 
 
-def _find_letters(word: str) -> tuple[tuple[str, tuple[int, ...]], ...]:
+Glyphs = tuple[str, ...]
+# A word's replaceable letters. One that occurs once has its place, its glyphs, and the factor that turns the draw
+# which chose it into a glyph's index. One that repeats has its places and its glyphs.
+_Letters = tuple[tuple[tuple[int, Glyphs, float], ...], tuple[tuple[tuple[int, ...], Glyphs], ...]]
+
+
+def _find_letters(alphabet: Alphabet, chance: float, word: str) -> _Letters:
     places: dict[str, tuple[int, ...]] = {}
     for place, letter in enumerate(map(str.lower, word)):
-        places[letter] = (*places[letter], place) if letter in places else (place,)
-    return tuple(places.items())
-
-
-_letters = Memo(_find_letters, characters=1_000_000)
+        if letter in alphabet:
+            places[letter] = (*places[letter], place) if letter in places else (place,)
+    once, repeated = [], []
+    for letter, found in places.items():
+        glyphs = alphabet[letter]
+        if len(found) == 1:
+            once.append((found[0], glyphs, (len(glyphs) - 1e-9) / chance))
+        else:
+            repeated.append((found, glyphs))
+    return tuple(once), tuple(repeated)
 
 
 @dataclass(frozen=True)
@@ -74,22 +86,25 @@ class Leetspeak:
         if not all(len(letter) == 1 and letter == letter.lower() and self.alphabet[letter] for letter in self.alphabet):
             raise CamoError("An alphabet maps single lower-case letters to one or more glyphs each.")
 
+    @cached_property
+    def _letters(self) -> Memo[_Letters]:
+        alphabet = self.alphabet if self.change_prb and self.change_frq else {}
+        return Memo(partial(_find_letters, alphabet, self.change_prb), characters=600_000)
+
     def apply(self, word: str, random: Random, lang: str) -> str:
-        alphabet, chance, share = self.alphabet, self.change_prb, self.change_frq
-        characters = list(word)
-        uniform = random() < self.uniform
-        places: Sequence[int]
-        for letter, places in _letters[word]:
-            if letter in alphabet and random() < chance:
-                glyphs = alphabet[letter]
-                glyph = glyphs[int(random() * len(glyphs))]
-                if len(places) == 1 and share:
-                    characters[places[0]] = glyph
-                    continue
-                if (count := ceil(len(places) * share)) < len(places):
-                    places = sample(places, count, random)
-                for place in places:
-                    characters[place] = glyph if uniform else pick(glyphs, random)
+        once, repeated = self._letters[word]
+        chance, characters = self.change_prb, [*word]
+        for place, glyphs, factor in once:
+            if (draw := random()) < chance:
+                characters[place] = glyphs[floor(draw * factor)]
+        if repeated:
+            uniform = random() < self.uniform
+            for places, glyphs in repeated:
+                if random() < chance:
+                    count = ceil(len(places) * self.change_frq)
+                    glyph = ""
+                    for place in places if count == len(places) else sample(places, count, random):
+                        characters[place] = glyph = (uniform and glyph) or glyphs[floor(random() * len(glyphs))]
         return "".join(characters)
 
 
@@ -117,11 +132,11 @@ class Punctuation:
         if not slots:
             return word
         if random() >= self.fill_all:
-            slots = sample(slots, 1 + int(random() * (len(word) - 1)), random)
-        symbol = pick(self.symbols, random) if random() < self.uniform else None
+            slots = sample(slots, 1 + floor(random() * (len(word) - 1)), random)
+        symbol = self.symbols[floor(random() * len(self.symbols))] if random() < self.uniform else None
         if symbol and len(slots) == len(word):
             return symbol + symbol.join(word)
-        characters = list(word)
+        characters = [*word]
         for slot in slots:
             characters[slot] = (symbol or pick(self.symbols, random)) + word[slot]
         return "".join(characters)
@@ -151,9 +166,9 @@ class Inversion:
         if len(breaks) == 1:
             return word[breaks[0] :] + word[: breaks[0]]
         syllables = [word[start:end] for start, end in zip([0, *breaks], [*breaks, None], strict=True)]
-        farthest = min(1 + int(random() * self.max_distance), len(breaks))
+        farthest = min(1 + floor(random() * self.max_distance), len(breaks))
         distances = range(farthest if random() < self.exact else 1, farthest + 1)
         pairs = [(first, first + apart) for apart in distances for first in range(len(syllables) - apart)]
-        first, second = pairs[int(random() * len(pairs))]
+        first, second = pairs[floor(random() * len(pairs))]
         syllables[first], syllables[second] = syllables[second], syllables[first]
         return "".join(syllables)

@@ -32,6 +32,7 @@ class Token(NamedTuple):
     is_content: bool  # Not a stop word.
     is_word: bool  # Not a number or a code.
     casing: int  # 1 for a capitalised word, 2 for an acronym.
+    lower: str  # The word in lower case.
 
 
 def _read_token(lang: str, stops: frozenset[str], token: str) -> Token:
@@ -49,7 +50,9 @@ def _read_token(lang: str, stops: frozenset[str], token: str) -> Token:
     is_content = not (lower in stops or term in stops or len(term) - marks < 3)
     casing = 2 if token.isupper() and not marks else int(token[0].isupper() and token[1:].islower())
     word = token if is_word and 2 <= len(token) <= _LONGEST_WORD and has_latin_letter(token) else ""
-    return Token(word, start, end, lower if word and is_content else "", term, is_content, is_word, casing)
+    return Token(
+        word, start, end, lower if word and is_content else "", term, is_content, is_word, casing, word and lower
+    )
 
 
 @cache

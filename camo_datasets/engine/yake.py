@@ -1,12 +1,14 @@
 """YAKE (Campos et al. 2020) for single words, which is all that the paper uses."""
 
 import re
+from collections import Counter
 from math import log, sqrt
 
 from camo_datasets.engine.memo import Memo
 from camo_datasets.engine.words import Token, split_words
 
 _SENTENCE_END = re.compile(r"(?<!\s)[.!?‼‽⁇⁈⁉。]['’\"”]?[\])]*\s|\n\n").search
+_SYMBOLS = re.compile(r"[^\s!-~]+").findall
 _ABBREVIATIONS = frozenset("approx capt col dr e.g fig gen i.e mr mrs ms mt no prof sgt sr st u.k u.s vol vs".split())
 _CONTINUATIONS = frozenset("and are between by from has into is of or than that through via was were with".split())
 
@@ -31,7 +33,7 @@ def _observe(parts: list[str], tokens: list[Token]) -> tuple[dict[str, _Sighting
     counts: dict[str, int] = {}
     sentence, place, opens_sentence = 0, 0, not parts[0].strip()
     left, left_record = "", None
-    for word, _, _, _, term, _, is_word, casing in tokens:
+    for word, _, _, _, term, _, is_word, casing, _ in tokens:
         gap = parts[place]
         if gap != " " and place and (kind := _gaps[gap]):
             if gap != ". " or not _is_abbreviation(parts[place - 1], word):
@@ -52,6 +54,12 @@ def _observe(parts: list[str], tokens: list[Token]) -> tuple[dict[str, _Sighting
     return seen, counts, sentence + 1
 
 
+def _most_symbols(parts: list[str]) -> int:
+    """The count of the commonest run of symbols, such as an emoji or a dash. YAKE takes each for a term."""
+    gaps = "".join(parts[::2])
+    return 0 if gaps.isascii() else max(Counter(_SYMBOLS(" ".join(parts[::2]))).values(), default=0)
+
+
 def rank(parts: list[str], tokens: list[Token]) -> list[str]:
     """The keywords of a split text, in lower case, the most important first."""
     seen, counts, sentence_count = _observe(parts, tokens)
@@ -60,7 +68,7 @@ def rank(parts: list[str], tokens: list[Token]) -> list[str]:
     frequencies = [counts[term] for term in {token[4] for token in tokens if token[5]}]
     size, total = len(frequencies), sum(frequencies)
     typical = (total + sqrt(size * sum([count * count for count in frequencies]) - total * total)) / size
-    most = max(counts.values())
+    most = max(max(counts.values()), _most_symbols(parts))
     weights = {}
     for term, (sentences, casings, left, right) in seen.items():
         middle: float
