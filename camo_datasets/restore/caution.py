@@ -15,6 +15,7 @@ WEAK_GAIN = 0.4  # Enough only in a text that is clearly camouflaged.
 _NAME = 1.2
 
 _HANDLE = re.compile(r"\.?@[A-Za-z0-9_]+").fullmatch
+_STRETCHED = re.compile(r"(.)\1\1").search
 _COMPOUND = re.compile(r"(\w+?)[-/_'’()](\w+)(?:\.[a-z]+)?").fullmatch
 _CODE = re.compile(r"[0-9]{2,}[a-z]+|[a-z]+([0-9])(?!\1)[0-9]+s?|[a-z]{1,2}[0-9]|[a-z][&|+=*][a-z]").fullmatch
 
@@ -25,24 +26,26 @@ def tempered(gain: float, token: str, core: str, edits: Sequence[Edit], lexicon:
     rarest = max(lexicon.words.get(word, math.inf) for word in words)
     rude = not lexicon.abuse.isdisjoint(words)
     core, key = unicodedata.normalize("NFC", core), normalize(core)
-    if core.isascii() and core.isalpha() and token[0] != "@":
+    if _HANDLE(token.rstrip(CLOSERS)):
+        # A handle is a name, unless it is the corpora's placeholder or its "@" is a glyph, as in "@sshole".
+        return gain if words == ["user"] or (rude and edits[0].start == 0) else -math.inf
+    if core.isascii() and core.isalpha():
         camel_case = len(words) > 1 and not (core[1:].islower() or core.isupper())
         cut_short = token.endswith(("…", "...")) and words[0].startswith(key)
-        if (camel_case or cut_short) and not rude:
+        hashtag = token[0] == "#" and not _STRETCHED(key)
+        if (camel_case or cut_short or hashtag) and not rude:
             return -math.inf
         name = core.istitle() and (len(words) > 1 or rarest + _NAME * rude > 4.5)
         acronym = len(core) < 5 and core[:3].isupper() and not rude
         return gain - _NAME * (name or acronym) - 0.3 * (len(core) < 4)
     if rude or words == ["user"] or (len(core) > 1 and FANCY(core)):
         return gain
-    if _HANDLE(token.rstrip(CLOSERS)):
-        return -math.inf
     if core.isalpha():
         loan_word = key in foreign_words() or key in lexicon.costs
         doubtful = loan_word or len(core) == 1 or len(words[0]) < len(core) < 6 or (core.istitle() and rarest > 5.5)
     else:
         size = sum(map(len, words))
-        scrap = size < 5 and (rarest > 5.5 or sum(map(str.isalpha, core)) < 2)
+        scrap = size < 5 and (sum(map(str.isalpha, core)) < 2 or (core.isascii() and rarest > 2.5 + size))
         doubtful = scrap or bool(_CODE(key)) or _is_compound(key, lexicon)
     return min(gain, WEAK_GAIN) if doubtful or rarest == math.inf else gain
 

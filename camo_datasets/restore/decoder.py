@@ -1,7 +1,6 @@
 """The likeliest reading of one token, and how much likelier it is than the token as written."""
 
 import re
-import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,7 +12,8 @@ from camo_datasets.restore.glyphs import ANY, Glyphs
 from camo_datasets.restore.lattice import Lattice, Literal, Path
 from camo_datasets.restore.lexicon import Lexicon, foreign_words, normalize, unknown_cost
 from camo_datasets.restore.plain import CLOSERS, FANCY, OPENERS, UNITS, in_other_script, pieces
-from camo_datasets.restore.separators import PADDING, Variant, unpadded, variants
+from camo_datasets.restore.rendering import word_edits
+from camo_datasets.restore.separators import unpadded, variants
 from camo_datasets.restore.spelling import completed, reordered, unmasked
 
 LEAST_GAIN = -1.0  # No text is suspect enough for a reading that gains less.
@@ -22,11 +22,14 @@ _TRUSTED = 6.0  # A word commoner than this is never a misspelling.
 _HASHTAG_JOINT = 0.3
 _SPACED_JOINT = 1.5
 
+_QUOTES = OPENERS.replace("@", "").replace("#", "")
 _ORDINARY = re.compile(
-    r"[-.]?(?:[#@][A-Za-z][A-Za-z_]{3,}[0-9]*|@[A-Za-z0-9_]{13,})|&(?:amp|gt|lt);?|(?:[A-Z]\.){1,2}[A-Z]|[A-Z]{1,3}-?[0-9]{2,}s?"
+    r"[-.]?(?:#(?!.*(.)\1\1)[A-Za-z]{10,}[0-9]*|#[A-Za-z]{4,}[0-9]{2,}|@[A-Za-z0-9_]{13,})"
+    r"|&(?:amp|gt|lt);?|(?:[A-Z]\.){1,2}[A-Z]|[A-Z]{1,3}-?[0-9]{2,}s?"
     rf"|(?:[-+~<>#v]|(?:US|Rs)?[$€£¥₹]?)[0-9]++(?:[-+.,:/x%$€–][0-9]*+)*+(?:{UNITS}|[spT])?"
 ).fullmatch
 _MAY_HOLD_WORD = regex.compile(r"[\p{L}\p{N}\p{Other_Alphabetic}]|[|/\\]\S{3}|[\u2100-\u23ff]\S").search
+_PLAIN_TAG = re.compile(r"#(?!.*(.)\1\1)[A-Za-z]+[.,!?:]*").fullmatch
 _PHRASE = re.compile(r"(?:[0-9]+-)?[a-z]{4,}(?:[-/—][a-z]{4,})*(?:'s|-[0-9]+)?").fullmatch
 _PHRASE_WORDS = re.compile("[a-z]{4,}").findall
 
@@ -91,10 +94,11 @@ class Decoder:
             least, start, end, letters = literals[0]
             path = self._best_path(lattice, literals, best - variant.cost, joint)
             if path:
-                best, edits = path.cost + variant.cost, self._edits(token, variant, path)
+                best, edits = path.cost + variant.cost, word_edits(token, variant, path.words, self.lexicon)
             if not variant.technique and start < end:
                 fragment = (min(best, written) - least, places[start], places[end - 1] + 1, letters)
-            elif path and path.cost < min(least, len(letters)) + _TRUSTED and len(token) - len(lattice.token) > 2:
+            convincing = path and path.cost < min(least, len(letters)) + _TRUSTED
+            if convincing and not variant.spaced and len(token) - len(lattice.token) > 2:
                 break
         gain = tempered(written - best, token, core, edits, self.lexicon) if edits else 0.0
         return Reading(gain, edits, native, fragment)
@@ -102,13 +106,11 @@ class Decoder:
     def _is_plain(self, token: str, core: str, key: str, cost: float) -> bool:
         if cost < _TRUSTED and key.replace("'", "").isalpha() and (len(core) > 3 or not _may_hide_letters(token)):
             return core.isascii() or not FANCY(core)
-        if core.isascii() and core.isalpha() and len(core) > 6 and cost < _TRUSTED + 0.7:
-            return True  # Few misspellings of a long word are this common.
+        if core.isascii() and core.isalpha() and cost < _TRUSTED + max(0.7 * (len(core) > 6), token.istitle()):
+            return len(core) > 3 or not _may_hide_letters(token)  # Few misspelt names or long words are this common.
         if _PHRASE(key) and all(self.lexicon.costs.get(word, 99) < _TRUSTED for word in _PHRASE_WORDS(key)):
             return True
-        if _ORDINARY(bare := token.lstrip(OPENERS[:-2]).rstrip(CLOSERS)):
-            return bare[0] != "@" or "a" + key not in self.lexicon.abuse
-        return not _MAY_HOLD_WORD(token)
+        return bool(_ORDINARY(token.lstrip(_QUOTES).rstrip(CLOSERS))) or not _MAY_HOLD_WORD(token)
 
     def _best_path(self, lattice: Lattice, literals: list[Literal], limit: float, joint: float | None) -> Path | None:
         lexicon = self.lexicon
@@ -131,38 +133,9 @@ class Decoder:
                 guesses += [(cost + extra, start, end, word) for extra, word in reordered(letters, lexicon, exact)]
         cost, start, end, word = min(guesses)
         # Plain letters with at most one other reading leave nothing to search for.
-        settled = settled or (len(literals) < 3 and lattice.token.isascii() and lattice.token.isalpha())
-        path = None if settled else lattice.search(cost, joint)
+        plain = _PLAIN_TAG(lattice.token) or (len(literals) < 3 and lattice.token.isascii() and lattice.token.isalpha())
+        path = None if settled or plain else lattice.search(cost, joint)
         return path or (Path(cost, ((start, end, word),)) if word else None)
-
-    def _edits(self, token: str, variant: Variant, path: Path) -> tuple[Edit, ...]:
-        edits: list[Edit] = []
-        places = variant.places
-        for start, end, letters in path.words:
-            first, stop = places[start], places[end - 1] + 1
-            if stop < len(token) and (padding := PADDING.match(token, stop)):
-                stop = padding.end()
-            if not variant.spaced and (variant.technique or not start):  # The separator before the word goes too.
-                first = max(places[start - 1] + 1 if start else 0, edits[-1].end if edits else 0)
-            source = token[first:stop]
-            if letters:
-                word = cased(" ".join(self.lexicon.spell(part, source) for part in letters.split()), source)
-            else:
-                word = "".join(map(token.__getitem__, places[start:end]))
-            if normalize(word) != normalize(source) or (word != source and FANCY(source)):
-                technique = variant.technique or ("spelling" if source.isascii() and source.isalpha() else "glyphs")
-                edits.append(Edit(first, stop, word, technique))
-        return tuple(edits)
-
-
-def cased(word: str, source: str) -> str:
-    """Give a word the case of the letters that its camouflaged form still shows."""
-    letters = unicodedata.normalize("NFKC", source) if FANCY(source) and source.lower() == source.upper() else source
-    plain = [char for char in letters if char.isascii() and char.lower() in word]
-    shown = "".join(plain or filter(str.isalpha, letters))
-    if shown.isupper() and (len(shown) > 1 or shown.lower() != word[0]):
-        return word.upper()
-    return word.capitalize() if shown[:1].isupper() and shown[0].lower() == word[0] else word
 
 
 def _may_hide_letters(token: str) -> bool:

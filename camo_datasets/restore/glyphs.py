@@ -11,6 +11,7 @@ from importlib.resources import files
 from anyascii import anyascii
 
 from camo_datasets.engine.alphabets import ADVANCED, BASIC
+from camo_datasets.restore.plain import FANCY
 
 Sightings = tuple[tuple[str, str, int], ...]  # A glyph, the letter it stood for, and how often.
 ANY = "?"  # The reading of a glyph that may be any letter. An empty reading drops the glyph.
@@ -83,6 +84,10 @@ class Glyphs:
             for letters, cost in (*_unicode_readings(char), *other_case):
                 if letters.isascii() and letters.isalpha():
                     readings[letters.lower()] = min(cost, readings.get(letters.lower(), cost))
+        if readings and not char.isascii() and FANCY(char):  # Only the font has changed.
+            return tuple(
+                (1, letters, cost) for letters, cost in readings.items() if cost <= min(readings.values()) + 0.4
+            )
         unread = not readings and not char.isascii()
         readings[ANY] = 1.5 if char == "*" else 3.8 if char.isascii() else 2.5 if unread else 4.3
         readings[""] = 4.5 if char.isalnum() else 2.3 if char.isascii() else 3.0

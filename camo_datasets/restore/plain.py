@@ -7,7 +7,7 @@ import regex
 from camo_datasets.restore.lexicon import Lexicon, foreign_words, normalize, unknown_cost
 
 OPENERS = "\"'([{“‘«„¿¡*_@#"
-CLOSERS = ".,!?:;\"')]}”’»…*_\ufffd"
+CLOSERS = ".,!?:;\"')]}”’»…*_\ufffc\ufffd"
 _EMOJI = r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\uFE0F\u200D--[©®Ⓜ🅰🅱🅾🅿ℹ]]"
 LEAD = regex.compile(rf"(?V1)(?:\.\.+|[{regex.escape(OPENERS)}{_EMOJI}]){{0,8}}").match
 TRAIL = regex.compile(rf"(?V1r)(?:&(?:amp|gt|lt);|[{regex.escape(CLOSERS)}™{_EMOJI}])*").match
@@ -20,7 +20,7 @@ PIECES = regex.compile(
 _LATIN = regex.compile(r"[\p{Latin}\p{M}']+").fullmatch
 _SCRIPTS = r"\p{Cyrillic} \p{Greek} \p{Armenian} \p{Georgian} \p{Lo}"
 _ONE_SCRIPT = regex.compile("|".join(rf"[{script}\p{{M}}]+" for script in _SCRIPTS.split())).fullmatch
-FANCY = regex.compile(r"[\p{Cf}\p{Decomposition_Type=Font}\uFF21-\uFF5A\u1D00-\u1D22]|\p{M}{2}").search
+FANCY = regex.compile(r"[\p{Cf}\p{dt=Font}Ａ-Ｚａ-ｚᴀ-ᴢ⒜-ⓩ🄐-🄩🄰-🅉🅐-🅩🅰-🆉]|\p{M}{2}").search
 _BETWEEN_WORDS = {
     "-": 0.8,
     "`": 2.5,

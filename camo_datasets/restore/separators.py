@@ -17,6 +17,7 @@ SPACED = (
 )
 _SPACED = re.compile(SPACED).match
 _SYMBOL = re.compile(r"[^\w\s]|_")
+_ONE_LETTER_WORDS = "aAeEiIoOuUyYàèé"
 _SEPARATED = 2.3
 _LONGEST_PERIOD = 12
 
@@ -43,6 +44,8 @@ def variants(token: str, places: Sequence[int]) -> Iterator[Variant]:
         }
         kept = [at for at in places if at not in gaps]
         yield Variant(_SEPARATED + 0.45 * len(kept), kept, "separators", spaced=True)
+        if len(kept) > 3 and token[0] in _ONE_LETTER_WORDS:
+            yield Variant(_SEPARATED + 0.45 * len(kept) + 2, kept[1:], "separators", spaced=True)
         return
     text = "".join(map(token.__getitem__, places))
     symbols = _SYMBOL.findall(text)
@@ -57,7 +60,8 @@ def variants(token: str, places: Sequence[int]) -> Iterator[Variant]:
                 yield Variant(_SEPARATED + 0.25 * count, kept, "separators")
                 if mark * 2 in text[:trail]:
                     kept = [place for at, place in enumerate(places) if text[at] != mark or at >= trail]
-                    yield Variant(_SEPARATED + 1 + 0.25 * count, kept, "separators")
+                    if kept:
+                        yield Variant(_SEPARATED + 1 + 0.25 * count, kept, "separators")
         for start in (0, 1):
             marks = text[start : max(trail, len(text) - 2) - 1 : 2]
             if len(set(marks)) > 2 and len(_SYMBOL.findall(marks)) == len(marks):
@@ -70,9 +74,9 @@ def without_periodic_marks(text: str) -> Iterator[list[int]]:
     """For each mark that recurs at one interval from end to end, the positions of all the other characters."""
     for found in _SYMBOL.finditer(text, 0, _LONGEST_PERIOD + 1):
         first, mark = found.start(), found[0]
-        for width in (1, 2, 3):
+        for width in (3, 2, 1):
             if not text.startswith(mark * width, first):
-                break
+                continue
             for step in range(max(first, 2) + width, _LONGEST_PERIOD + width + 1):
                 if not text.startswith(mark * width, first + step):
                     continue
@@ -80,4 +84,9 @@ def without_periodic_marks(text: str) -> Iterator[list[int]]:
                 marks = "".join(text[first + offset : -1 : step] for offset in range(width))
                 if len(marks) >= 2 * width and not marks.strip(mark):
                     stop = len(text) - (text[-1] != mark or width == 1)
-                    yield [at for at in range(len(text)) if not first <= at < stop or (at - first) % step >= width]
+                    cuts = sum(
+                        text[at - 1 : at].isalnum() and text[at + width : at + width + 1].isalnum()
+                        for at in range(first, stop, step)
+                    )
+                    if 6 * cuts * width >= len(marks):  # A table's rules and a row of handles cut no words.
+                        yield [at for at in range(len(text)) if not first <= at < stop or (at - first) % step >= width]

@@ -80,7 +80,7 @@ def unmasked(token: str, lexicon: Lexicon) -> Iterator[tuple[float, int, int, st
     """The insults that fit a word with letters blanked out, such as "s***" or "f#@k": cost, start, end and word."""
     if masked := _MASKED(token):
         pattern, blanks = re.subn("[^a-z]", ".", masked[1].lower())
-        cost = 0.5 * blanks + (1.0 if "*" in token else 2.5) + 0.5 * (masked[1] != token)
+        cost = 0.5 * blanks + (0.5 if "*" in token else 2.5) + 0.5 * (masked[1] != token)
         for word in lexicon.abuse:
             if len(word) == len(pattern) and (len(word) > 3 or "*" in token) and re.fullmatch(pattern, word):
                 yield lexicon.words[word] + cost, *masked.span(1), word

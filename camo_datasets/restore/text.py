@@ -7,8 +7,9 @@ import regex
 
 from camo_datasets.engine.edits import Edit
 from camo_datasets.engine.protect import link_spans
-from camo_datasets.restore.decoder import LEAST_GAIN, Decoder, Reading, cased
+from camo_datasets.restore.decoder import LEAST_GAIN, Decoder, Reading
 from camo_datasets.restore.lexicon import Lexicon
+from camo_datasets.restore.rendering import render
 from camo_datasets.restore.separators import SPACED, without_periodic_marks
 
 # The gain that a reading needs in a text that seems clean, and in one that seems to be in another language.
@@ -92,16 +93,15 @@ def _joined(
         shortest, rarest = min(shortest, len(letters)), max(rarest, cost)
         gain = apart - lexicon.words.get(word, 99) - 1 + 2 * (word in lexicon.abuse and rarest > 5.2)
         if gain > needed and (shortest < 4 or rarest > 6):  # "health care" is two words.
-            source = text[start:end]
-            needed, found = gain, (count, Edit(start, end, cased(lexicon.spell(word, source), source), "separators"))
+            needed, found = gain, (count, Edit(start, end, render(word, text[start:end], lexicon), "separators"))
     return found
 
 
 def _reads_better(bare: str, marked: str, decoder: Decoder) -> bool:
-    """Whether the marks were in the way of words, and not a table's rules or a list's commas."""
+    """Whether the marks were in the way of words, and not a list's commas."""
     after = [decoder.read(token[0]) for token in _tokens(bare)]
     words = sum(len(letters := reading.fragment[3]) > 1 and letters in decoder.lexicon.words for reading in after)
-    if words < 2 or len(marked.split()) - len(bare.split()) > (len(marked) - len(bare)) / 2:
+    if words < 2:
         return False
     before = sum(decoder.written_cost(token[0]) for token in _tokens(marked))
     return sum(decoder.written_cost(token[0]) for token in _tokens(bare)) + _SURE_GAIN < before
