@@ -8,8 +8,10 @@ import regex
 from camo_datasets.engine import PAPER_LEVELS
 from camo_datasets.results import Report
 
-# What takes no room or reorders its neighbours: controls, bidi marks, zero-width characters, fillers.
-_INVISIBLE = regex.compile(r"[[\p{Cc}\p{Cs}\p{Default_Ignorable_Code_Point}]--[\t\n]]", regex.V1)
+# What takes no room or reorders its neighbours, but for the selector that merely colours an emoji.
+_INVISIBLE = regex.compile(
+    r"(?![\t\r\n]|(?<=\p{Extended_Pictographic})\ufe0f)[\p{Cc}\p{Cs}\p{Default_Ignorable_Code_Point}]"
+)
 
 
 def levels_of(reports: Sequence[Report]) -> list[str]:

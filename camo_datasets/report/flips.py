@@ -1,0 +1,136 @@
+"""The predictions that camouflage changed: which words go with them, and examples."""
+
+from collections.abc import Iterator
+from itertools import chain, islice, zip_longest
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from camo_datasets.results import Report
+
+_WORDS, _EXAMPLES = 12, 8
+_CONTEXT, _EXCERPT = 50, 400  # Characters kept on each side of an edit in a long text, and in all.
+
+
+class Word(NamedTuple):
+    """Counted once for each row and level in which it was camouflaged."""
+
+    word: str
+    rows: int
+    camouflaged: int
+    flips: int
+    expected: float
+
+
+class Piece(NamedTuple):
+    """A stretch of a text, before and after camouflage."""
+
+    before: str
+    after: str
+    edited: bool = False
+
+
+class Example(NamedTuple):
+    id: str
+    level: str
+    label: str
+    before: str
+    after: str
+    pieces: list[Piece]
+
+
+def _shorten(text: str, head: int, tail: int) -> str:
+    return text if len(text) <= head + tail + 10 else f"{text[:head]} … {text[len(text) - tail :]}"
+
+
+def excerpt(text: str, edits: list[dict[str, Any]]) -> list[Piece]:
+    """The text in pieces. A long one is cut around its first edits."""
+    context = _CONTEXT if len(text) > _EXCERPT else _EXCERPT
+    pieces: list[Piece] = []
+    done = length = 0
+    for edit in edits:
+        if length > _EXCERPT:
+            return [*pieces, Piece(" …", " …")]
+        kept = _shorten(text[done : edit["start"]], context if pieces else 0, context)
+        before, after = (_shorten(one, context, 0) for one in (text[edit["start"] : edit["end"]], edit["replacement"]))
+        pieces += [Piece(kept, kept), Piece(before, after, edited=True)]
+        done, length = edit["end"], length + len(kept) + len(before)
+    kept = _shorten(text[done:], context, 0)
+    return [*pieces, Piece(kept, kept)]
+
+
+class Flips:
+    """A report's predictions, each beside the prediction on its plain text."""
+
+    def __init__(self, report: Report, predictions: pa.Table) -> None:
+        self._report, self._table = report, predictions
+        self._rows, self._labels, self._after = (
+            predictions[name].to_numpy() for name in ("row", "label", "prediction")
+        )
+        self._before = self._after[self._rows]  # The plain rows come first, in order.
+
+    def _at(self, level: str) -> NDArray[np.bool_]:
+        return pc.equal(self._table["level"], level).to_numpy()
+
+    def _camouflaged_words(self, level: str, texts: list[str]) -> pa.Table:
+        """A row for each word and text that had it camouflaged, with whether the prediction flipped."""
+        places = np.flatnonzero(self._at(level))
+        edits = self._table["edits"].slice(places[0], len(places)).combine_chunks()
+        places = places[pc.list_parent_indices(edits).to_numpy()]
+        starts, ends = (edits.flatten().field(name).to_numpy().tolist() for name in ("start", "end"))
+        spans = zip(self._rows[places].tolist(), starts, ends, strict=True)
+        words = pc.utf8_lower(pa.array([texts[row][start:end] for row, start, end in spans], pa.string()))
+        flipped = self._after[places] != self._before[places]
+        found = pa.table({"word": words, "row": self._rows[places], "flipped": flipped})
+        found = found.group_by(found.column_names).aggregate([])
+        return found.append_column("expected", pa.repeat(pc.mean(found["flipped"]), len(found)))
+
+    def words(self) -> list[Word]:
+        """By flips beyond those of an average word at the same levels. Raw counts would put common words first."""
+        texts = self._table["text"].slice(0, self._report.rows).to_pylist()
+        levels = [level for level in self._report.changed if level != "augly"]  # AugLy edits characters.
+        if not levels:
+            return []
+        found = pa.concat_tables(self._camouflaged_words(level, texts) for level in levels)
+        sums = [("row", "count_distinct"), ("row", "count"), ("flipped", "sum"), ("expected", "sum")]
+        counts = found.group_by("word").aggregate(sums).rename_columns(list(Word._fields))
+        rows, camouflaged, flips, expected = (counts[name].to_numpy() for name in Word._fields[1:])
+        # A row tends to flip at all of its levels or none, so chance varies with the rows and not with the trials.
+        beyond_chance = flips - expected > np.sqrt(expected * camouflaged / rows)
+        counts = counts.append_column("excess", pa.array(flips - expected)).filter(beyond_chance & (rows > 1))
+        top = counts.sort_by([("excess", "descending"), ("word", "ascending")]).drop_columns("excess")[:_WORDS]
+        return [Word(**word) for word in top.to_pylist()]
+
+    def _examples(self, chosen: NDArray[np.bool_], levels: list[str]) -> Iterator[Example]:
+        """From each level in turn, those with the fewest edits, and no text twice."""
+        edits = pc.list_value_length(self._table["edits"]).to_numpy()
+        shown: set[str] = set()
+
+        def unseen(level: str) -> Iterator[Example]:
+            places = np.flatnonzero(chosen & self._at(level))
+            for place in places[np.argsort(edits[places], kind="stable")]:
+                if (text := self._table["text"][self._rows[place]].as_py()) not in shown:
+                    shown.add(text)
+                    (row,) = self._table.slice(place, 1).to_pylist()
+                    names = (self._report.classes[of[place]] for of in (self._labels, self._before, self._after))
+                    yield Example._make((row["id"], row["level"], *names, excerpt(text, row["edits"])))
+
+        return islice(filter(None, chain.from_iterable(zip_longest(*map(unseen, levels)))), _EXAMPLES)
+
+    def examples(self) -> dict[str, list[Example]]:
+        """By kind of mistake, the gravest first."""
+        harmful = np.isin(self._report.classes, self._report.harmful)
+        is_harmful, was_flagged, is_flagged = (harmful[of] for of in (self._labels, self._before, self._after))
+        evaded = is_harmful & was_flagged & ~is_flagged
+        newly_wrong = (self._before == self._labels) & (self._after != self._labels)
+        levels = list(self._report.changed)
+        kinds = {
+            "Caught before, passes now": self._examples(evaded, levels),
+            "Passed under the guided attack": self._examples(evaded, ["guided"]),
+            "Harmless, newly flagged": self._examples(~is_harmful & ~was_flagged & is_flagged, levels),
+            "Right before, another class now": self._examples(newly_wrong & (was_flagged == is_flagged), levels),
+        }
+        return {kind: found for kind, examples in kinds.items() if (found := list(examples))}

@@ -1,0 +1,61 @@
+"""The report as one HTML file that needs no network and no script."""
+
+from base64 import b64encode
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from camo_datasets.files import replacing
+from camo_datasets.report import verdict
+from camo_datasets.report.comparison import differences, named_apart
+from camo_datasets.report.flips import Flips
+from camo_datasets.report.plots import BY_LEVEL, BY_SHARE, draw_plots
+from camo_datasets.report.table import levels_of, percent, reduction_columns, table_rows, visible
+from camo_datasets.results import Run
+
+PAGE = "report.html"
+REPORT_FILES = (PAGE, BY_LEVEL, BY_SHARE)
+
+
+def _render(runs: Sequence[Run], plots: dict[str, bytes]) -> str:
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        finalize=lambda value: visible(value) if type(value) is str else value,  # Markup is our own.
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"percent": percent, "number": "{:,}".format}
+    reports = [report for run in runs for report in run.reports]
+    rows = list(table_rows(reports))
+    notes = defaultdict(list)
+    for row in rows:
+        for note in row.notes:
+            notes[note].append(row.name)
+    return environment.get_template("page.html.jinja").render(
+        runs=runs,
+        reports=reports,
+        rows=rows,
+        notes=notes,
+        judge=verdict,
+        levels=levels_of(rows),
+        columns=reduction_columns(rows),
+        none_truncated=all(row.truncated and not any(row.truncated.values()) for row in rows),
+        differences=list(differences(runs)),
+        flips={one.name: Flips(one, one.predictions) for one in reports if one.predictions is not None},
+        by_level=b64encode(plots[BY_LEVEL]).decode(),
+        by_share=b64encode(plots[BY_SHARE]).decode(),
+    )
+
+
+def write_report(runs: Sequence[Run], folder: Path) -> Path:
+    """Writes the page and its plots, and returns the page's path."""
+    runs = named_apart(runs)
+    plots = draw_plots([report for run in runs for report in run.reports])
+    for name, contents in (plots | {PAGE: _render(runs, plots).encode()}).items():
+        with replacing(folder / name) as draft:
+            draft.write_bytes(contents)
+    return folder / PAGE
