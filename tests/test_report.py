@@ -169,9 +169,11 @@ def test_runs_are_paired_only_on_the_same_tests(page_text):
     assert set(paired.gaps) == {"f1", "reduction"}
 
 
-def test_a_results_file_alone(sweep_run, page_text, tmp_path):
-    run = Run.load(shutil.copy(sweep_run / "results.json", tmp_path / "alone.json"))
-    text = page_text(run)
+def test_a_results_file_alone(page_text, tmp_path):
+    (naive,), (robust,) = audited(brittle, name="naive").reports, audited(sturdy, name="robust").reports
+    robust.unrestored = naive
+    Run("sweep", {}, {}, [naive, robust], {"robust": compare(robust, naive)}).save(tmp_path, predictions_of=[])
+    text = page_text(Run.load(tmp_path / "results.json"))
     assert "robust, no restorer" in text and "robust minus naive" in text
     assert "Content note" not in text
 

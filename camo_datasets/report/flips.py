@@ -42,6 +42,12 @@ class Example(NamedTuple):
     pieces: list[Piece]
 
 
+def _distinct(numbers: NDArray[np.int64]) -> NDArray[np.int64]:
+    """By sorting, which for millions takes a fraction of the memory of `unique`'s hash table."""
+    ordered = np.sort(numbers)
+    return ordered[np.diff(ordered, prepend=-1) > 0]
+
+
 def _shorten(text: str, head: int, tail: int) -> str:
     return text if len(text) <= head + tail + 10 else f"{text[:head]} … {text[len(text) - tail :]}"
 
@@ -75,34 +81,36 @@ class Flips:
     def _at(self, level: str) -> NDArray[np.bool_]:
         return pc.equal(self._table["level"], level).to_numpy()
 
-    def _camouflaged_words(self, level: str, texts: list[str]) -> pa.Table:
-        """A row for each word and text that had it camouflaged, with whether the prediction flipped."""
-        places = np.flatnonzero(self._at(level))
-        edits = self._table["edits"].slice(places[0], len(places)).combine_chunks()
-        places = places[pc.list_parent_indices(edits).to_numpy()]
+    def _camouflaged_words(self, level: str, texts: list[str], numbers: dict[str, int]) -> tuple[NDArray[Any], ...]:
+        """For each word in each row: word's number × rows + row, whether the row flipped, and the level's rate."""
+        first = self._at(level).argmax()  # A level's rows are together, in order.
+        edits = self._table["edits"].slice(first, len(texts)).combine_chunks()
+        rows = pc.list_parent_indices(edits).to_numpy()
         starts, ends = (edits.flatten().field(name).to_numpy().tolist() for name in ("start", "end"))
-        spans = zip(self._rows[places].tolist(), starts, ends, strict=True)
-        words = pc.utf8_lower(pa.array([texts[row][start:end] for row, start, end in spans], pa.string()))
-        flipped = self._after[places] != self._before[places]
-        found = pa.table({"word": words, "row": self._rows[places], "flipped": flipped})
-        found = found.group_by(found.column_names).aggregate([])
-        return found.append_column("expected", pa.repeat(pc.mean(found["flipped"]), len(found)))
+        words = (texts[row][start:end].lower() for row, start, end in zip(rows.tolist(), starts, ends, strict=True))
+        numbered = np.fromiter((numbers.setdefault(word, len(numbers)) for word in words), np.int64)
+        pairs = _distinct(numbered * len(texts) + rows)
+        flipped = (self._after != self._before)[first + pairs % len(texts)]
+        return pairs, flipped, np.full(len(pairs), flipped.sum() / max(1, len(pairs)))
 
     def words(self) -> list[Word]:
         """By flips beyond those of an average word at the same levels. Raw counts would put common words first."""
         texts = self._table["text"].slice(0, self._report.rows).to_pylist()
         levels = [level for level in self._report.changed if level != "augly"]  # AugLy edits characters.
-        if not levels:
+        numbers: dict[str, int] = {}
+        by_level = [self._camouflaged_words(level, texts, numbers) for level in levels]
+        if not numbers:
             return []
-        found = pa.concat_tables(self._camouflaged_words(level, texts) for level in levels)
-        sums = [("row", "count_distinct"), ("row", "count"), ("flipped", "sum"), ("expected", "sum")]
-        counts = found.group_by("word").aggregate(sums).rename_columns(list(Word._fields))
-        rows, camouflaged, flips, expected = (counts[name].to_numpy() for name in Word._fields[1:])
+        pairs, flipped, rates = map(np.concatenate, zip(*by_level, strict=True))
+        rows = np.bincount(_distinct(pairs) // len(texts))
+        camouflaged, flips, expected = (np.bincount(pairs // len(texts), weights) for weights in (None, flipped, rates))
         # A row tends to flip at all of its levels or none, so chance varies with the rows and not with the trials.
-        beyond_chance = flips - expected > np.sqrt(expected * camouflaged / rows)
-        counts = counts.append_column("excess", pa.array(flips - expected)).filter(beyond_chance & (rows > 1))
-        top = counts.sort_by([("excess", "descending"), ("word", "ascending")]).drop_columns("excess")[:_WORDS]
-        return [Word(**word) for word in top.to_pylist()]
+        stands_out = (flips - expected > np.sqrt(expected * camouflaged / rows)) & (rows > 1)
+        order, words = np.argsort(expected - flips, kind="stable"), list(numbers)
+        return [
+            Word(words[at], int(rows[at]), int(camouflaged[at]), int(flips[at]), float(expected[at]))
+            for at in order[stands_out[order]][:_WORDS]
+        ]
 
     def _examples(self, chosen: NDArray[np.bool_], levels: list[str]) -> Iterator[Example]:
         """From each level in turn, those with the fewest edits, and no text twice."""

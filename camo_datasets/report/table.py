@@ -8,9 +8,9 @@ import regex
 from camo_datasets.engine import PAPER_LEVELS
 from camo_datasets.results import Report
 
-# What takes no room or reorders its neighbours, but for the selector that merely colours an emoji.
+# What takes no room or reorders its neighbours, but for the joiner and selector that are parts of an emoji.
 _INVISIBLE = regex.compile(
-    r"(?![\t\r\n]|(?<=\p{Extended_Pictographic})\ufe0f)[\p{Cc}\p{Cs}\p{Default_Ignorable_Code_Point}]"
+    r"(?![\t\r\n]|(?<=[\p{ExtPict}\p{EMod}]\ufe0f?)[\u200d\ufe0f])[\p{Cc}\p{Cs}\p{Default_Ignorable_Code_Point}]"
 )
 
 
