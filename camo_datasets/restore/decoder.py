@@ -24,12 +24,15 @@ _SPACED_JOINT = 1.5
 
 _QUOTES = OPENERS.replace("@", "").replace("#", "")
 _ORDINARY = re.compile(
-    r"[-.]?(?:#(?!.*(.)\1\1)[A-Za-z]{10,}[0-9]*|#[A-Za-z]{4,}[0-9]{2,}|@[A-Za-z0-9_]{13,})"
+    r"#(?!.*(.)\1\1)[A-Za-z]{10,}[0-9]*|#[A-Za-z]{4,}[0-9]{2,}"
     r"|&(?:amp|gt|lt);?|(?:[A-Z]\.){1,2}[A-Z]|[A-Z]{1,3}-?[0-9]{2,}s?"
     rf"|(?:[-+~<>#v]|(?:US|Rs)?[$€£¥₹]?)[0-9]++(?:[-+.,:/x%$€–][0-9]*+)*+(?:{UNITS}|[spT])?"
 ).fullmatch
 _MAY_HOLD_WORD = regex.compile(r"[\p{L}\p{N}\p{Other_Alphabetic}]|[|/\\]\S{3}|[\u2100-\u23ff]\S").search
+# Any handle but those that may be the "@USER" placeholder or begin with "@ss".
+_HANDLE = re.compile(r"[-.]?@(?![userv35z_]+\b|[s5]{2})\w+[.,!?:]*", re.ASCII | re.IGNORECASE).fullmatch
 _PLAIN_TAG = re.compile(r"#(?!.*(.)\1\1)[A-Za-z]+[.,!?:]*").fullmatch
+_PLAIN_WORD = re.compile(r"(?i:(?!(?:.*(?:(.)(?=\1)|[vz]|ph|rn)){2}))[A-Za-z][a-z]*[.,?:;]?").fullmatch
 _PHRASE = re.compile(r"(?:[0-9]+-)?[a-z]{4,}(?:[-/—][a-z]{4,})*(?:'s|-[0-9]+)?").fullmatch
 _PHRASE_WORDS = re.compile("[a-z]{4,}").findall
 
@@ -44,7 +47,7 @@ class Reading(NamedTuple):
 
 class Decoder:
     def __init__(self, lexicon: Lexicon, glyphs: Glyphs) -> None:
-        self.lexicon, self._glyphs = lexicon, glyphs
+        self.lexicon, self._glyphs, self._foreign = lexicon, glyphs, foreign_words()
         self._cached = lru_cache(maxsize=50_000)(self._read)
 
     def read_all(self, tokens: list[str]) -> list[Reading]:
@@ -72,10 +75,11 @@ class Decoder:
         core = opened.rstrip(CLOSERS)
         key = normalize(core)
         cost = self.lexicon.costs.get(key, 99)
-        foreign = foreign_words().get(key, 99) < min(cost - 1.5, 6) or in_other_script(core)
+        abroad = self._foreign.get(key, 99)
+        foreign = (abroad < 6 and abroad < cost - 1.5) or in_other_script(core)
         native = -1 if foreign else int(cost < 5 and core.isalpha())
         lead = len(token) - len(opened)
-        fragment = (min(cost, unknown_cost(key)), lead, lead + len(core), key if key.isalpha() else "")
+        fragment = (cost if cost < 99 else unknown_cost(key), lead, lead + len(core), key if key.isalpha() else "")
         if self._is_plain(token, core, key, cost) or len(places := unpadded(token)) < (1 if FANCY(token) else 2):
             return Reading(0.0, (), native, fragment)
 
@@ -110,6 +114,8 @@ class Decoder:
             return len(core) > 3 or not _may_hide_letters(token)  # Few misspelt names or long words are this common.
         if _PHRASE(key) and all(self.lexicon.costs.get(word, 99) < _TRUSTED for word in _PHRASE_WORDS(key)):
             return True
+        if _HANDLE(token):
+            return "a" + key not in self.lexicon.abuse
         return bool(_ORDINARY(token.lstrip(_QUOTES).rstrip(CLOSERS))) or not _MAY_HOLD_WORD(token)
 
     def _best_path(self, lattice: Lattice, literals: list[Literal], limit: float, joint: float | None) -> Path | None:
@@ -132,8 +138,8 @@ class Decoder:
             for cost, start, end, letters in literals:
                 guesses += [(cost + extra, start, end, word) for extra, word in reordered(letters, lexicon, exact)]
         cost, start, end, word = min(guesses)
-        # Plain letters with at most one other reading leave nothing to search for.
-        plain = _PLAIN_TAG(lattice.token) or (len(literals) < 3 and lattice.token.isascii() and lattice.token.isalpha())
+        # With one repeat or look-alike at most, plain letters have no readings beyond the guesses.
+        plain = _PLAIN_TAG(lattice.token) or _PLAIN_WORD(lattice.token)
         path = None if settled or plain else lattice.search(cost, joint)
         return path or (Path(cost, ((start, end, word),)) if word else None)
 

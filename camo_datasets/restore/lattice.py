@@ -18,9 +18,10 @@ _FAR_FETCHED = 3.5  # Readings that cost more wait until the likelier ones have 
 _FAR_DELAY = 3.0  # About what they cost beyond a likely reading.
 _UNKNOWN_DRAWING = 5.0  # Two or three symbols that may draw any letter.
 _MASKED_HARMLESS = 2.0  # People put asterisks in rude words.
+_GUESSED_INSULT = 2.5  # Few of its letters show, and a false insult is the worst mistake.
 _EDGE = 0.5
 _NEXT_WORD = 3.0  # The estimate for a word not yet begun.
-_STEPS_PER_CHARACTER = 8
+_STEPS_PER_CHARACTER = 6
 _FAR_STEP = 3  # Trying the far-fetched readings counts as this many steps.
 
 
@@ -81,8 +82,10 @@ class Lattice:
     def word_cost(self, word: str, start: int, end: int) -> float:
         """The cost of a listed word in this place. Almost any scrap can be read as a word of one or two letters."""
         cost = self._lexicon.words[word]
-        if self._harmless and word not in self._lexicon.abuse:
+        if word not in self._lexicon.abuse:
             cost += self._harmless
+        elif not self._harmless and 4 * sum(letter not in self._rest[start][0] for letter in word) > len(word):
+            cost += _GUESSED_INSULT
         return cost if len(word) > 2 or word == self.token[start:end].lower() else cost + 4.5 - 1.5 * len(word)
 
     def search(self, limit: float, joint: float | None) -> Path | None:

@@ -19,7 +19,8 @@ _HALF_TRUSTED_SIZE = 20_000  # A domain sample of this many words gets half of t
 _SPELLING = re.compile(r"(?!.{0,5}(.)\1\1)[a-z]+(?:'[a-z]+)?").fullmatch
 _LATIN_LANGUAGES = "ca cs da de en es fi fil fr hu id is it lt lv ms nb nl pl pt ro sh sk sl sv tr vi"
 _OTHER_LANGUAGES = "el ru uk"  # Their letters are the ones that pass for Latin.
-_SAME_SOUND = str.maketrans({"c": "k", "q": "k", "z": "s", "y": "i", "x": "ks"})
+_SAME_SOUND = str.maketrans("cqzy", "kksi")
+_REPEAT = re.compile(r"(.)(?=\1)")
 _EASILY_CONFUSED = str.maketrans("lqv", "igu")
 
 
@@ -44,7 +45,7 @@ def anagram_key(letters: str) -> str:
 
 def sound(word: str) -> str:
     """A rough key that "stoopid" shares with "stupid", and "fukk" with "fuck"."""
-    return re.sub(r"(.)\1+", r"\1", word.replace("ph", "f").replace("oo", "u").translate(_SAME_SOUND))
+    return _REPEAT.sub("", word.replace("ph", "f").replace("oo", "u").replace("x", "ks").translate(_SAME_SOUND))
 
 
 def _listed(lang: str, size: str) -> Iterator[tuple[float, list[str]]]:

@@ -1,7 +1,5 @@
 """How likely a token is to be ordinary writing, just as it stands."""
 
-import unicodedata
-
 import regex
 
 from camo_datasets.restore.lexicon import Lexicon, foreign_words, normalize, unknown_cost
@@ -51,14 +49,14 @@ def word_cost(word: str, lexicon: Lexicon) -> float:
         if cost is None:
             return min(unknown_cost(key), lexicon.words.get(key, 99) + 1)
         return min(cost, lexicon.words.get(key, 99) + 1.2)
-    strange = sum(not char.isascii() for char in key)
-    if FANCY(unicodedata.normalize("NFC", word)):
+    strange = len(key) - len(key.encode("ascii", "ignore"))
+    if FANCY(key):
         return unknown_cost(key) + 4 + 2.5 * strange
     listed = min(lexicon.costs.get(key, 99) - 0.5, foreign_words().get(key, 99) + 1)
     if in_other_script(word):
         return min(listed, 5.0 + strange)
     if _LATIN(key):
-        return min(listed, unknown_cost(key) + sum(1.5 - (c in lexicon.accents) for c in key if not c.isascii()))
+        return min(listed, unknown_cost(key) + 1.5 * strange - len(lexicon.accents.intersection(key)))
     return unknown_cost(key) + 1.5 + 2 * strange
 
 

@@ -78,7 +78,7 @@ def completed(letters: str, lexicon: Lexicon, *, split: bool) -> Iterator[tuple[
 
 def unmasked(token: str, lexicon: Lexicon) -> Iterator[tuple[float, int, int, str]]:
     """The insults that fit a word with letters blanked out, such as "s***" or "f#@k": cost, start, end and word."""
-    if masked := _MASKED(token):
+    if not token.isalpha() and (masked := _MASKED(token)):
         pattern, blanks = re.subn("[^a-z]", ".", masked[1].lower())
         cost = 0.5 * blanks + (0.5 if "*" in token else 2.5) + 0.5 * (masked[1] != token)
         for word in lexicon.abuse:

@@ -44,7 +44,8 @@ def _word_edits(text: str, decoder: Decoder) -> list[Edit]:
     for at, reading in enumerate(readings):
         if at < done:
             continue
-        if letters[at] + letters[at + 1] in prefixes:
+        # Two very common words, as in "in to", don't begin a third.
+        if letters[at] + letters[at + 1] in prefixes and reading.fragment[0] + readings[at + 1].fragment[0] > 5.6:
             ahead = slice(at, at + _MOST_FRAGMENTS)
             if joined := _joined(tokens[ahead], readings[ahead], decoder.lexicon, max(needed, 0)):
                 done = at + joined[0]
