@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from camo_datasets.cli import audit, report, sweep, text
+from camo_datasets.cli import audit, report, share, sweep, text
 from camo_datasets.errors import CamoError, printable
 from camo_datasets.version import VERSION
 
@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"camo {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (text, sweep, audit, report):
+    for module in (text, sweep, audit, report, share):
         module.add_commands(commands)
     options = vars(parser.parse_args(argv))
 

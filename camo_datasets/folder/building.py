@@ -1,0 +1,185 @@
+"""`build`: which configs to make, and how they enter a folder without ever leaving it half changed."""
+
+import logging
+import os
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from camo_datasets.builder import corpus_features, warn_if_few_changed
+from camo_datasets.corpora import Corpus, describe_dropped, flag, load_corpus, split_options
+from camo_datasets.engine import PAPER_LEVELS
+from camo_datasets.errors import CamoError, unknown
+from camo_datasets.files import replacing
+from camo_datasets.folder.cards import CARD_FILE, Card
+from camo_datasets.folder.dataset_card import check_names_are_free, dataset_card
+from camo_datasets.folder.manifest import (
+    MANIFEST_FILE,
+    Config,
+    Manifest,
+    Origin,
+    data_files,
+    dump_manifest,
+    is_intact,
+    merge,
+    parse_manifest,
+    public_settings,
+)
+from camo_datasets.folder.writing import Writer, Written
+from camo_datasets.variants import CORPORA, VARIANTS, Camouflage, Variant, tests_for
+from camo_datasets.version import VERSION
+
+logger = logging.getLogger(__name__)
+
+_WORK_FOLDER = ".camo"
+
+
+def read_folder(folder: Path) -> tuple[Manifest, Card]:
+    manifest, card = (
+        file.read_bytes() if file.exists() else None for file in (folder / MANIFEST_FILE, folder / CARD_FILE)
+    )
+    return parse_manifest(manifest, folder), Card.parse(card, folder)
+
+
+def _corpus_name(data: Any, name: str | None) -> str:
+    own = data if isinstance(data, str) and data in CORPORA else "custom"
+    if name is None or name == own:
+        return own
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name):
+        raise CamoError(f"{flag('name')} takes up to 40 lower-case letters, digits, - and _, not {name!r}.")
+    if name in CORPORA:
+        raise CamoError(f"The name {name} stands for another corpus. Choose another with {flag('name', 'NAME')}.")
+    return name
+
+
+def _variants(configs: str | Sequence[str] | None, corpus: str) -> list[Variant]:
+    if configs is None:
+        return [variant for variant in VARIANTS if variant.level != "pyleetspeak"]
+    choices = {name: [variant] for variant in VARIANTS for name in (variant.name, variant.config(corpus))}
+    choices["paper"] = tests_for(PAPER_LEVELS)
+    wanted = set()
+    for name in [configs] if isinstance(configs, str) else configs:
+        if name not in choices:
+            raise unknown("config", name, choices)
+        wanted.update(choices[name])
+    if not wanted:
+        raise CamoError(f"{flag('configs')} names no config.")
+    return [variant for variant in VARIANTS if variant in wanted]
+
+
+def _origin(name: str, corpus: Corpus, camouflage: Camouflage) -> Origin:
+    for split in corpus.splits:
+        if split.lower() == "all" or not re.fullmatch(r"\w+(\.\w+)*", split):
+            raise CamoError(f"datasets can't load a split called {split!r}. Give it a name such as test_2.")
+    return Origin(
+        name,
+        corpus.digest,
+        list(corpus.classes),
+        list(corpus_features(corpus)),
+        {name: len(split) for name, split in corpus.splits.items() if len(split)},
+        dict(corpus.dropped),
+        corpus.credit,
+        corpus.terms,
+        public_settings(asdict(camouflage) | {"seed": int(camouflage.seed)}),
+        VERSION,
+    )
+
+
+@contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
+    """An empty hidden folder, and the sole right to write to `folder`."""
+    staging = folder / _WORK_FOLDER / "staging"
+    staging.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(staging.with_name("lock")).acquire(blocking=False)
+    except Timeout:
+        raise CamoError(f"Another camo is building in {folder}.") from None
+    with lock:
+        shutil.rmtree(staging, ignore_errors=True)  # What a killed build left.
+        staging.mkdir()
+        try:
+            yield staging
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+
+
+def _describe(origin: Origin, variant: Variant, splits: dict[str, Written]) -> tuple[Config, dict[str, Path]]:
+    """A config, and the staged file for each of its paths."""
+    name = variant.config(origin.corpus)
+    # `datasets` keys its cache on the file names, so they must change with the contents.
+    paths = {
+        split: {f"data/{name}/{split}-{n:05}-{digest}.parquet": file for n, (file, digest) in enumerate(part.files)}
+        for split, part in splits.items()
+    }
+    whole = Written()
+    for part in splits.values():
+        whole.extend(part)
+    warn_if_few_changed(name, whole.changed, sum(round(variant.percent * rows / 100) for rows in origin.rows.values()))
+    config = Config(origin, *variant, {split: list(paths[split]) for split in paths}, whole.changed, whole.example)
+    return config, {path: file for files in paths.values() for path, file in files.items()}
+
+
+def _publish(folder: Path, new: Manifest, staged: dict[str, Path]) -> None:
+    """New files go beside the old ones, the card then switches to them, and only then do the old ones go."""
+    earlier, card = read_folder(folder)
+    manifest = merge(earlier, new, lambda path: (folder / path).is_file())
+    texts = {MANIFEST_FILE: dump_manifest(manifest), CARD_FILE: dataset_card(card, manifest, folder, "path/to/folder")}
+    for path, file in staged.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(file, folder / path)
+    with replacing(folder / CARD_FILE) as card_draft, replacing(folder / MANIFEST_FILE) as manifest_draft:
+        card_draft.write_bytes(texts[CARD_FILE])
+        manifest_draft.write_bytes(texts[MANIFEST_FILE])
+    current = set(data_files(manifest))
+    for file in (file for name in manifest for file in (folder / "data" / name).iterdir()):
+        if (path := file.relative_to(folder).as_posix()) not in current and is_intact(folder, path):
+            file.unlink()
+
+
+def build(
+    data: Any,
+    out: str | os.PathLike[str],
+    *,
+    configs: str | Sequence[str] | None = None,
+    name: str | None = None,
+    num_proc: int = 1,
+    **options: Any,
+) -> list[str]:
+    """Writes configs of a corpus to a folder that stock `datasets` loads, and returns their names.
+
+    `configs` takes names with or without the corpus, and "paper". The default is all but pyleetspeak's. `name` stands
+    for the corpus in them. The other options are those of `load_dataset("camo", ...)`. Other configs in `out` stay.
+    """
+    data_options, camouflage = split_options(options)
+    name, folder = _corpus_name(data, name), Path(out).expanduser()
+    variants = _variants(configs, name)
+    for level in {variant.level for variant in variants if variant.percent}:
+        camouflage.at(level)  # One that isn't installed is refused before any work.
+    if not isinstance(num_proc, int) or num_proc < 1:
+        raise CamoError(f"{flag('num_proc')} must be a whole number of at least 1, not {num_proc!r}.")
+    if folder.exists() and not folder.is_dir():
+        raise CamoError(f"{folder} is a file. Give a folder for the dataset.")
+    check_names_are_free(read_folder(folder)[1], [variant.config(name) for variant in variants], folder)
+
+    corpus = load_corpus(data, data_options, seed=camouflage.seed)
+    origin = _origin(name, corpus, camouflage)
+    if not origin.rows:
+        raise CamoError(f"No row is left to build from. {describe_dropped(corpus.dropped)}")
+    if corpus.name == "custom" and corpus.dropped:
+        logger.warning(describe_dropped(corpus.dropped))
+    with _staging(folder) as staging:
+        written = Writer(corpus, camouflage, variants, staging).write(num_proc)
+        new: Manifest = {}
+        staged: dict[str, Path] = {}
+        for variant in variants:
+            splits = {split: parts[variant] for split, parts in written.items()}
+            new[variant.config(name)], files = _describe(origin, variant, splits)
+            staged |= files
+        _publish(folder, new, staged)
+    return list(new)

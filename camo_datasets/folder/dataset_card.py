@@ -1,0 +1,77 @@
+"""The dataset card, whose `configs` metadata is what `load_dataset` reads."""
+
+from collections.abc import Container
+from typing import Any
+
+from camo_datasets.corpora import describe_dropped
+from camo_datasets.errors import CamoError
+from camo_datasets.folder.cards import CARD_FILE, Card, fill
+from camo_datasets.folder.manifest import DATA_FILE, Manifest, by_origin
+
+_DEFAULTS = {"task_categories": ["text-classification"], "tags": ["word-camouflage", "not-for-all-audiences"]}
+_TECHNIQUES = {
+    "l1": "Basic leetspeak",
+    "l2": "Intermediate leetspeak and punctuation",
+    "l3": "Advanced leetspeak, punctuation and swapped syllables",
+}
+_LEVELS = {
+    **{
+        f"{level}-{version}": f"{techniques}, on up to {top} keywords"
+        for level, techniques in _TECHNIQUES.items()
+        for version, top in (("v1", 5), ("v2", 20))
+    },
+    "mixed": "One of the three levels, drawn for each word",
+    "wild": "Tricks that are outside the paper's levels",
+    "augly": "AugLy's look-alike characters and punctuation",
+    "pyleetspeak": "pyleetspeak's default mix",
+}
+
+
+def _is_ours(entry: dict[str, Any]) -> bool:
+    try:
+        return all(DATA_FILE.fullmatch(path) for split in entry["data_files"] for path in split["path"])
+    except (LookupError, TypeError):
+        return False
+
+
+def other_configs(card: Card) -> list[dict[str, Any]]:
+    """The configs on the card that camo didn't make."""
+    return [entry for entry in card.entries("configs") if not _is_ours(entry)]
+
+
+def check_names_are_free(card: Card, names: Container[str], place: object) -> None:
+    for entry in other_configs(card):
+        if entry.get("config_name") in names:
+            raise CamoError(
+                f"The {CARD_FILE} in {place} has a config {entry['config_name']} that camo didn't make. "
+                "Rename it there, or build under another --name."
+            )
+
+
+def dataset_card(card: Card, manifest: Manifest, place: object, load_as: str) -> bytes:
+    """The card with the manifest's configs, listed and described."""
+    check_names_are_free(card, manifest, place)
+    listed = {entry.get("config_name"): entry for entry in card.entries("configs")}
+    configs = [
+        listed.get(name, {})  # The owner may have made it the default.
+        | {"config_name": name, "data_files": [{"split": split, "path": files} for split, files in one.files.items()]}
+        for name, one in manifest.items()
+    ]
+    # Sizes recorded for earlier rows would fail the check that `datasets` makes.
+    infos = card.entries("dataset_info")
+    current = [info for info in infos if info.get("config_name") not in manifest]
+    metadata = {} if current == infos else {"dataset_info": current or None}
+    card = card.with_defaults(_DEFAULTS).with_metadata(metadata | {"configs": other_configs(card) + configs})
+    groups = by_origin(manifest)
+    return card.render(
+        fill(
+            "camo_datasets.folder",
+            "dataset_card.md.jinja",
+            groups=groups,
+            corpora=[origin.corpus for origin, _ in groups],
+            load_as=load_as,
+            first=next(iter(manifest)),
+            levels={one.level: _LEVELS[one.level] for one in manifest.values() if one.level in _LEVELS},
+            describe_dropped=describe_dropped,
+        )
+    )

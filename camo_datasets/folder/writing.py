@@ -1,0 +1,134 @@
+"""Writes a corpus's variants as Parquet, in one pass over each split and in as many processes as asked."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from itertools import chain, islice, pairwise
+from multiprocessing.connection import wait
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from tqdm.auto import tqdm
+
+from camo_datasets.builder import corpus_features, variant_tables
+from camo_datasets.corpora import Corpus
+from camo_datasets.errors import CamoError
+from camo_datasets.folder.manifest import content_hash
+from camo_datasets.variants import Camouflage, Variant, row_ranks
+
+_BATCHES_A_FILE = 50  # A writer's memory grows with its file.
+_SMALLEST_PART = 500
+_EXAMPLE_LENGTH = 160
+_PARQUET = {"compression": "zstd", "use_dictionary": ["label", "edits.list.element.technique"]}
+
+
+@dataclass
+class Written:
+    """One variant of some rows."""
+
+    files: list[tuple[Path, str]] = field(default_factory=list)  # In order, each with its content hash.
+    changed: int = 0
+    example: list[str] = field(default_factory=list)
+
+    def note(self, table: pa.Table) -> None:
+        changed = table["camouflaged"].to_numpy()
+        self.changed += int(changed.sum())
+        if not self.example and changed.any():
+            texts = (table[column][int(changed.argmax())].as_py() for column in ("original_text", "text"))
+            self.example = [text[:_EXAMPLE_LENGTH] + "…" * (len(text) > _EXAMPLE_LENGTH) for text in texts]
+
+    def extend(self, later: "Written") -> None:
+        self.files += later.files
+        self.changed += later.changed
+        self.example = self.example or later.example
+
+
+class _Part(NamedTuple):
+    split: str
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True)
+class Writer:
+    corpus: Corpus
+    camouflage: Camouflage
+    variants: Sequence[Variant]
+    staging: Path
+
+    def write(self, processes: int) -> dict[str, dict[Variant, Written]]:
+        """The files of each split and variant."""
+        parts = []
+        for name, split in self.corpus.splits.items():
+            count = min(processes, -(-len(split) // _SMALLEST_PART))
+            # One run of rows a process, because reaching a row means reading all before it.
+            parts += [
+                _Part(name, *ends) for ends in pairwise(len(split) * n // max(count, 1) for n in range(count + 1))
+            ]
+        done = self._in_processes(parts, processes) if processes > 1 else {part: self._write(part) for part in parts}
+        splits = {part.split: {variant: Written() for variant in self.variants} for part in parts}
+        for part in parts:
+            for variant, written in done[part].items():
+                splits[part.split][variant].extend(written)
+        return splits
+
+    def _in_processes(self, parts: list[_Part], processes: int) -> dict[_Part, dict[Variant, Written]]:
+        stopped, stop = multiprocessing.Pipe(duplex=False)
+        pool = ProcessPoolExecutor(min(processes, len(parts)), initializer=_follow_parent, initargs=(stopped,))
+        with stopped, stop, pool:
+            try:
+                longest_first = sorted(parts, key=lambda part: part.start - part.stop)
+                futures = {pool.submit(self._write, part): part for part in longest_first}
+                return {futures[future]: future.result() for future in as_completed(futures)}
+            except BrokenProcessPool:
+                raise CamoError("A worker process died, perhaps for lack of memory. Try a lower --num-proc.") from None
+            except BaseException:
+                stop.send(None)
+                raise
+
+    def _batches(self, part: _Part, schema: pa.Schema) -> Iterator[Iterator[tuple[Variant, pa.Table]]]:
+        split = self.corpus.splits[part.split]
+        ranks = row_ranks(len(split), self.camouflage.seed)
+        camouflagers = {level: self.camouflage.at(level) for level, percent in self.variants if percent}
+        # The parts of a split advance together, so the first stands for all.
+        with tqdm(desc=part.split, total=part.stop, leave=False, delay=2, disable=bool(part.start) or None) as bar:
+            for rows in split.batches(part.start, part.stop):
+                own = ranks[rows.start : rows.start + len(rows.texts)]
+                yield variant_tables(rows, own, len(split), self.variants, camouflagers, schema)
+                bar.update(len(own))
+
+    def _write(self, part: _Part) -> dict[Variant, Written]:
+        schema = corpus_features(self.corpus).arrow_schema
+        written = {variant: Written() for variant in self.variants}
+        batches = self._batches(part, schema)
+        for number, first in enumerate(batches):
+            paths = {one: self.staging / f"{one.name}-{part.split}-{part.start}-{number}" for one in self.variants}
+            with ExitStack() as stack:
+                files = {one: stack.enter_context(pq.ParquetWriter(paths[one], schema, **_PARQUET)) for one in paths}
+                for variant, table in chain(first, chain.from_iterable(islice(batches, _BATCHES_A_FILE - 1))):
+                    files[variant].write_table(table)
+                    written[variant].note(table)
+            for variant, path in paths.items():
+                written[variant].files.append((path, content_hash(path)))
+        return written
+
+
+def _follow_parent(stopped: Any) -> None:
+    """Ends this worker as soon as its parent gives up or is killed."""
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+
+    def watch() -> None:
+        wait([stopped, parent.sentinel])
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
