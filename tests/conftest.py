@@ -55,10 +55,10 @@ def tiny_models(tmp_path_factory, demo):
     pieces += [prefix + character for character in string.ascii_lowercase + string.digits for prefix in ("", "##")]
     vocabulary = {piece: index for index, piece in enumerate(dict.fromkeys(pieces))}
     size = {"vocab_size": len(vocabulary), "eos_token_id": 1}
-    layers = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
-    t5 = {"d_model": 16, "d_ff": 32, "d_kv": 8, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}
+    layers = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    t5 = {"d_model": 32, "d_ff": 32, "d_kv": 8, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}
     kinds = {
-        "encoder": (tf.BertConfig(**size, **layers, max_position_embeddings=128), "<s> $A </s>"),
+        "encoder": (tf.BertConfig(**size, **layers, max_position_embeddings=128, initializer_range=0.1), "<s> $A </s>"),
         "decoder": (tf.GPTNeoXConfig(**size, **layers, max_position_embeddings=128), "$A"),
         "encoder-decoder": (tf.T5Config(**size, **t5), "$A </s>"),
     }
@@ -82,6 +82,6 @@ def sweep_run(tmp_path_factory, tiny_models):
     from camo_datasets.trainers import sweep
 
     out = tmp_path_factory.mktemp("runs") / "sweep"
-    recipe = {"epochs": 3, "learning_rate": 1e-2, "progress": False}
+    recipe = {"epochs": 3, "learning_rate": 3e-3, "progress": False}
     sweep("demo", out=out, model=str(tiny_models["encoder"]), regimes=["naive", "robust"], **recipe)
     return out

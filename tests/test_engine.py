@@ -42,13 +42,17 @@ def test_only_words_are_edited(text, level, keywords):
         assert word.split() == [word]
 
 
-def test_the_result_is_the_same_in_another_process():
-    script = (
-        "import sys; from camo_datasets.engine import *; print(ascii([Camouflager(l)(sys.argv[1], 7) for l in LEVELS]))"
-    )
-    environment = os.environ | {"PYTHONHASHSEED": "123"}
-    printed = subprocess.check_output([sys.executable, "-c", script, TEXT], env=environment, text=True)
-    assert printed.strip() == ascii([Camouflager(level)(TEXT, 7) for level in LEVELS])
+def test_the_result_is_the_same_in_another_process_from_its_first_call():
+    script = """
+import random, sys
+from camo_datasets.engine import LEVELS, Camouflager
+state = random.getstate()
+print(ascii([Camouflager(level)(sys.argv[1], int(sys.argv[2])) for level in LEVELS]), state == random.getstate())
+"""
+    key = next(key for key in range(99) if not Camouflager("augly")(TEXT[:30], key).text.isascii())
+    command = [sys.executable, "-c", script, TEXT[:30], str(key)]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": "123"}, text=True)
+    assert printed == f"{[Camouflager(level)(TEXT[:30], key) for level in LEVELS]!a} True\n"
 
 
 @pytest.mark.parametrize("level", LEVELS)

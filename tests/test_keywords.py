@@ -67,7 +67,7 @@ def test_word_ratio_is_a_share_of_the_words(keywords, ratio, count):
 @pytest.mark.parametrize(
     ("lang", "text", "words"),
     [
-        ("es", "eres un niño estúpido", ["niño", "estúpido"]),
+        ("es", "es un niño estúpido", ["niño", "estúpido"]),
         ("fr", "tu es l'idiot du village", ["idiot", "village"]),
         ("de", "du bist ein Dummkopf", ["Dummkopf"]),
         ("it", "sei un cretino", ["cretino"]),

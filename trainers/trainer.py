@@ -143,6 +143,17 @@ class CamoTrainer(Trainer):
     def get_test_dataloader(self, test_dataset: Any) -> Any:
         return super().get_test_dataloader(self._as_given(test_dataset))
 
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        model = self.model
+        if not (self.args.use_cpu and self.args.bf16 and model.config._attn_implementation == "sdpa"):
+            return super().train(*args, **kwargs)
+        # On a CPU, fused attention trains in 32 bits or with a slow 16-bit kernel. Plain matrix products are faster.
+        model.set_attn_implementation("eager")
+        try:
+            return super().train(*args, **kwargs)
+        finally:
+            model.set_attn_implementation("sdpa")
+
     def compute_loss(self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, **kwargs: Any) -> Any:
         plain = inputs.pop("plain", None)
         if plain is None:

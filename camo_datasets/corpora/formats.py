@@ -72,7 +72,7 @@ def _workbook(path: Path, options: DataOptions) -> Cells:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_path(path)
+        book = CalamineWorkbook.from_path(path, load_merged_cells=False)
         if options.sheet is not None and options.sheet not in book.sheet_names:
             raise unknown("sheet", options.sheet, book.sheet_names)
         names = book.sheet_names if options.sheet is None else [options.sheet]

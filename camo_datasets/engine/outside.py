@@ -41,11 +41,12 @@ def _seeded(random: Random) -> Iterator[None]:
 
 @cache
 def _augly_recipes() -> list[list[Any]]:
-    import pylibmagic  # noqa: F401  # AugLy needs libmagic, which importing this supplies.
+    with _seeded(lambda: 0.0):  # Importing it draws from the global generator too.
+        import pylibmagic  # noqa: F401  # AugLy needs libmagic, which importing this supplies.
 
-    # isort: split
-    from augly.text.augmenters import InsertionAugmenter, LetterReplacementAugmenter
-    from augly.utils import UNICODE_MAPPING_PATH
+        # isort: split
+        from augly.text.augmenters import InsertionAugmenter, LetterReplacementAugmenter
+        from augly.utils import UNICODE_MAPPING_PATH
 
     # The defaults of `replace_similar_chars` and its Unicode twin, which would rebuild their tables on every call.
     similar, similar_unicode = (
@@ -59,8 +60,8 @@ def _augly_recipes() -> list[list[Any]]:
 def augly_edits(text: str, random: Random) -> list[Edit]:
     """The edits of one of the paper's five AugLy recipes."""
     edits: list[Edit] = []
+    recipes = _augly_recipes()
     with _seeded(random):
-        recipes = _augly_recipes()
         recipe = recipes[int(random() * len(recipes))]
         for piece in _PIECES(text):
             before = after = piece[0]

@@ -16,7 +16,7 @@ from camo_datasets.errors import CamoError
 from camo_datasets.evaluation.figures import bootstrap, by_test, column, interval
 from camo_datasets.evaluation.subject import Subject
 from camo_datasets.evaluation.suite import Suite
-from camo_datasets.results import Figures, Report
+from camo_datasets.results import Figures, Intervals, Report
 from camo_datasets.scoring import is_collapsed
 from camo_datasets.variants import FEW_CHANGED, NEXT_TO_NONE_CHANGED, ORIGINAL, selected, to_arrow
 
@@ -63,6 +63,16 @@ def _untested(suite: Suite, changed: dict[str, NDArray[np.bool_]]) -> tuple[set[
     return untested, notes
 
 
+def _widen_unanimous(intervals: Intervals, figures: dict[str, Figures], harmful: int, rows: int) -> None:
+    """Resampling gives a share of none or all an interval of no width, so such a share gets the exact binomial one."""
+    caught = round(harmful * (figures["caught"].get(ORIGINAL.name) or 0))
+    for figure, size in {"caught": harmful, "evaded": caught, "false_alarms": rows - harmful}.items():
+        for test, share in figures[figure].items():
+            if share in (0, 1) and (test != ORIGINAL.name or figure == "caught"):
+                bound = 0.025 ** (1 / size)
+                intervals[figure][test] = [bound, 1.0] if share else [0.0, 1 - bound]
+
+
 def evaluate(subject: Subject, suite: Suite, name: str) -> Report:
     table = _predict(subject, pa.concat_tables(suite.tables.values()))
     levels = list(suite.tables)[1:]
@@ -84,6 +94,7 @@ def evaluate(subject: Subject, suite: Suite, name: str) -> Report:
         shown = {test: values for test, values in tests.items() if test not in hidden and not np.isnan(values[0])}
         figures[figure] = dict.fromkeys(tests) | {test: float(values[0]) for test, values in shown.items()}
         intervals[figure] = {test: interval(values) for test, values in shown.items()}
+    _widen_unanimous(intervals, figures, int(subject.judge.harmful[suite.labels].sum()), len(suite.labels))
     if figures["f1"][ORIGINAL.name] < 0.8 / len(np.unique(suite.labels)) and not collapsed:
         notes.append(f"{name} scores below chance on the plain texts. Check that its labels are matched rightly.")
     truncated: Figures = {}

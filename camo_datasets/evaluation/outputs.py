@@ -38,7 +38,8 @@ def _from_columns(names: Sequence[Any] | None, scores: NDArray[np.float64], mult
     if names is not None and scores.min() >= 0 and scores.max() <= 1:
         independent |= not np.allclose(scores.sum(axis=1), 1, atol=0.02)
     spelt = tuple(map(str, range(scores.shape[1]) if names is None else names))
-    return Outputs(spelt, scores, "independent" if independent else "exclusive", numbered=names is None)
+    numbered = names is None or not any(isinstance(name, str) for name in names)
+    return Outputs(spelt, scores, "independent" if independent else "exclusive", numbered)
 
 
 def as_list(answers: Any, count: int) -> list[Any]:

@@ -1,0 +1,125 @@
+import io
+import json
+import subprocess
+import sys
+
+import openpyxl
+import pytest
+
+from camo_datasets import Camouflager
+from camo_datasets.cli import main
+from camo_datasets.results import Run
+
+MODEL = """
+def flag(texts):
+    return ["Toxic" if "idiot" in text else "ok" for text in texts]
+
+def shrug(texts):
+    return ["ok"] * len(texts)
+"""
+
+
+@pytest.fixture
+def camo(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "my_filter.py").write_text(MODEL)
+    rows = [f"what an idiot number {row};toxic\nlovely weather on day {row};ok\n" for row in range(20)]
+    (tmp_path / "comments.csv").write_text("Comment;Label\n" + "".join(rows))
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        return main(list(map(str, arguments))), *capsys.readouterr()
+
+    return run
+
+
+def test_text_takes_an_argument(camo):
+    expected = Camouflager("l2-v1", seed=4, lang="es")("menudo imbécil").text
+    assert camo("text", "menudo imbécil", "--level=l2-v1", "--seed=4", "--lang=es") == (0, expected + "\n", "")
+
+
+def test_text_takes_lines_and_keeps_their_ends(camo):
+    first, _, third = Camouflager().batch(["ridiculous clowns", "", "ridiculous clowns"])
+    code, out, err = camo("text", stdin=b"ridiculous clowns\r\n\nridiculous clowns")
+    assert (code, out) == (0, f"{first.text}\r\n\n{third.text}\n")
+    assert "1 of 3 texts came back unchanged" in err
+
+
+def test_restore_prints_its_edits(camo):
+    record = json.loads(camo("restore", "you 1d10t", "--json")[1])
+    assert record["text"] == "you idiot"
+    assert [(edit["start"], edit["end"], edit["replacement"]) for edit in record["edits"]] == [(4, 9, "idiot")]
+
+
+def test_restore_learns_a_domains_words(camo, tmp_path):
+    words = ["fleet", "army", "empire", "queen", "planet", "trade", "war", "ship", "king", "moon"]
+    (tmp_path / "posts.csv").write_text("text\n" + "".join(f"the zorblaxian {word}\n" for word in words))
+    assert camo("restore", "z0rbl4x1an", "--learn", "posts.csv")[1] == "zorblaxian\n"
+
+
+def test_the_text_commands_import_nothing_heavy():
+    script = "import sys; from camo_datasets.cli import main; main(['text', 'idiot']); print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"torch", "transformers", "sklearn", "matplotlib", "augly", "wordfreq"}.intersection(imported)
+
+
+@pytest.mark.parametrize(("function", "limit", "code"), [("flag", 90, 0), ("flag", 5, 1), ("shrug", 90, 1)])
+def test_max_reduction_sets_the_exit_code(camo, tmp_path, function, limit, code):
+    found, out, _ = camo(
+        "audit", f"my_filter:{function}", "--data=comments.csv", "--positive=toxic", "--max-reduction", limit
+    )
+    (folder,) = (tmp_path / "runs").iterdir()
+    assert found == code
+    assert f"{Run.load(folder).reports[0].f1['original']:.4f}" in out
+    assert ("collapsed" in out) == (function == "shrug")
+    assert (folder / "report.html").is_file()
+
+
+def test_a_three_class_sweep_from_one_workbook(camo, tmp_path, tiny_models):
+    book = openpyxl.Workbook()
+    book.active.append(["Message", "Category"])
+    for row in range(180):
+        book.active.append(
+            [[f"you idiot {row}", f"nice weather {row}", f"buy cheap {row}"][row % 3], ["Abuse", "ok", "Spam"][row % 3]]
+        )
+    book.save(tmp_path / "posts.xlsx")
+    options = [
+        "--regimes=naive",
+        "--learning-rate=4e-3",
+        "--batch-size=8",
+        "--epochs=5",
+        "--levels=l1-v1,wild",
+        "--out=run",
+    ]
+    code, out, _ = camo(
+        "sweep", "posts.xlsx", "--model", tiny_models["encoder"], *options, "--positive", "abuse", "spam"
+    )
+    (report,) = Run.load("run").reports
+    assert (code, report.classes, report.rows, report.f1["original"]) == (0, ["ok", "abuse", "spam"], 18, 1)
+    assert report.worst in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "message"),
+    [
+        (["text", "x", "--lang=xx"], b"", "language"),
+        (["text", "x", "--level=l4"], b"", "level"),
+        (["text"], b"fine\nni\xf1o\n", "Line 2 is not UTF-8"),
+        (["text"], b"x" * 1_000_001, "Line 1 has more than the limit"),
+        (["sweep", "ofenseval"], b"", "Did you mean 'offenseval'"),
+        (["sweep", "demo", "--regimes=statik-10"], b"", "static-10"),
+        (["sweep", "demo", "--model=./no/such/folder"], b"", "can't be loaded"),
+        (["audit", "my_filter:flag", "--data=missing.csv"], b"", "There is no file"),
+        (["audit", "my_filter:flug", "--data=comments.csv"], b"", "can't be imported"),
+        (["audit", "my_filter:flag", "--data=comments.csv", "--positive=rude"], b"", "harmful"),
+        (["audit", "my_filter:flag", "--data=comments.csv", "--text-column=\x1b[2J"], b"", r"\x1b[2J"),
+        (["audit", "my_filter:flag", "--data=comments.csv", "--limit=0"], b"", "--limit"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_a_mistake_gets_one_line_and_no_traceback(camo, arguments, stdin, message):
+    code, _, err = camo(*arguments, stdin=stdin)
+    assert code == 2
+    assert message in err
+    assert err.count("\n") == 1

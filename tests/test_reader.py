@@ -1,0 +1,189 @@
+import csv
+import io
+import json
+
+import datasets
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from camo_datasets import CamoError
+from camo_datasets.corpora import DataOptions, limit_rows, load_corpus
+
+TEXTS = ["null", "NA", "007", 'she said "no"; twice, even', "two\nlines", "=1+1", "größer 🙄", " padded "]
+LABELS = [0, 1, 0, 1, 0, 1, 1, 0]
+COLUMNS = {"text": TEXTS, "label": LABELS}
+
+
+def delimited(header=("text", "label"), spell=str, **dialect):
+    file = io.StringIO()
+    csv.writer(file, **{"lineterminator": "\n", **dialect}).writerows(
+        [header, *zip(TEXTS, map(spell, LABELS), strict=True)]
+    )
+    return file.getvalue()
+
+
+def read(data, **options):
+    corpus = load_corpus(data, DataOptions(**options), use="test")
+    return corpus.splits["test"].texts(), [corpus.classes[label] for label in corpus.splits["test"].labels]
+
+
+def saved(tmp_path, contents, name="data.csv"):
+    (tmp_path / name).write_bytes(contents if isinstance(contents, bytes) else contents.encode())
+    return tmp_path / name
+
+
+def workbook(tmp_path, **sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+        for cell in (cell for row in sheet.rows for cell in row if cell.data_type == "f"):
+            cell.data_type = "s"
+    book.save(tmp_path / "data.xlsx")
+    return tmp_path / "data.xlsx"
+
+
+EXPECTED = TEXTS, list(map(str, LABELS))
+RECORDS = [{"text": text, "label": label} for text, label in zip(TEXTS, LABELS, strict=True)]
+FILES = {
+    "clean.csv": delimited(),
+    "semicolons.csv": delimited(delimiter=";"),
+    "tabs.csv": delimited(delimiter="\t"),
+    "tabs.TSV": delimited(delimiter="\t"),
+    "quoted.csv": delimited(delimiter=";", quoting=csv.QUOTE_ALL),
+    "bom.csv": "\ufeff" + delimited(quoting=csv.QUOTE_ALL),
+    "crlf.csv": delimited().replace("\n", "\r\n"),
+    "hint.csv": "sep=;\n" + delimited(delimiter=";"),
+    "empty-rows.csv": "\n,\n" + delimited().replace("NA,1\n", "NA,1\n\n,\n  \n") + ",\n\n",
+    "header-again.csv": delimited().replace("NA,1\n", "NA,1\ntext,label\n"),
+    "header-case.csv": delimited(header=(" Text ", "LABEL")),
+    "usual-names.csv": delimited(header=("Comment Text", "verdict")),
+    "one-known-name.csv": delimited(header=("Kommentar", "label")),
+    "floats.csv": delimited(spell=float),
+    "decimal-commas.csv": delimited(spell="{},0".format, delimiter=";"),
+    "booleans.csv": delimited(spell=lambda label: [" false", "TRUE "][label]),
+    "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
+    "lines.json": "\n".join(map(json.dumps, RECORDS)),
+    "records.json": "\ufeff" + json.dumps(RECORDS, indent=2),
+    "wrapped.json": json.dumps({"count": 8, "data": RECORDS}),
+    "columns.json": pd.DataFrame(COLUMNS).to_json(),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_as_people_save_it_reads_as_a_clean_one(tmp_path, name):
+    assert read(saved(tmp_path, FILES[name], name)) == EXPECTED
+
+
+def test_every_other_source_reads_the_same(tmp_path):
+    dataset = datasets.Dataset.from_dict(COLUMNS)
+    dataset.to_parquet(tmp_path / "hub" / "test.parquet")
+    dataset.save_to_disk(tmp_path / "saved")
+    sheet = workbook(tmp_path, rows=[["Text", "Label"], [], *zip(TEXTS, map(bool, LABELS), strict=True)])
+    sources = [sheet, tmp_path / "hub" / "test.parquet", tmp_path / "hub", tmp_path / "saved", COLUMNS, RECORDS]
+    sources += [
+        dataset.with_format("numpy"),
+        datasets.DatasetDict(train=dataset.take(2), test=dataset),
+        dataset.to_pandas(),
+    ]
+    for source in sources:
+        assert read(source) == EXPECTED, source
+
+
+def test_a_hub_id_is_loaded_with_its_config(monkeypatch):
+    asked = []
+    loaded = datasets.DatasetDict(train=datasets.Dataset.from_dict(COLUMNS))
+    monkeypatch.setattr(datasets, "load_dataset", lambda *names: asked.append(names) or loaded)
+    assert read("someone/comments:english") == EXPECTED
+    assert asked == [("someone/comments", "english")]
+
+
+@pytest.mark.parametrize(
+    ("contents", "message", "fix"),
+    [
+        (delimited().encode("utf-16"), "line 1 is not utf-8.*--encoding", {"encoding": "utf-16"}),
+        ("Export of May\n\n" + delimited(delimiter=";"), "--header-row 3", {"header_row": 3}),
+        (delimited(header=("a", "b")), r"no obvious text column.*\['a', 'b'\].*--text-column", {"text_column": "A"}),
+        (delimited() + "unrated,\n", "row 10: the label is missing.*--drop-unlabelled", {"drop_unlabelled": True}),
+    ],
+)
+def test_an_ambiguous_file_names_the_option_that_settles_it(tmp_path, contents, message, fix):
+    with pytest.raises(CamoError, match=message):
+        read(saved(tmp_path, contents))
+    assert read(tmp_path / "data.csv", **fix) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        ("text,label\nfine,0\nniño,1\n".encode("cp1252"), "line 3 is not utf-8"),
+        ("text,label\nfine,0\nalso fine,0.0\n", "Every row has the label '0'"),
+        ("text,label\nfine,0\nwell, well,1\n", "row 3: 3 cells under 2"),
+        ('text,label\nfine,0\n"open,1\nmore,0\n', "row 3.*--literal-quotes"),
+        ("text,label\nfine,0.25\n", "row 2: the label 0.25 is a score"),
+        ("comment,body,label\na,b,0\n", "no obvious text column"),
+        ("text,Text,label\na,b,0\n", "2 columns called 'text'"),
+        ("text,label\n" + "x" * 1_000_001 + ",1\n", "row 2 has 1,000,001 characters"),
+        ("text,label\n", "no rows"),
+        ("", "is empty"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_broken_file_names_the_cause(tmp_path, contents, message):
+    with pytest.raises(CamoError, match=message):
+        read(saved(tmp_path, contents))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [(None, "row 2 is missing"), (7, "row 2 must be a string"), ("\ud83d", "row 2")]
+)
+def test_a_bad_value_names_its_row(text, message):
+    with pytest.raises(CamoError, match=message):
+        read({"text": ["fine", text], "label": [0, 1]})
+
+
+def test_several_sheets_need_a_choice(tmp_path):
+    book = workbook(tmp_path, notes=[["hello"]], rows=[["text", "label"], [12, "ok"], ["idiot", " Toxic"]])
+    with pytest.raises(CamoError, match="--sheet"):
+        read(book)
+    assert read(book, sheet="rows") == (["12", "idiot"], ["ok", "toxic"])
+
+
+@pytest.fixture
+def with_twins():
+    texts = [f"comment number {row}" for row in range(300)]
+    labels = ["hate" if row < 30 else "rude" if row < 100 else "ok" for row in range(300)]
+    return {"text": [*texts, *(text.upper() + " " for text in texts), "k"], "label": [*labels, *labels, "ok"]}
+
+
+def test_a_single_file_is_split_by_class_with_no_text_on_two_sides(with_twins):
+    corpus = load_corpus(with_twins, use="train")
+    texts = {name: [text.lower().strip() for text in split.texts()] for name, split in corpus.splits.items()}
+    assert sum(len(set(split)) for split in texts.values()) == len(set().union(*texts.values()))
+    assert len(texts["train"]) == len(set(texts["train"]))
+    assert np.bincount(corpus.splits["test"].labels).tolist() == [6, 40, 14]  # A tenth, with their twins.
+    assert sum(corpus.dropped.values()) == 601 - sum(map(len, texts.values())) == 241
+    assert load_corpus(with_twins, use="train").splits["test"].texts() == corpus.splits["test"].texts()
+    assert load_corpus(with_twins, use="train", seed=1).splits["test"].texts() != corpus.splits["test"].texts()
+
+
+def test_an_audit_keeps_every_row(with_twins):
+    assert read(with_twins)[0] == with_twins["text"]
+
+
+def test_training_rows_that_are_in_the_given_test_split_are_dropped(with_twins):
+    frame = pd.DataFrame(with_twins)
+    corpus = load_corpus({"train": frame[:300], "test": frame[300:600:10]}, use="train")
+    assert corpus.dropped == {"also in another split": 30}
+    assert {name: len(split) for name, split in corpus.splits.items()} == {"train": 243, "validation": 27, "test": 30}
+
+
+def test_a_limit_is_seeded_and_stratified(with_twins):
+    corpus = load_corpus(with_twins, use="test")
+    first, again, other = (limit_rows(corpus, {"test": 60}, seed).splits["test"] for seed in (0, 0, 1))
+    assert np.bincount(first.labels).tolist() == [6, 40, 14]
+    assert first.texts() == again.texts() != other.texts()
+    assert np.bincount(limit_rows(corpus, {"test": 3}, 0).splits["test"].labels).tolist() == [1, 1, 1]

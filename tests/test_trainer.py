@@ -1,0 +1,178 @@
+import numpy as np
+import pytest
+import torch
+from datasets import load_dataset
+from sklearn.metrics import f1_score
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, TrainingArguments, pipeline
+
+from camo_datasets import CamoError, audit
+from camo_datasets.evaluation import Subject
+from camo_datasets.evaluation.outputs import Outputs
+from camo_datasets.models import Classifier, Encoder, load_for_training
+from camo_datasets.results import Run
+from camo_datasets.trainers import CamoConfig, CamoTrainer, load_classifier
+from camo_datasets.trainers.epochs import Draws
+
+AWKWARD = ["", " ", "a </s> b </s>", "<pad>", "idiot " * 600]
+
+
+@pytest.fixture
+def make_trainer(tmp_path, tiny_models, demo):
+    def make(kind="encoder", **options):
+        options = {"learning_rate": 4e-3, "num_train_epochs": 2, "per_device_train_batch_size": 32} | options
+        config = CamoConfig(str(tmp_path), save_strategy="no", disable_tqdm=True, **options)
+        return CamoTrainer(str(tiny_models[kind]), config, train_dataset=demo["train"], eval_dataset=demo["validation"])
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("kind", "regime"), [("encoder", "static-50"), ("decoder", "robust"), ("encoder-decoder", "dynamic-25")]
+)
+def test_each_architecture_trains_is_swept_and_loads_in_stock_transformers(make_trainer, demo, tmp_path, kind, regime):
+    trainer = make_trainer(kind, regime=regime, num_train_epochs=3)
+    trainer.train()
+    report = trainer.sweep(demo["test"])
+    assert report.f1["original"] > 0.62
+    assert len(report.f1) == 33
+    assert trainer.evaluate()["eval_f1_macro"] > 0.55
+
+    trainer.save_model()
+    stock = pipeline("text-classification", str(tmp_path))
+    rows = load_dataset("camo", "demo-l2-v1-p50", split="test")[:]
+    predictions = [answer["label"] == "abusive" for answer in stock(rows["text"], truncation=True, batch_size=16)]
+    assert f1_score(rows["label"], predictions, average="macro") == pytest.approx(
+        (report.unrestored or report).f1["l2-v1-p50"]
+    )
+
+    classifier = load_classifier(tmp_path)
+    assert (classifier.restorer is not None) == (regime == "robust")
+    assert audit(classifier, "demo").f1 == report.f1
+    together = [answer["score"] for answer in classifier(AWKWARD)]
+    assert together == pytest.approx([classifier(text)[0]["score"] for text in AWKWARD], abs=1e-5)
+
+
+def test_static_and_dynamic_differ_only_in_the_redrawing(tmp_path, demo):
+    texts, rows = list(demo["train"]["text"]), range(len(demo["train"]))
+    naive, static, dynamic = (
+        Draws(texts, CamoConfig(str(tmp_path), regime=r, seed=0)) for r in ("naive", "static-75", "dynamic-75")
+    )
+    assert naive.of(rows, 1) == texts
+    assert static.of(rows, 0) == static.of(rows, 1) == dynamic.of(rows, 0)
+    assert static.of(rows, 0) == list(load_dataset("camo", "demo-mixed-p75", split="train")["text"])
+    pairs = zip(texts, dynamic.of(rows, 0), dynamic.of(rows, 1), strict=True)
+    redrawn = [second != first for plain, first, second in pairs if second != plain]
+    assert len(redrawn) / len(texts) == pytest.approx(0.75, abs=0.03)
+    assert np.mean(redrawn) > 0.99
+
+
+def test_an_epoch_has_each_row_once_in_batches_of_like_length(make_trainer, demo):
+    trainer = make_trainer(regime="naive")
+    epochs = trainer.train_dataset
+    first = [epochs[row]["input_ids"] for row in range(len(epochs))]
+    assert sorted(first) == sorted(trainer.processing_class(list(demo["train"]["text"]))["input_ids"])
+    masks = [batch["attention_mask"] for batch in trainer.get_train_dataloader()]
+    assert sum(mask.numel() for mask in masks) < 1.1 * sum(mask.sum() for mask in masks)
+    epochs.epoch.set(1)
+    assert [epochs[row]["input_ids"] for row in range(len(epochs))] != first
+
+
+def test_persistent_workers_change_neither_training_nor_evaluation(make_trainer, demo):
+    alone, helped = make_trainer(), make_trainer(dataloader_num_workers=2, dataloader_persistent_workers=True)
+    seen = {alone: [], helped: []}
+    for trainer, batches in seen.items():
+        trainer.training_step = lambda _, inputs, *__, to=batches: (
+            to.append(inputs["input_ids"].tolist()) or torch.ones(())
+        )
+        trainer.train()
+    assert len(seen[alone]) == 66
+    assert seen[alone] == seen[helped]
+    for rows in (demo["test"], demo["train"].take(50)):
+        predicted = helped.predict(rows)
+        assert predicted.label_ids.tolist() == list(rows["label"])
+        assert helped.evaluate(rows)["eval_f1_macro"] == f1_score(
+            rows["label"], predicted.predictions.argmax(-1), average="macro"
+        )
+
+
+def test_a_stock_script_needs_only_the_class_changed(tmp_path, tiny_models, demo):
+    tokenizer = AutoTokenizer.from_pretrained(tiny_models["encoder"])
+    tokenized = demo["validation"].map(lambda rows: tokenizer(rows["text"]), batched=True)
+    trainer = CamoTrainer(
+        model=AutoModelForSequenceClassification.from_pretrained(tiny_models["encoder"]),
+        args=TrainingArguments(str(tmp_path), max_steps=2, disable_tqdm=True),
+        train_dataset=tokenized,
+        eval_dataset=tokenized,
+        processing_class=tokenizer,
+        compute_metrics=lambda result: {"rows": len(result.label_ids)},
+    )
+    assert trainer.train().global_step == 2
+    assert trainer.evaluate()["eval_rows"] == 128
+    assert trainer.sweep(demo["test"], levels=["l1-v1"]).rows == 128
+
+
+@pytest.mark.parametrize(
+    ("options", "message"), [({"regime": "dynamc-75"}, "dynamic-75"), ({"level": "augly"}, "never trained on")]
+)
+def test_bad_settings_are_named(tmp_path, options, message):
+    with pytest.raises(CamoError, match=message):
+        CamoConfig(str(tmp_path), **options)
+
+
+def test_special_tokens_in_a_text_stay_text(tiny_models):
+    model = load_for_training(str(tiny_models["encoder"]), ["a", "b"])
+    (ids,) = Encoder(AutoTokenizer.from_pretrained(tiny_models["encoder"]), model.config).encode(["a </s> <pad> b"])
+    assert [token for token in ids if token in (0, 1)] == [1]
+
+
+def test_a_folder_a_pipeline_and_a_wrapper_get_the_sweeps_scores(sweep_run):
+    folder, expected = sweep_run / "naive" / "model", Run.load(sweep_run).reports[0]
+    stock = pipeline("text-classification", str(folder))
+    for model in (folder, stock, lambda texts: stock(texts, top_k=None, truncation=True, batch_size=64)):
+        assert audit(model, "demo", levels=["l3-v2"]).reduction["l3-v2"] == expected.reduction["l3-v2"]
+
+
+def test_truncated_rows_are_counted(sweep_run, demo):
+    folder = sweep_run / "naive" / "model"
+    lengths = np.array(list(map(len, AutoTokenizer.from_pretrained(folder)(list(demo["test"]["text"]))["input_ids"])))
+    report = audit(folder, "demo", max_length=20, levels=["l3-v2"])
+    assert 0 < report.truncated["original"] == (lengths > 20).mean() < report.truncated["l3-v2-p100"]
+
+
+def test_a_multi_label_head_is_cut_at_its_threshold(sweep_run, demo):
+    stock = pipeline("text-classification", str(sweep_run / "naive" / "model"), function_to_apply="sigmoid")
+    stock.model.config.id2label = {0: "spam", 1: "toxic"}
+    scores = Classifier(stock.model, stock.tokenizer)
+    scores.multi_label = True
+    flagged = scores.model_scores(list(demo["test"]["text"]))[0][:, 1] >= 0.6
+    report = audit(stock, "demo", positive="toxic", threshold=0.6, levels=["l1-v1"])
+    assert report.f1["original"] == pytest.approx(f1_score(demo["test"]["label"], flagged, average="macro"))
+
+
+def test_a_model_with_no_trained_head_is_refused(tiny_models):
+    with pytest.raises(CamoError, match="not a trained classifier"):
+        audit(tiny_models["encoder"], "demo")
+
+
+def test_remote_code_is_not_run(tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}')
+    (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    with pytest.raises(CamoError, match="--trust-remote-code"):
+        audit(tmp_path, "demo")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_close_calls_in_16_bits_are_settled_in_32():
+    generator = np.random.default_rng(0)
+    exact = generator.uniform(size=2_000)
+    rounded, asked = exact + generator.uniform(-0.04, 0.04, size=2_000), []
+
+    def model(scores):
+        return lambda texts: (
+            asked.extend(texts) or Outputs(("0", "1"), np.c_[1 - scores[texts], scores[texts]], "exclusive")
+        )
+
+    judge = type("Judge", (), {"class_scores": staticmethod(lambda outputs: outputs.scores)})
+    scores, _ = Subject(model(exact), judge, quick_model=model(rounded)).score(list(range(2_000)))
+    assert (scores.argmax(axis=1) == (exact > 0.5)).all()
+    assert len(asked) < 2_600
