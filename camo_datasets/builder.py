@@ -73,7 +73,9 @@ def variant_tables(
         drawn = np.flatnonzero(selected(ranks, split_size, max(variant.percent for variant in shares)))
         texts, edits = plain, no_edits
         if drawn.size:
-            rewrites = camouflagers[level].batch([rows.texts[row] for row in drawn], (drawn + rows.start).tolist())
+            rewrites = camouflagers[level].batch(
+                [rows.texts[row] for row in drawn.tolist()], (drawn + rows.start).tolist()
+            )
             texts, edits = map(pa.concat_arrays, zip((plain, no_edits), to_arrow(rewrites), strict=True))
         # Each row's camouflaged version stands after all the plain ones.
         versions = np.arange(count)

@@ -106,7 +106,7 @@ class Encoder:
 
     def truncated(self, texts: Sequence[str], rows: Sequence[list[int]]) -> NDArray[np.bool_]:
         full = np.array([len(row) == self.max_length for row in rows], bool)
-        longer = self._tokenize([texts[place] for place in np.flatnonzero(full)], self.max_length + 1)
+        longer = self._tokenize([texts[place] for place in np.flatnonzero(full).tolist()], self.max_length + 1)
         full[full] = [len(row) > self.max_length for row in longer]
         return full
 

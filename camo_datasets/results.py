@@ -64,7 +64,9 @@ class Report:
 
     @classmethod
     def from_dict(cls, scores: dict[str, Any]) -> "Report":
-        return cls(**scores | {"unrestored": scores["unrestored"] and cls.from_dict(scores["unrestored"])})
+        report = cls(**scores)
+        report.unrestored = scores["unrestored"] and cls.from_dict(scores["unrestored"])
+        return report
 
 
 def report_folder(run_folder: Path, name: str) -> Path:

@@ -212,7 +212,7 @@ def test_the_restorer_is_shown_beside_the_model_alone(estimator, report, tmp_pat
 def test_an_audit_never_overwrites_another_run(tmp_path):
     run_audit(harm, data(0, 1), out=tmp_path, **QUICK)
     run_audit(harm, data(0, 1), out=tmp_path, **QUICK)
-    with pytest.raises(CamoError, match="threshold was None, is 0.3"):
+    with pytest.raises(CamoError, match=r"threshold was None, is 0\.3"):
         run_audit(harm, data(0, 1), out=tmp_path, threshold=0.3, **QUICK)
     with pytest.raises(CamoError, match="neither empty nor a run"):
         run_audit(harm, data(0, 1), out=tmp_path / "harm", **QUICK)

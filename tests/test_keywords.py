@@ -9,7 +9,7 @@ from camo_datasets.corpora import load_corpus
 from camo_datasets.engine import Leetspeak, Level, keywords, yake
 from camo_datasets.engine.memo import Memo
 
-STARS = Leetspeak({letter: ("*",) for letter in "abcdefghijklmnopqrstuvwxyz"}, change_prb=1, change_frq=1)
+STARS = Leetspeak(dict.fromkeys("abcdefghijklmnopqrstuvwxyz", ("*",)), change_prb=1, change_frq=1)
 
 
 def chosen(text, top=20, **options):

@@ -64,7 +64,7 @@ def _train(model: str, corpus: Corpus, recipe: Recipe, config: CamoConfig, trust
         trainer.add_callback(_Bars())
     if not finished:
         trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
-        state = vars(trainer.state)
+        state = asdict(trainer.state)
     return trainer, state
 
 

@@ -14,8 +14,8 @@ __all__ = [
     "describe_dropped",
     "flag",
     "label_name",
+    "limit_rows",
     "load_corpus",
     "read_texts",
     "split_options",
-    "limit_rows",
 ]

@@ -72,11 +72,12 @@ def _workbook(path: Path, options: DataOptions) -> Cells:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_path(path, load_merged_cells=False)
+        book = CalamineWorkbook.from_path(path)
         if options.sheet is not None and options.sheet not in book.sheet_names:
             raise unknown("sheet", options.sheet, book.sheet_names)
         names = book.sheet_names if options.sheet is None else [options.sheet]
-        sheets = {name: rows for name in names if (rows := book.get_sheet_by_name(name).to_python(False))}
+        read = ((name, book.get_sheet_by_name(name, load_merged_cells=False)) for name in names)
+        sheets = {name: rows for name, sheet in read if (rows := sheet.to_python(skip_empty_area=False))}
     except CalamineError as error:
         raise CamoError(f"{path.name} can't be read as a workbook: {error}") from None
     if len(sheets) > 1:

@@ -7,7 +7,6 @@ from bisect import bisect
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import accumulate
-from numbers import Integral
 from random import Random as Generator
 
 from xxhash import xxh3_64_intdigest
@@ -70,7 +69,7 @@ class Camouflager:
         word_ratio: float | None = None,
         protect: str | Iterable[str] = (),
     ) -> None:
-        if not isinstance(seed, Integral):
+        if not hasattr(seed, "__index__"):
             raise CamoError(f"seed must be a whole number, not {seed!r}.")
         self.seed, self.lang = int(seed), check_language(lang)
         try:
@@ -89,7 +88,7 @@ class Camouflager:
         self._bounds = [bound / total for bound in bounds]
 
     def __call__(self, text: str, key: Key = 0) -> Rewrite:
-        if not isinstance(key, int | str | Integral):
+        if not (isinstance(key, str) or hasattr(key, "__index__")):
             raise CamoError(f"key must be a whole number or a string, not {type(key).__name__}.")
         return self._rewrite(check_text(text), key)
 

@@ -99,7 +99,7 @@ def pyleetspeak_class(name: str) -> Any:
 
 @dataclass(frozen=True)
 class _Pyleetspeak:
-    """A technique of pyleetspeak's, with the defaults of its augmenter. `name` is the technique, `mode` the alphabet."""
+    """The technique `name`, with the alphabet `mode` and the defaults of pyleetspeak's augmenter."""
 
     name: str
     mode: str = ""

@@ -128,7 +128,7 @@ class Punctuation:
             raise CamoError("symbols must hold at least one character.")
 
     def apply(self, word: str, random: Random, lang: str) -> str:
-        slots = syllable_breaks(word, lang) if random() < self.hyphenate else range(len(word))
+        slots: Sequence[int] = syllable_breaks(word, lang) if random() < self.hyphenate else range(len(word))
         if not slots:
             return word
         if random() >= self.fill_all:

@@ -35,12 +35,12 @@ def _observe(parts: list[str], tokens: list[Token]) -> tuple[dict[str, _Sighting
     left, left_record = "", None
     for word, _, _, _, term, _, is_word, casing, _ in tokens:
         gap = parts[place]
-        if gap != " " and place and (kind := _gaps[gap]):
-            if gap != ". " or not _is_abbreviation(parts[place - 1], word):
-                if kind == _SENTENCE and word not in _CONTINUATIONS:
-                    sentence += 1
-                    opens_sentence = gap[-1].isspace()
-                left, left_record = "", None
+        kind = _gaps[gap] if gap != " " and place else _SPACE
+        if kind != _SPACE and not (gap == ". " and _is_abbreviation(parts[place - 1], word)):
+            if kind == _SENTENCE and word not in _CONTINUATIONS:
+                sentence += 1
+                opens_sentence = gap[-1].isspace()
+            left, left_record = "", None
         counts[term] = counts[term] + 1 if term in counts else 1
         if record := seen.get(term):
             record[0].append(sentence)

@@ -58,7 +58,7 @@ def _untested(suite: Suite, changed: dict[str, NDArray[np.bool_]]) -> tuple[set[
         if levels:
             notes.append(
                 f"Camouflage changed at most {max(changed[level].mean() for level in levels):.0%} of the rows at "
-                f"{', '.join(levels)}, so {outcome}. Blank texts, texts with no keyword and other scripts stay as they are."
+                f"{', '.join(levels)}, so {outcome}. It leaves texts with no keyword or in another script."
             )
     return untested, notes
 

@@ -48,6 +48,7 @@ class Judge:
         targets = {}
         counted = self.classes == list(map(str, range(len(self.classes))))
         said = bool(self._label_map or self._positive.intersection(names).difference(self.classes))
+        by_position = not said and (counted or (numbered and self._numbered))
         for name in names:
             position = _POSITION.fullmatch(name)
             if name in self._label_map:
@@ -58,9 +59,8 @@ class Judge:
                 targets[name] = int(self.harmful.argmax())
             elif name in self.classes:
                 targets[name] = self.classes.index(name)
-            elif position and not said and (counted or (numbered and self._numbered)):
-                if 0 <= int(position[1]) < len(self.classes):
-                    targets[name] = int(position[1])
+            elif position and by_position and 0 <= int(position[1]) < len(self.classes):
+                targets[name] = int(position[1])
         return targets
 
     def _match(self, names: Sequence[str], outputs: Outputs) -> tuple[dict[str, int], int | None]:

@@ -53,7 +53,7 @@ class Subject:
     def _settle_close_calls(self, inputs: list[str], scores: NDArray[np.float64]) -> None:
         """Scores again in 32 bits every text whose prediction 16-bit rounding could have changed.
 
-        How close counts as close follows from the largest rounding error seen, on those texts and on a spread of others.
+        What counts as close follows from the largest rounding error seen, on those texts and a spread of others.
         """
         margins = np.diff(np.sort(scores, axis=1)[:, -2:], axis=1)[:, 0]
         unsettled = np.ones(len(inputs), bool)

@@ -20,7 +20,7 @@ Returns:
 """
 
 
-def _labels(name: str, values: Sequence[Any]) -> Any:
+def _labels(name: str, values: Any) -> Any:
     labels = np.asarray(values)
     if labels.dtype.kind == "U":
         return labels
