@@ -352,3 +352,30 @@ def test_a_models_labels_and_notes_stay_text(hub, sweep_run, saved):
     page = MarkdownIt().render(card.text)
     assert page.count("&lt;img src=x&gt; --- license: mit # [a](b) {{ 7*7 }}") == 2 and card.data.license is None
     assert json.loads(hub.repos["model", REPO].files["config.json"]) == config
+
+
+def test_sharded_weights_and_the_models_own_code_are_pushed(hub, saved):
+    from transformers import AutoModelForSequenceClassification
+
+    model = AutoModelForSequenceClassification.from_pretrained(saved)
+    model.config.auto_map = {"AutoModelForSequenceClassification": "modeling.Model"}
+    model.save_pretrained(saved, max_shard_size="50KB")
+    (saved / "model.safetensors").unlink(missing_ok=True)
+    (saved / "modeling.py").write_text("from .layers import Model\n")
+    (saved / "layers.py").write_text("Model = None\n")
+    needed = {file.name for file in saved.iterdir()}
+    for stray in ("train.py", "other.safetensors"):
+        (saved / stray).touch()
+    assert set(push_model(saved, REPO).files) == {"README.md", *needed}
+    min(saved.glob("model-*.safetensors")).unlink()
+    with pytest.raises(CamoError, match="lacks its weights"):
+        push_model(saved, REPO)
+
+
+def test_an_audit_with_the_restorer_gives_both_sets_of_scores(hub, saved, tmp_path):
+    report = audit(saved, "demo", levels=["l3-v2"], restore=True, name="/home/me/model", out=tmp_path / "audit")
+    push_model(saved, REPO, report=tmp_path / "audit")
+    for way, scores in (("with", report), ("without", report.unrestored)):
+        row = f"| {way} the restorer | {scores.f1['original']:.4f} | {scores.reduction['l3-v2']:z.1%} |"
+        assert row in card_of(hub, "model")
+    assert b"/home/me" not in b"".join(hub.repos["model", REPO].files.values())
