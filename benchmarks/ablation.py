@@ -16,7 +16,6 @@ VARIANTS = {
     "restored only": {"regime": "robust", "raw_share": 0, "consistency_weight": 0},
     "half raw": {"regime": "robust", "raw_share": 0.5, "consistency_weight": 0},
     "quarter raw": {"regime": "robust", "raw_share": 0.25, "consistency_weight": 0},
-    "quarter raw, consistency": {"regime": "robust", "raw_share": 0.25, "consistency_weight": 1},
     "half raw, consistency": {"regime": "robust", "raw_share": 0.5, "consistency_weight": 1},
 }
 

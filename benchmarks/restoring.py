@@ -1,4 +1,4 @@
-"""Measure the restorer's recovery, damage and speed: CAMO_DATA_DIR=... python benchmarks/restoring.py
+"""Measure the restorer's recovery, damage and speed: CAMO_DATA_DIR=... python -m benchmarks.restoring
 
 The shipped glyph sightings come from the even rows of the authors' validation file, so every recovery figure is for odd
 rows. `--write-sightings` learns them again.
@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from datasets import load_dataset
-from measures import damage, recovery, words
+from benchmarks.measures import damage, recovery, words
 
 from camo_datasets import Camouflager, Restorer
 from camo_datasets.restore.lexicon import load_lexicon

@@ -119,7 +119,7 @@ class Encoder:
         return {"input_ids": torch.from_numpy(ids), "attention_mask": torch.from_numpy(mask.astype(np.int64))}
 
 
-def _batches(lengths: NDArray[np.int64], tokens: int) -> Iterator[NDArray[np.int64]]:
+def token_batches(lengths: NDArray[np.int64], tokens: int) -> Iterator[NDArray[np.int64]]:
     """Longest first, each batch holding about `tokens`."""
     order = np.argsort(-lengths, kind="stable")
     start = 0
@@ -166,7 +166,7 @@ class Classifier:
         rows = self._encoder.encode(texts)
         device, dtype = self.model.device, self._fast_dtype if fast else None
         tokens = _BATCH_TOKENS["cpu" if device.type == "cpu" else "accelerator"]
-        batches = list(_batches(np.array([len(row) for row in rows], np.int64), tokens))
+        batches = list(token_batches(np.array([len(row) for row in rows], np.int64), tokens))
         if self._distributed:
             batches = batches[torch.distributed.get_rank() :: torch.distributed.get_world_size()]
         logits = torch.zeros(len(rows), len(self.labels), device=device)

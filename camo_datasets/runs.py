@@ -28,7 +28,7 @@ def _public_name(name: Any) -> str:
     return f"{path.parent.name}-{path.name}" if path.name == MODEL_FOLDER else path.name
 
 
-def _describe_model(model: Any) -> dict[str, str]:
+def describe_model(model: Any) -> dict[str, str]:
     if not isinstance(model, str | os.PathLike):
         loaded_from = getattr(getattr(model, "model", None), "name_or_path", None)
         return {
@@ -45,7 +45,7 @@ def _describe_model(model: Any) -> dict[str, str]:
 
 def new_run(kind: str, model: Any, data: Any, suite: Suite, **settings: Any) -> Run:
     shared = {
-        **_describe_model(model),
+        **describe_model(model),
         "data": _public_name(data) if isinstance(data, str | os.PathLike) else type(data).__name__,
         "corpus": suite.corpus.name,
         "data_digest": suite.corpus.digest,

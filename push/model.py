@@ -16,7 +16,7 @@ from camo_datasets.push.model_files import CONFIG_FILE, is_model_file, model_fil
 from camo_datasets.report import draw_plots
 from camo_datasets.restore import RESTORER_FILE
 from camo_datasets.results import FORMAT_VERSION, MODEL_FOLDER, RESULTS_FILE, Report, Run, report_folder
-from camo_datasets.runs import _describe_model
+from camo_datasets.runs import describe_model
 from camo_datasets.version import library_versions
 
 
@@ -33,7 +33,7 @@ def _own_scores(saved: Path) -> Run | None:
 def _given_scores(report: Report | str | os.PathLike[str], saved: Path) -> Run:
     run = Run("sweep", {}, library_versions(), [report]) if isinstance(report, Report) else Run.load(report)
     if run.kind == "audit":
-        if (digest := run.settings.get("model_digest")) and digest != _describe_model(saved)["model_digest"]:
+        if (digest := run.settings.get("model_digest")) and digest != describe_model(saved)["model_digest"]:
             raise CamoError(f"{report} is the audit of another model, or {saved} has changed since. Audit it again.")
         if run.settings["restore"]:
             run.reports = [replace(run.reports[-1], unrestored=run.reports[0])]

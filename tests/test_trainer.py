@@ -10,7 +10,7 @@ from camo_datasets.evaluation import Subject
 from camo_datasets.evaluation.outputs import Outputs
 from camo_datasets.models import Classifier, Encoder, load_for_training
 from camo_datasets.results import Run
-from camo_datasets.trainers import CamoConfig, CamoTrainer, load_classifier
+from camo_datasets.trainers import CamoConfig, CamoTrainer, cpu, load_classifier
 from camo_datasets.trainers.epochs import Draws
 
 AWKWARD = ["", " ", "a </s> b </s>", "<pad>", "idiot " * 600]
@@ -93,6 +93,31 @@ def test_persistent_workers_change_neither_training_nor_evaluation(make_trainer,
         assert helped.evaluate(rows)["eval_f1_macro"] == f1_score(
             rows["label"], predicted.predictions.argmax(-1), average="macro"
         )
+
+
+def test_a_batch_in_parts_has_the_gradient_of_the_whole(make_trainer, monkeypatch):
+    trainer = make_trainer("decoder", regime="robust", mixed_precision=False)  # The decoder has no dropout.
+    trainer.current_gradient_accumulation_steps = 1
+    batch, gradients = next(iter(trainer.get_train_dataloader())), []
+    for tokens in (10**6, 100):
+        monkeypatch.setattr(cpu, "_PART_TOKENS", tokens)
+        trainer.model.zero_grad()
+        trainer.training_step(trainer.model, dict(batch))
+        gradients.append(torch.cat([weight.grad.flatten() for weight in trainer.model.parameters()]))
+    assert len(cpu.in_parts(batch)) > 2
+    torch.testing.assert_close(*gradients)
+
+
+def test_quick_dropout_is_dropout():
+    torch.manual_seed(0)
+    values, dropout = torch.ones(999, 101, requires_grad=True), torch.nn.Dropout(0.25)
+    with cpu.QuickDropout():
+        dropped = dropout(values)
+        assert dropout.eval()(values) is values
+    dropped.sum().backward()
+    assert dropped.unique().tolist() == pytest.approx([0, 4 / 3])
+    assert (dropped == 0).float().mean() == pytest.approx(0.25, abs=0.005)
+    assert torch.equal(values.grad, dropped)
 
 
 def test_a_stock_script_needs_only_the_class_changed(tmp_path, tiny_models, demo):

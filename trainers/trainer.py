@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from copy import copy
 from dataclasses import fields, replace
 from functools import partial
@@ -19,6 +20,7 @@ from camo_datasets.restore import Restorer
 from camo_datasets.results import Report
 from camo_datasets.scoring import f1_macro
 from camo_datasets.trainers.config import CamoConfig
+from camo_datasets.trainers.cpu import QuickDropout, in_parts, plain_attention
 from camo_datasets.trainers.epochs import Collator, Draws, Epochs, Example, encode
 
 
@@ -143,28 +145,40 @@ class CamoTrainer(Trainer):
     def get_test_dataloader(self, test_dataset: Any) -> Any:
         return super().get_test_dataloader(self._as_given(test_dataset))
 
+    @property
+    def _uses_cpu_shortcuts(self) -> bool:
+        # Gradient checkpointing repeats dropout in the backward pass, where it would be the stock one.
+        return self.args.use_cpu and not (self.args.gradient_checkpointing or self.model.is_gradient_checkpointing)
+
     def train(self, *args: Any, **kwargs: Any) -> Any:
-        model = self.model
-        if not (self.args.use_cpu and self.args.bf16 and model.config._attn_implementation == "sdpa"):
+        with plain_attention(self.model) if self._uses_cpu_shortcuts else nullcontext():
             return super().train(*args, **kwargs)
-        # On a CPU, fused attention trains in 32 bits or with a slow 16-bit kernel. Plain matrix products are faster.
-        model.set_attn_implementation("eager")
-        try:
-            return super().train(*args, **kwargs)
-        finally:
-            model.set_attn_implementation("sdpa")
+
+    def training_step(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
+        step = super().training_step
+        if not self.args.use_cpu:
+            return step(model, inputs, *args, **kwargs)
+        *first_parts, last_part = in_parts(inputs)
+        with self.accelerator.no_sync(model):  # Each process has its own number of parts.
+            loss = sum(step(model, part, *args, **kwargs) for part in first_parts)
+        return loss + step(model, last_part, *args, **kwargs)
+
+    def _loss(self, model: Any, inputs: dict[str, Any], **kwargs: Any) -> tuple[torch.Tensor, Any]:
+        with QuickDropout() if self._uses_cpu_shortcuts and model.training else nullcontext():
+            return super().compute_loss(model, inputs, return_outputs=True, **kwargs)
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, **kwargs: Any) -> Any:
-        plain = inputs.pop("plain", None)
-        if plain is None:
-            return super().compute_loss(model, inputs, return_outputs, **kwargs)
-        plain_loss, plain_outputs = super().compute_loss(model, plain | {"labels": inputs["labels"]}, True, **kwargs)
-        loss, outputs = super().compute_loss(model, inputs, True, **kwargs)
-        # The plain text is the teacher, so it isn't pulled towards the camouflaged one.
-        target = plain_outputs.logits.detach().float().softmax(-1)
-        disagreement = torch.nn.functional.kl_div(outputs.logits.float().log_softmax(-1), target, reduction="batchmean")
-        loss = (loss + plain_loss) / 2 + self.args.consistency_weight * disagreement
-        return (loss, outputs) if return_outputs else loss
+        plain, share = inputs.pop("plain", None), inputs.pop("share", 1)
+        loss, outputs = self._loss(model, inputs, **kwargs)
+        if plain is not None:
+            plain_loss, plain_outputs = self._loss(model, plain | {"labels": inputs["labels"]}, **kwargs)
+            # The plain text is the teacher, so it isn't pulled towards the camouflaged one.
+            target = plain_outputs.logits.detach().float().softmax(-1)
+            disagreement = torch.nn.functional.kl_div(
+                outputs.logits.float().log_softmax(-1), target, reduction="batchmean"
+            )
+            loss = (loss + plain_loss) / 2 + self.args.consistency_weight * disagreement
+        return (loss * share, outputs) if return_outputs else loss * share
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         super().save_model(output_dir, _internal_call)

@@ -1,0 +1,1 @@
+"""Benchmarks and the study. Run them from the checkout, as modules."""
