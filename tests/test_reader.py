@@ -63,6 +63,7 @@ FILES = {
     "usual-names.csv": delimited(header=("Comment Text", "verdict")),
     "one-known-name.csv": delimited(header=("Kommentar", "label")),
     "floats.csv": delimited(spell=float),
+    "exponents.csv": delimited(spell="{:.2E}".format),
     "decimal-commas.csv": delimited(spell="{},0".format, delimiter=";"),
     "booleans.csv": delimited(spell=lambda label: [" false", "TRUE "][label]),
     "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
@@ -82,7 +83,9 @@ def test_every_other_source_reads_the_same(tmp_path):
     dataset = datasets.Dataset.from_dict(COLUMNS)
     dataset.to_parquet(tmp_path / "hub" / "test.parquet")
     dataset.save_to_disk(tmp_path / "saved")
-    sheet = workbook(tmp_path, rows=[["Text", "Label"], [], *zip(TEXTS, map(bool, LABELS), strict=True)])
+    sheet = workbook(
+        tmp_path, notes=[["hello"]], rows=[["Text", "Label"], [], *zip(TEXTS, map(bool, LABELS), strict=True)]
+    )
     sources = [sheet, tmp_path / "hub" / "test.parquet", tmp_path / "hub", tmp_path / "saved", COLUMNS, RECORDS]
     sources += [
         dataset.with_format("numpy"),
@@ -127,6 +130,8 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(tmp_path, contents, 
         ("comment,body,label\na,b,0\n", "no obvious text column"),
         ("text,Text,label\na,b,0\n", "2 columns called 'text'"),
         ("text,label\n" + "x" * 1_000_001 + ",1\n", "row 2 has 1,000,001 characters"),
+        ("text,label\nfine,0\nidiot,1\n,2\n", "row 4: no row labelled '2' has a text"),
+        ("text,label\nfine,0\nidiot,#DIV/0!\n", "row 3: the label is missing"),
         ("text,label\n", "no rows"),
         ("", "is empty"),
     ],
@@ -146,7 +151,9 @@ def test_a_bad_value_names_its_row(text, message):
 
 
 def test_several_sheets_need_a_choice(tmp_path):
-    book = workbook(tmp_path, notes=[["hello"]], rows=[["text", "label"], [12, "ok"], ["idiot", " Toxic"]])
+    book = workbook(
+        tmp_path, old=[["text", "label"], ["hi", "ok"]], rows=[["text", "label"], [12, "ok"], ["idiot", " Toxic"]]
+    )
     with pytest.raises(CamoError, match="--sheet"):
         read(book)
     assert read(book, sheet="rows") == (["12", "idiot"], ["ok", "toxic"])

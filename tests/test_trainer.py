@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 import torch
-from datasets import load_dataset
+from datasets import ClassLabel, Dataset, Features, Value, load_dataset
 from sklearn.metrics import f1_score
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, TrainingArguments, pipeline
 
-from camo_datasets import CamoError, audit
+from camo_datasets import CamoError, Camouflager, audit
 from camo_datasets.evaluation import Subject
 from camo_datasets.evaluation.outputs import Outputs
 from camo_datasets.models import Classifier, Encoder, load_for_training
@@ -29,25 +29,39 @@ def make_trainer(tmp_path, tiny_models, demo):
 @pytest.mark.parametrize(
     ("kind", "regime"), [("encoder", "static-50"), ("decoder", "robust"), ("encoder-decoder", "dynamic-25")]
 )
-def test_each_architecture_trains_is_swept_and_loads_in_stock_transformers(make_trainer, demo, tmp_path, kind, regime):
-    trainer = make_trainer(kind, regime=regime, num_train_epochs=3)
+def test_each_architecture_trains_is_swept_and_loads_in_stock_transformers(tiny_models, tmp_path, kind, regime):
+    words = [["thanks", "lovely", "great", "good"], ["idiot", "stupid", "pathetic", "moron"]]
+    pairs = [
+        (f"{a} and {b} {number}", label)
+        for number in range(10)
+        for label in (0, 1)
+        for a in words[label]
+        for b in words[label]
+    ]
+    features = Features(text=Value("string"), label=ClassLabel(names=["harmless", "abusive"]))
+    rows = Dataset.from_dict(dict(zip(features, zip(*pairs, strict=True), strict=True)), features)
+    train, validation, test = rows.take(256), rows.select(range(256, 288)), rows.skip(288)
+    config = CamoConfig(
+        str(tmp_path), regime=regime, learning_rate=4e-3, per_device_train_batch_size=16, disable_tqdm=True
+    )
+    trainer = CamoTrainer(str(tiny_models[kind]), config, train_dataset=train, eval_dataset=validation)
     trainer.train()
-    report = trainer.sweep(demo["test"])
-    assert report.f1["original"] > 0.62
+    report = trainer.sweep(test)
+    assert report.f1["original"] > 0.9
     assert len(report.f1) == 33
-    assert trainer.evaluate()["eval_f1_macro"] > 0.55
+    assert trainer.evaluate()["eval_f1_macro"] > 0.6
 
     trainer.save_model()
     stock = pipeline("text-classification", str(tmp_path))
-    rows = load_dataset("camo", "demo-l2-v1-p50", split="test")[:]
-    predictions = [answer["label"] == "abusive" for answer in stock(rows["text"], truncation=True, batch_size=16)]
-    assert f1_score(rows["label"], predictions, average="macro") == pytest.approx(
-        (report.unrestored or report).f1["l2-v1-p50"]
+    hidden = [result.text for result in Camouflager("l2-v1").batch(test["text"])]
+    predictions = [answer["label"] == "abusive" for answer in stock(hidden, truncation=True, batch_size=16)]
+    assert f1_score(test["label"], predictions, average="macro") == pytest.approx(
+        (report.unrestored or report).f1["l2-v1-p100"]
     )
 
     classifier = load_classifier(tmp_path)
     assert (classifier.restorer is not None) == (regime == "robust")
-    assert audit(classifier, "demo").f1 == report.f1
+    assert audit(classifier, test).f1 == report.f1
     together = [answer["score"] for answer in classifier(AWKWARD)]
     assert together == pytest.approx([classifier(text)[0]["score"] for text in AWKWARD], abs=1e-5)
 

@@ -47,6 +47,8 @@ class CamoConfig(TrainingArguments):
             raise CamoError("AugLy is the outside test, so it is never trained on.")
         device = torch.device("cpu") if self.use_cpu else best_device()
         self.use_cpu: bool = device.type == "cpu"
+        if self.use_cpu:
+            self.dataloader_pin_memory = False
         if self.mixed_precision and not (self.bf16 or self.fp16):
             self.bf16: bool = fast_dtype(device) == torch.bfloat16
             self.fp16: bool = fast_dtype(device) == torch.float16

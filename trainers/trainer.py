@@ -148,7 +148,7 @@ class CamoTrainer(Trainer):
     @property
     def _uses_cpu_shortcuts(self) -> bool:
         # Gradient checkpointing repeats dropout in the backward pass, where it would be the stock one.
-        return self.args.use_cpu and not (self.args.gradient_checkpointing or self.model.is_gradient_checkpointing)
+        return self.args.use_cpu and not (self.args.gradient_checkpointing or self.model.is_activation_checkpointing)
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         with plain_attention(self.model) if self._uses_cpu_shortcuts else nullcontext():

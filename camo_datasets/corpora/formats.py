@@ -80,6 +80,8 @@ def _workbook(path: Path, options: DataOptions) -> Cells:
         sheets = {name: rows for name, sheet in read if (rows := sheet.to_python(skip_empty_area=False))}
     except CalamineError as error:
         raise CamoError(f"{path.name} can't be read as a workbook: {error}") from None
+    # A sheet of one row or one column beside a table is a note.
+    sheets = {name: rows for name, rows in sheets.items() if len(rows) > 1 < len(rows[0])} or sheets
     if len(sheets) > 1:
         raise CamoError(f"{path.name} has the sheets {list(sheets)}. Choose one with {flag('sheet', 'NAME')}.")
     for number, row in islice(enumerate(next(iter(sheets.values()), []), 1), (options.header_row or 1) - 1, None):

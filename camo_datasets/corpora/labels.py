@@ -5,15 +5,17 @@ from collections.abc import Iterable, Sequence
 
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)(?:[.,]0*)?")
 _BOOLEANS = {"true": "1", "false": "0"}
-_MISSING = {"", "nan", "null", "na", "n/a", "#n/a", "<na>"}
+_SCIENTIFIC = re.compile(r"[+-]?\d(?:\.\d+)?e[+-]\d\d")
+_MISSING = re.compile(r"|\?|-?inf|nan?|null|#?n/a|<na>|#name\?|#[a-z/0]+!").fullmatch  # The last are Excel's errors.
 
 
 def label_name(label: object) -> str | None:
     """Lower case with no stray spaces; 1, 1.0 and true are all "1". None for a missing label."""
     name = "" if label is None else " ".join(str(label).casefold().split())
+    name = str(float(name)) if _SCIENTIFIC.fullmatch(name) else name
     if number := _WHOLE_NUMBER.fullmatch(name):
         return str(int(number[1]))
-    return None if name in _MISSING else _BOOLEANS.get(name, name)
+    return None if _MISSING(name) else _BOOLEANS.get(name, name)
 
 
 def order_classes(names: Iterable[str], positive: Sequence[str]) -> tuple[str, ...]:

@@ -122,6 +122,8 @@ class Reader:
         rows = read_cells(self._source, self._options)
         self._skip_to_header(rows)
         position = 0
+        with_text: set[str] = set()
+        first_blank: dict[str, int] = {}
         for number, cells in rows:
             if len(cells) != len(self._header):
                 cells = self._check_width(cells, number)
@@ -145,6 +147,13 @@ class Reader:
                     raise CamoError(f"{self.name}, row {number}: the label is missing. {fix}.")
                 self.dropped["no label"] += 1
                 continue
+            if text.strip():
+                with_text.add(label)
+            else:
+                first_blank.setdefault(label, number)
             kept = tuple([None if cells[place] is None else str(cells[place]) for place in self._kept])
             yield Record(str(position if self._id is None else cells[self._id]), text, label, kept)
             position += 1
+        for label in [label for label in first_blank if label and label not in with_text]:
+            fix = "If it is a total or a note, remove it; otherwise check " + flag("text_column", "NAME")
+            raise CamoError(f"{self.name}, row {first_blank[label]}: no row labelled {label!r} has a text. {fix}.")

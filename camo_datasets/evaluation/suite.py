@@ -12,6 +12,8 @@ from camo_datasets.variants import ORIGINAL, Camouflage, row_ranks, tests_for, t
 
 DEFAULT_LEVELS = (*PAPER_LEVELS, "augly", "wild")
 
+_FEW_ROWS = 5
+
 
 class Suite:
     """A selected row has the same text at every share, so each level is drawn once, on every row."""
@@ -23,6 +25,10 @@ class Suite:
         self.labels = corpus.splits[split].labels
         self.tests = tests_for(levels)
         self.notes = [describe_dropped(corpus.dropped)] if corpus.dropped else []
+        for label, count in zip(*np.unique(self.labels, return_counts=True), strict=True):
+            if count < _FEW_ROWS:
+                name = corpus.classes[label]
+                self.notes.append(f"The label {name!r} has only {count} test rows, yet counts as a whole class in F1.")
         self._ranks = row_ranks(len(self.labels), camouflage.seed)
         camouflagers = {level: camouflage.at(level) for level in levels}
         parts: dict[str, list[pa.Table]] = {level: [] for level in (ORIGINAL.level, *camouflagers)}
