@@ -110,7 +110,7 @@ def test_persistent_workers_change_neither_training_nor_evaluation(make_trainer,
 
 
 def test_a_batch_in_parts_has_the_gradient_of_the_whole(make_trainer, monkeypatch):
-    trainer = make_trainer("decoder", regime="robust", mixed_precision=False)  # The decoder has no dropout.
+    trainer = make_trainer("decoder", regime="robust", consistency_weight=1, mixed_precision=False)  # No dropout.
     trainer.current_gradient_accumulation_steps = 1
     batch, gradients = next(iter(trainer.get_train_dataloader())), []
     for tokens in (10**6, 100):

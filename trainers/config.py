@@ -38,8 +38,8 @@ class CamoConfig(TrainingArguments):
     label_column: str | None = None
     max_length: int = field(default=512, metadata={"help": "In tokens. Camouflage makes texts 2 to 3 times as long."})
     mixed_precision: bool = field(default=True, metadata={"help": "Train in 16 bits where the hardware has them."})
-    raw_share: float = field(default=0.5, metadata={"help": "robust: the share of camouflaged rows left unrestored."})
-    consistency_weight: float = field(default=1.0, metadata={"help": "robust: the weight of agreeing with plain text."})
+    raw_share: float = field(default=0.25, metadata={"help": "robust: the share of camouflaged rows left unrestored."})
+    consistency_weight: float = field(default=0.0, metadata={"help": "robust: the weight of agreeing with plain text."})
 
     def __post_init__(self) -> None:
         parse_regime(self.regime)
