@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import Any
 
 from datasets import load_dataset
-from benchmarks.measures import damage, recovery, words
 
+from benchmarks.measures import damage, recovery, words
 from camo_datasets import Camouflager, Restorer
 from camo_datasets.restore.lexicon import load_lexicon
 

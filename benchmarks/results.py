@@ -64,7 +64,9 @@ def moderation(*names: str) -> str:
         for name in names
         for report in load(name).reports
     ]
-    return markdown(["run", "model", "evaded, l3-v2", "newly flagged, l3-v2", "evaded, wild", "newly flagged, wild"], rows)
+    return markdown(
+        ["run", "model", "evaded, l3-v2", "newly flagged, l3-v2", "evaded, wild", "newly flagged, wild"], rows
+    )
 
 
 def camouflaged_f1(report: Report) -> float:

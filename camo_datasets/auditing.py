@@ -8,6 +8,7 @@ from typing import Any
 
 from camo_datasets.attack import Budget
 from camo_datasets.corpora import flag, limit_rows, load_corpus, split_options
+from camo_datasets.engine import Level
 from camo_datasets.errors import CamoError, unknown
 from camo_datasets.evaluation import DEFAULT_LEVELS, Judge, Matching, Suite, add_attack, evaluate, make_subject
 from camo_datasets.restore import Restorer
@@ -21,7 +22,7 @@ def run_audit(
     *,
     out: str | os.PathLike[str] | bool | None = None,
     limit: int | None = None,
-    levels: Sequence[str] = DEFAULT_LEVELS,
+    levels: Sequence[str | Level] = DEFAULT_LEVELS,
     label_map: Mapping[Any, Any] | None = None,
     threshold: float | None = None,
     multi_label: bool = False,

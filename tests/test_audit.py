@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from camo_datasets import CamoError, Restorer, audit
 from camo_datasets.attack import Budget
 from camo_datasets.auditing import run_audit
-from camo_datasets.engine import PAPER_LEVELS, Edit, apply_edits
+from camo_datasets.engine import PAPER_LEVELS, Edit, Leetspeak, Level, apply_edits
 from camo_datasets.evaluation import compare
 from camo_datasets.results import Run
 
@@ -112,7 +112,8 @@ def test_each_distinct_text_is_predicted_once():
         (answering("non-toxic", "toxic"), ("ok", "toxic"), {"positive": "toxic"}),
         (answering(False, True), ("ok", "abuse"), {"positive": "abuse"}),
         (answering(0, 1), (False, True), {}),
-        (answering(0.0, 1.0), (0, 1), {}),
+        (answering(0.0, 1.0), (0, 1), {"threshold": 0.7}),
+        (answering(1.0, 0.0), (1, 0), {"positive": 0}),
         (answering(1, 0), (1, 0), {"positive": 0}),
         (answering(1, 0), ("ok", "abuse"), {"positive": "abuse", "label_map": {0: "abuse"}}),
         (answering({"label": "ok"}, {"label": "toxic"}), ("ok", "toxic"), {"positive": "toxic"}),
@@ -152,6 +153,7 @@ def test_every_kind_of_answer_gives_the_same_scores(model, labels, options):
         (harm, ("ok", "abuse"), {}, "--positive"),
         (answering(0, 1), (0, 1), {"threshold": 0.5}, "needs scores"),
         (answering(0, 1), (0, 1), {"attack": "guided"}, "needs scores"),
+        (lambda texts: np.c_[-harm(texts), harm(texts)], (0, 1), {"threshold": 0.5}, "probability"),
         (harm, (0, 1), {"threshold": 50}, "flags nothing"),
         (lambda texts: 10 * harm(texts) - 5, (0, 1), {}, "--threshold"),
         (lambda texts: harm(texts)[1:], (0, 1), {}, "one answer for each"),
@@ -176,6 +178,22 @@ def test_a_threshold_is_on_the_harmful_classes_together(threshold, caught):
 
     report = audit(model, {"text": TEXTS, "label": labels}, positive=["hate", "rude"], threshold=threshold, **QUICK)
     assert report.caught["original"] == caught
+
+
+def test_each_of_an_estimators_methods_knows_which_class_is_which():
+    rows = data("ok", "abuse")  # The harmful class sorts first.
+    model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=100)).fit(rows["text"], rows["label"])
+    reports = [
+        audit(method, rows, positive="abuse", **QUICK)
+        for method in (model, model.predict_proba, model.decision_function)
+    ]
+    assert reports[0].f1["original"] == 1
+    assert reports[0].f1 == reports[1].f1 == reports[2].f1
+
+
+def test_a_level_of_ones_own_is_a_column():
+    level = Level("no-vowels", [Leetspeak(dict.fromkeys("aeiou", ("",)), change_prb=1)])
+    assert audit(harm, data(0, 1), levels=[level]).evaded["no-vowels-p100"] == 1
 
 
 def test_one_answer_is_reported_as_collapsed():

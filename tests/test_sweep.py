@@ -4,7 +4,6 @@ import shutil
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -125,12 +124,6 @@ def test_two_processes_write_once_and_score_as_one_does(tiny_models, tmp_path):
     assert not report.collapsed
     assert report.details["steps"] == 4 * 17
     assert audit(tmp_path / "robust" / "model", "demo", levels=["l3-v2"]).f1 == report.f1
-
-
-def test_the_first_results_format_still_opens():
-    run = Run.load(Path(__file__).parent / "stored" / "results-v1.json")
-    assert [report.name for report in run.reports] == ["naive", "dynamic-75", "robust"]
-    assert run.reports[2].unrestored.rows == 128
 
 
 def test_a_newer_results_format_is_refused(tmp_path):

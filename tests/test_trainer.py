@@ -134,6 +134,16 @@ def test_quick_dropout_is_dropout():
     assert torch.equal(values.grad, dropped)
 
 
+def test_later_datasets_keep_their_text_and_have_their_labels_matched(tmp_path, tiny_models):
+    rows = Dataset.from_dict({"text": ["hello", "id10t"], "label": [1, 2]})
+    rows = rows.add_column("original_text", ["", ""]).add_column("camouflaged", [0, 1]).add_column("edits", [0, 1])
+    trainer = CamoTrainer(str(tiny_models["encoder"]), CamoConfig(str(tmp_path), regime="naive"), train_dataset=rows)
+    assert trainer.train_dataset[0]["input_ids"] == trainer.processing_class("id10t")["input_ids"]
+    assert trainer.predict(rows).label_ids.tolist() == [0, 1]
+    assert trainer.predict(rows.skip(1)).label_ids.tolist() == [1]
+    assert trainer.predict(rows.remove_columns("label")).predictions.shape == (2, 2)
+
+
 def test_a_stock_script_needs_only_the_class_changed(tmp_path, tiny_models, demo):
     tokenizer = AutoTokenizer.from_pretrained(tiny_models["encoder"])
     tokenized = demo["validation"].map(lambda rows: tokenizer(rows["text"]), batched=True)

@@ -12,7 +12,8 @@ import numpy as np
 import torch
 from transformers import DataCollatorWithPadding, Trainer, TrainingArguments, default_data_collator, set_seed
 
-from camo_datasets.corpora import Corpus, DataOptions, label_name, load_corpus, read_texts, split_options
+from camo_datasets.corpora import Corpus, DataOptions, Reader, label_name, load_corpus, split_options
+from camo_datasets.engine import Level
 from camo_datasets.errors import CamoError
 from camo_datasets.evaluation import DEFAULT_LEVELS, Judge, Matching, Suite, classifier_subject, evaluate
 from camo_datasets.models import Classifier, Encoder, load_for_training, load_tokenizer
@@ -90,32 +91,33 @@ class CamoTrainer(Trainer):
         if epochs:
             self.add_callback(epochs.epoch.callback())
 
-    def _options(self, **options: Any) -> dict[str, Any]:
-        return {"text_column": self.args.text_column, "label_column": self.args.label_column} | options
+    def _columns(self) -> dict[str, Any]:
+        return {"text_column": self.args.text_column, "label_column": self.args.label_column}
 
-    def _read(self, data: Any, **options: Any) -> Corpus:
+    def _options_for(self, data: Any) -> DataOptions:
+        """Unlike a sweep, training and evaluation take a camouflaged dataset's text as it is."""
+        has_text = "text" in getattr(data, "column_names", ())
+        return DataOptions(**self._columns() | ({"text_column": self.args.text_column or "text"} if has_text else {}))
+
+    def _read(self, data: Any) -> Corpus:
         """One split, whole."""
-        return (
-            data if isinstance(data, Corpus) else load_corpus(data, DataOptions(**self._options(**options)), use="test")
-        )
+        return data if isinstance(data, Corpus) else load_corpus(data, self._options_for(data), use="test")
 
-    def _label_ids(self, corpus: Corpus) -> list[int]:
+    def _label_ids(self, classes: Sequence[str], numbered: bool) -> list[int]:
         """The model's index for each of the data's classes: by name if it has their names, else by number."""
-        ours, theirs = (list(map(label_name, names)) for names in (self._classes, corpus.classes))
+        ours, theirs = (list(map(label_name, names)) for names in (self._classes, classes))
         if set(theirs) <= set(ours):
             return [ours.index(name) for name in theirs]
         ids = [int(name) for name in theirs if name and name.isdecimal()]
-        if corpus.numbered and not set(theirs) & set(ours):
+        if numbered and not set(theirs) & set(ours):
             ids = list(range(len(theirs)))
         if len(ids) != len(theirs) or max(ids) >= len(ours):
-            raise CamoError(
-                f"The data's labels {list(corpus.classes)} don't fit the model's {self._classes}. Set id2label."
-            )
+            raise CamoError(f"The data's labels {list(classes)} don't fit the model's {self._classes}. Set id2label.")
         return ids
 
     def _rows(self, corpus: Corpus) -> tuple[list[str], list[int]]:
         (split,) = corpus.splits.values()
-        return split.texts(), np.array(self._label_ids(corpus))[split.labels].tolist()
+        return split.texts(), np.array(self._label_ids(corpus.classes, corpus.numbered))[split.labels].tolist()
 
     def _validation(self, data: Any) -> list[Example]:
         texts, labels = self._rows(self._read(data))
@@ -123,18 +125,20 @@ class CamoTrainer(Trainer):
         return sorted(examples, key=lambda example: len(example["input_ids"]))
 
     def _as_given(self, data: Any) -> Any:
+        """A dataset's rows in their order, with labels if it has any."""
         if not hasattr(data, "column_names"):
             return data
-        if "original_text" in data.column_names:
-            data = data.remove_columns("original_text")
-        label = self.args.label_column or next(
-            (name for name in ("label", "labels") if name in data.column_names), None
+        columns = [name for name in (self.args.label_column, "label", "labels") if name in data.column_names]
+        labelled = bool(columns) and not set(data.unique(columns[0])) <= {-1, None}
+        reader = Reader(data, self._options_for(data), needs_label=labelled)
+        _, texts, labels, _ = zip(*reader, strict=True)
+        if len(texts) != len(data):
+            raise CamoError("The dataset has empty rows, so the predictions wouldn't line up with it. Remove them.")
+        classes = reader.declared_classes or sorted(set(labels))
+        ids = (
+            dict(zip(classes, self._label_ids(classes, bool(reader.declared_classes)), strict=True)) if labelled else {}
         )
-        texts = read_texts(data, DataOptions(**self._options()))
-        labels = [None] * len(texts) if label not in data.column_names else data.with_format(None)[label]
-        ids = {label_name(name): index for index, name in enumerate(self._classes)}
-        labels = [ids[label_name(value)] if isinstance(value, str) else value for value in labels]
-        return encode(texts, labels, self._encoder, self.restorer)
+        return encode(texts, list(map(ids.get, labels)), self._encoder, self.restorer)
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
         if not (eval_dataset is None or isinstance(eval_dataset, str)):
@@ -185,9 +189,9 @@ class CamoTrainer(Trainer):
         if self.restorer and self.args.should_save:
             self.restorer.save(output_dir or self.args.output_dir)
 
-    def sweep(self, test_split: Any, *, levels: Sequence[str] = DEFAULT_LEVELS, **options: Any) -> Report:
+    def sweep(self, test_split: Any, *, levels: Sequence[str | Level] = DEFAULT_LEVELS, **options: Any) -> Report:
         """Scores the model on the split: plain, and at each level and share. The options are those of `audit`."""
-        data_options, camouflage = split_options(self._options(lang=self.args.lang) | options)
+        data_options, camouflage = split_options(self._columns() | {"lang": self.args.lang} | options)
         return self.score(Suite(load_corpus(test_split, data_options, use="test"), camouflage, levels))
 
     def score(self, suite: Suite, name: str | None = None) -> Report:
@@ -198,7 +202,8 @@ class CamoTrainer(Trainer):
         classifier.progress = not self.args.disable_tqdm and self.is_world_process_zero()
         classes = suite.corpus.classes
         names = {
-            self._classes[index]: label for index, label in zip(self._label_ids(suite.corpus), classes, strict=True)
+            self._classes[index]: label
+            for index, label in zip(self._label_ids(classes, suite.corpus.numbered), classes, strict=True)
         }
         subject = classifier_subject(classifier, Judge(suite.corpus, Matching(label_map=names)))
         report = evaluate(subject, suite, name or self.args.regime)

@@ -26,15 +26,15 @@ class Matching:
 
 class Judge:
     def __init__(self, corpus: Corpus, matching: Matching) -> None:
-        self.classes = [str(label_name(name) or name) for name in corpus.classes]
-        self._numbered = corpus.numbered
+        self._classes = [str(label_name(name) or name) for name in corpus.classes]
+        self.corpus = corpus
         self._threshold = matching.threshold
         self._positive = {label_name(name) for name in matching.positive}
         self._label_map = {label_name(ours): label_name(theirs) for ours, theirs in matching.label_map.items()}
         self._answers: dict[str, None] = {}
         self.harmful = np.array([name in corpus.harmful for name in corpus.classes])
-        for name in set(self._label_map.values()).difference(self.classes):
-            raise CamoError(f"{flag('label_map')} names {name!r}, but the data's labels are {self.classes}.")
+        for name in set(self._label_map.values()).difference(self._classes):
+            raise CamoError(f"{flag('label_map')} names {name!r}, but the data's labels are {self._classes}.")
         if self.harmful.all():
             raise CamoError(f"{flag('positive')} names every label of the data, so none is harmless.")
         if self._positive and not self.harmful.any():
@@ -42,24 +42,24 @@ class Judge:
 
     def _which_is_harmful(self) -> CamoError:
         option = flag("positive", "LABEL")
-        return CamoError(f"Which of the data's labels {self.classes} is harmful? Add {option}; it can be repeated.")
+        return CamoError(f"Which of the data's labels {self._classes} is harmful? Add {option}; it can be repeated.")
 
     def _by_name(self, names: Sequence[str], numbered: bool) -> dict[str, int]:
         targets = {}
-        counted = self.classes == list(map(str, range(len(self.classes))))
-        said = bool(self._label_map or self._positive.intersection(names).difference(self.classes))
-        by_position = not said and (counted or (numbered and self._numbered))
+        counted = self._classes == list(map(str, range(len(self._classes))))
+        said = bool(self._label_map or self._positive.intersection(names).difference(self._classes))
+        by_position = not said and (counted or (numbered and self.corpus.numbered))
         for name in names:
             position = _POSITION.fullmatch(name)
             if name in self._label_map:
-                targets[name] = self.classes.index(str(self._label_map[name]))
-            elif name == HARM or (name in self._positive and name not in self.classes):
+                targets[name] = self._classes.index(str(self._label_map[name]))
+            elif name == HARM or (name in self._positive and name not in self._classes):
                 if self.harmful.sum() != 1:
                     raise self._which_is_harmful() if not self.harmful.any() else self._ambiguous(names)
                 targets[name] = int(self.harmful.argmax())
-            elif name in self.classes:
-                targets[name] = self.classes.index(name)
-            elif position and by_position and 0 <= int(position[1]) < len(self.classes):
+            elif name in self._classes:
+                targets[name] = self._classes.index(name)
+            elif position and by_position and 0 <= int(position[1]) < len(self._classes):
                 targets[name] = int(position[1])
         return targets
 
@@ -67,16 +67,16 @@ class Judge:
         """Each output's class, and for a multi-label head the class of a text that has no label."""
         targets = self._by_name(names, outputs.numbered)
         spare = [name for name in names if name not in targets]
-        unmet = [index for index in range(len(self.classes)) if index not in targets.values()]
+        unmet = [index for index in range(len(self._classes)) if index not in targets.values()]
         if outputs.kind != "labels":
-            for name in self._positive.union(self._label_map).difference(names, self.classes):
+            for name in self._positive.union(self._label_map).difference(names, self._classes):
                 raise CamoError(f"{name!r} is neither a label of the model's, {list(names)}, nor of the data's.")
         if outputs.kind == "independent":
             if len(unmet) > 1 or (unmet and self.harmful[unmet[0]]):
                 raise self._ambiguous(names)
             return targets, unmet[0] if unmet else None
         if spare and len(unmet) == 1:
-            said = any(name in self._label_map or name not in self.classes for name in targets)
+            said = any(name in self._label_map or name not in self._classes for name in targets)
             # A number that differs from the data's could mean anything, so it isn't matched by elimination.
             last_pair = len(spare) == 1 and (said or not _POSITION.fullmatch(spare[0]))
             rest_is_harmless = outputs.kind != "labels" and self._positive & set(names) and not self.harmful[unmet[0]]
@@ -87,31 +87,37 @@ class Judge:
         return targets, None
 
     def _ambiguous(self, names: Sequence[str]) -> CamoError:
-        harmful = [name for name, is_harmful in zip(self.classes, self.harmful, strict=True) if is_harmful]
-        example = f"{names[-1]}={(harmful or self.classes)[-1]}"
+        harmful = [name for name, is_harmful in zip(self._classes, self.harmful, strict=True) if is_harmful]
+        example = f"{names[-1]}={(harmful or self._classes)[-1]}"
         return CamoError(
-            f"The model's labels {list(names)[:20]} can't be matched by name with the data's {self.classes}. "
+            f"The model's labels {list(names)[:20]} can't be matched by name with the data's {self._classes}. "
             f"Say which is which, as MODEL=DATA, for instance with {flag('label_map', example)}."
         )
 
+    def _check_threshold(self, outputs: Outputs) -> None:
+        if not np.isfinite(outputs.scores).all():
+            raise CamoError("The model returned a score that is missing or not finite.")
+        are_probabilities = outputs.scores.min(initial=0) >= 0 and outputs.scores.max(initial=0) <= 1
+        if self._threshold is None:
+            if outputs.kind == "independent" and not are_probabilities:
+                raise CamoError(f"The model's scores aren't probabilities. Give a cut-off with {flag('threshold', 0)}.")
+        elif outputs.kind == "labels":
+            raise CamoError(f"{flag('threshold')} needs scores, and the model returns labels.")
+        elif outputs.kind == "exclusive" and not are_probabilities:
+            raise CamoError(f"{flag('threshold')} needs each class's probability, or one score for harm.")
+        elif are_probabilities and self._threshold > 1:
+            raise CamoError(f"The model's scores are at most 1, so {flag('threshold', self._threshold)} flags nothing.")
+
     def class_scores(self, outputs: Outputs) -> NDArray[np.float64]:
         """A score for each of the data's classes. The highest is the prediction."""
+        self._check_threshold(outputs)
         scores, threshold = outputs.scores, self._threshold
-        if not np.isfinite(scores).all():
-            raise CamoError("The model returned a score that is missing or not finite.")
-        if outputs.kind == "labels" and threshold is not None:
-            raise CamoError(f"{flag('threshold')} needs scores, and the model returns labels.")
-        are_probabilities = scores.min(initial=0) >= 0 and scores.max(initial=0) <= 1
-        if outputs.kind == "independent" and threshold is None and not are_probabilities:
-            raise CamoError(f"The model's scores aren't probabilities. Give the cut-off with {flag('threshold', 0)}.")
-        if outputs.kind != "labels" and threshold is not None and are_probabilities and threshold > 1:
-            raise CamoError(f"The model's scores are at most 1, so {flag('threshold', threshold)} flags nothing.")
         names = [str(label_name(name) or name) for name in outputs.names]
         self._answers |= dict.fromkeys(names)
         targets, unlabelled = self._match(list(self._answers), outputs)
         homes = np.array([targets.get(name, -1) for name in names])
         by_class = np.stack(
-            [scores[:, homes == index].max(axis=1, initial=-np.inf) for index in range(len(self.classes))], axis=1
+            [scores[:, homes == index].max(axis=1, initial=-np.inf) for index in range(len(self._classes))], axis=1
         )
         if unlabelled is not None:
             by_class[:, unlabelled] = (0.5 if threshold is None else threshold) - _TIE

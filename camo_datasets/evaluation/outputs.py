@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from camo_datasets.corpora import label_name
+from camo_datasets.corpora import Corpus, label_name
 from camo_datasets.errors import CamoError
 
 HARM = "the harmful class"  # The name of a lone score.
@@ -51,7 +51,7 @@ def as_list(answers: Any, count: int) -> list[Any]:
     return answers.tolist() if hasattr(answers, "tolist") else list(answers)
 
 
-def read_outputs(answers: list[Any], classes: Sequence[str], names: Sequence[Any] | None, multi_label: bool) -> Outputs:
+def read_outputs(answers: list[Any], corpus: Corpus, names: Sequence[Any] | None, multi_label: bool) -> Outputs:
     """`answers` has, for each text, a label, a score for harm, a row of scores, or a pipeline's kind of answer."""
     try:
         if isinstance(answers[0], list) and isinstance(answers[0][0], Mapping):
@@ -62,7 +62,7 @@ def read_outputs(answers: list[Any], classes: Sequence[str], names: Sequence[Any
             names = sorted(answers[0])
             answers = [[answer[name] for name in names] for answer in answers]
         values = np.array(answers)
-        if values.ndim == 1 and _are_labels(answers, values, classes):
+        if values.ndim == 1 and _are_labels(answers, values, corpus):
             return _from_labels(answers)
         scores = values.astype(float).reshape(len(answers), -1)
     except CamoError:
@@ -74,6 +74,9 @@ def read_outputs(answers: list[Any], classes: Sequence[str], names: Sequence[Any
     return _from_columns(names, scores, multi_label)
 
 
-def _are_labels(answers: list[Any], values: NDArray[Any], classes: Sequence[str]) -> bool:
+def _are_labels(answers: list[Any], values: NDArray[Any], corpus: Corpus) -> bool:
     """True and 1.0 are labels where the data has such labels, and scores for harm elsewhere."""
-    return values.dtype.kind not in "bf" or set(map(label_name, set(answers))) <= set(classes)
+    classes, harmful = (set(map(label_name, names)) for names in (corpus.classes, corpus.harmful))
+    if values.dtype.kind == "f" and (classes, harmful) == ({"0", "1"}, {"1"}):
+        return False  # Both readings agree, and the next batch may have 0.5.
+    return values.dtype.kind not in "bf" or set(map(label_name, set(answers))) <= classes

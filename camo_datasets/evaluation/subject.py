@@ -1,7 +1,7 @@
 """The model under test, whatever its kind, as a function from texts to class scores."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from camo_datasets.corpora import Corpus
 from camo_datasets.errors import CamoError
 from camo_datasets.evaluation.matching import Judge
 from camo_datasets.evaluation.outputs import HARM, Outputs, as_list, read_outputs
@@ -76,15 +77,19 @@ def classifier_subject(classifier: "Classifier", judge: Judge) -> Subject:
     return Subject(model, judge, classifier.restorer, quick_model)
 
 
-def _callable_model(function: Any, classes: Sequence[str], multi_label: bool) -> Model:
-    names = getattr(getattr(function, "__self__", None), "classes_", None)  # scikit-learn's.
+def _callable_model(function: Any, corpus: Corpus, multi_label: bool) -> Model:
+    # A scikit-learn estimator names its columns, and its lone decision value is for its second class.
+    names = getattr(getattr(function, "__self__", None), "classes_", None)
+    is_signed = names is not None and len(names) == 2 and function.__name__ == "decision_function"
 
     def model(texts: list[str]) -> Outputs:
         answers: list[Any] = []
         for start in range(0, len(texts), _CALLABLE_BATCH):
             batch = texts[start : start + _CALLABLE_BATCH]
             answers += as_list(function(batch), len(batch))
-        return read_outputs(answers, classes, names, multi_label)
+        if is_signed:
+            answers = [[-value, value] for value in answers]
+        return read_outputs(answers, corpus, names, multi_label)
 
     return model
 
@@ -101,7 +106,7 @@ def make_subject(
         function = model if callable(model) else getattr(model, "predict", None)
         if function is None:
             raise CamoError(f"A model is a Hub id, a folder, a pipeline or a callable, not {type(model).__name__}.")
-        return Subject(_callable_model(function, judge.classes, multi_label), judge)
+        return Subject(_callable_model(function, judge.corpus, multi_label), judge)
 
     from camo_datasets.models import Classifier, load_classifier
 

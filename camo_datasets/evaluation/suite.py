@@ -7,7 +7,8 @@ import pyarrow as pa
 from xxhash import xxh3_64
 
 from camo_datasets.corpora import Corpus, Rows, describe_dropped
-from camo_datasets.engine import PAPER_LEVELS, Rewrite
+from camo_datasets.engine import PAPER_LEVELS, Level, Rewrite
+from camo_datasets.errors import CamoError
 from camo_datasets.variants import ORIGINAL, Camouflage, row_ranks, tests_for, to_arrow
 
 DEFAULT_LEVELS = (*PAPER_LEVELS, "augly", "wild")
@@ -19,21 +20,24 @@ class Suite:
     """A selected row has the same text at every share, so each level is drawn once, on every row."""
 
     def __init__(
-        self, corpus: Corpus, camouflage: Camouflage, levels: Sequence[str] = DEFAULT_LEVELS, split: str = "test"
+        self, corpus: Corpus, camouflage: Camouflage, levels: str | Sequence[str | Level] = DEFAULT_LEVELS
     ) -> None:
         self.corpus, self.camouflage = corpus, camouflage
-        self.labels = corpus.splits[split].labels
-        self.tests = tests_for(levels)
+        self.labels = corpus.splits["test"].labels
+        levels = [levels] if isinstance(levels, str) else levels
+        camouflagers = {level.name if isinstance(level, Level) else level: camouflage.at(level) for level in levels}
+        if not camouflagers or camouflagers.keys() & {ORIGINAL.level, "average", "guided"}:
+            raise CamoError('levels needs at least one level, and none called "original", "average" or "guided".')
+        self.tests = tests_for(list(camouflagers))
         self.notes = [describe_dropped(corpus.dropped)] if corpus.dropped else []
         for label, count in zip(*np.unique(self.labels, return_counts=True), strict=True):
             if count < _FEW_ROWS:
                 name = corpus.classes[label]
                 self.notes.append(f"The label {name!r} has only {count} test rows, yet counts as a whole class in F1.")
         self._ranks = row_ranks(len(self.labels), camouflage.seed)
-        camouflagers = {level: camouflage.at(level) for level in levels}
         parts: dict[str, list[pa.Table]] = {level: [] for level in (ORIGINAL.level, *camouflagers)}
         digest = xxh3_64(self.labels.tobytes() + self._ranks.tobytes())
-        for rows in corpus.splits[split].batches():
+        for rows in corpus.splits["test"].batches():
             positions = range(rows.start, rows.start + len(rows.texts))
             for level, tables in parts.items():
                 if level == ORIGINAL.level:
