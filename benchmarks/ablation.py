@@ -13,10 +13,9 @@ from camo_datasets.trainers import CamoConfig, CamoTrainer, load_classifier
 
 VARIANTS = {
     "dynamic-75": {"regime": "dynamic-75"},
-    "restored only": {"regime": "robust", "raw_share": 0, "consistency_weight": 0},
-    "half raw": {"regime": "robust", "raw_share": 0.5, "consistency_weight": 0},
-    "quarter raw": {"regime": "robust", "raw_share": 0.25, "consistency_weight": 0},
-    "half raw, consistency": {"regime": "robust", "raw_share": 0.5, "consistency_weight": 1},
+    "restored only": {"regime": "robust", "raw_share": 0},
+    "half raw": {"regime": "robust", "raw_share": 0.5},
+    "quarter raw": {"regime": "robust", "raw_share": 0.25},
 }
 
 

@@ -6,6 +6,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from xxhash import xxh3_64_hexdigest
+
 from camo_datasets.attack import Budget
 from camo_datasets.corpora import flag, limit_rows, load_corpus, split_options
 from camo_datasets.engine import Level
@@ -53,9 +56,8 @@ def run_audit(
     settings = {"limit": limit, "multi_label": multi_label, "max_length": max_length, "restore": bool(restore)}
     run = new_run("audit", model, data, suite, **settings, **asdict(matching), attack=budget and asdict(budget))
     name = run.settings["model"] = name or run.settings["model"]
-    folder = default_folder(run) if out is True else Path(out) if out else None
-    if folder:
-        earlier_run(run, folder)
+    if out and out is not True:
+        earlier_run(run, Path(out))  # Before the work, as far as the settings are known.
 
     subjects = {name: subject}
     if restore:
@@ -65,9 +67,15 @@ def run_audit(
         run.reports.append(evaluate(tested, suite, title))
         if budget:
             add_attack(run.reports[-1], tested, suite, budget)
-    if folder:
-        with locked(folder):
-            finish(run, folder)
+    # Two callables can have one name, and a name can get new weights, so the answers are part of what a run is.
+    answers = [report.predictions["prediction"].to_numpy() for report in run.reports if report.predictions]
+    run.settings["answers_digest"] = xxh3_64_hexdigest(np.concatenate(answers).tobytes())
+    if not out:
+        return run, None
+    folder = default_folder(run) if out is True else Path(out)
+    with locked(folder):
+        earlier_run(run, folder)
+        finish(run, folder)
     return run, folder
 
 

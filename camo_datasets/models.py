@@ -147,6 +147,7 @@ class Classifier:
         self.multi_label = model.config.problem_type == "multi_label_classification" or len(self.labels) == 1
         self.progress = progress
         self._encoder = Encoder(tokenizer, model.config, max_length)
+        self.max_length = self._encoder.max_length
         self._distributed = distributed and torch.distributed.is_initialized()
         self._fast_dtype = fast_dtype(model.device) if model.dtype == torch.float32 else None
 
@@ -213,4 +214,8 @@ def load_classifier(
     if loaded["missing_keys"]:
         raise CamoError(f"{name} is not a trained classifier: it has no weights for {min(loaded['missing_keys'])}.")
     tokenizer = load_tokenizer(name, trust_remote_code=trust_remote_code)
-    return Classifier(model.to(device or best_device()), tokenizer, restorer, max_length=max_length)
+    try:
+        model.to(device or best_device())
+    except (RuntimeError, AssertionError) as error:
+        raise CamoError(f"The model can't be put on the device {device or best_device()}: {error}") from None
+    return Classifier(model, tokenizer, restorer, max_length=max_length)

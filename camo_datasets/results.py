@@ -57,6 +57,10 @@ class Report:
         tests = [test for test in self.f1 if self.reduction.get(test) is not None]
         return min(tests, key=self.f1.__getitem__, default=None)
 
+    @property
+    def at_chance(self) -> bool:
+        return self.f1["original"] <= 1 / len(self.classes)
+
     def to_dict(self) -> dict[str, Any]:
         """The scores, with no text from the data."""
         scores = {item.name: getattr(self, item.name) for item in fields(self) if item.name != "predictions"}

@@ -71,7 +71,7 @@ def earlier_run(run: Run, folder: Path) -> Run | None:
         earlier = Run.load(folder)
         before, now = (one.settings | {"kind": one.kind} for one in (earlier, run))
         if differing := [
-            f"{key} was {before.get(key)}, is {now.get(key)}" for key in before | now if before.get(key) != now.get(key)
+            f"{key} was {before.get(key)}, is {now.get(key)}" for key in now if before.get(key) != now.get(key)
         ]:
             raise CamoError(
                 f"{folder} holds a run with other settings ({'; '.join(differing[:3])}). Choose another --out."

@@ -1,6 +1,6 @@
 """The names of configs and tests, and which rows each one camouflages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import asdict, dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -65,8 +65,10 @@ class Camouflage:
     protect: str | Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        if isinstance(self.keywords, set | frozenset):
-            object.__setattr__(self, "keywords", sorted(self.keywords))
+        for name in ("keywords", "protect"):
+            if isinstance(value := getattr(self, name), Iterable) and not isinstance(value, str):
+                # As lists, because caches and results files go by how the settings print.
+                object.__setattr__(self, name, sorted(value) if isinstance(value, Set) else list(value))
         self.at("l1-v1")  # Refuses bad settings before any work is done.
 
     def at(self, level: str | Level) -> Camouflager:

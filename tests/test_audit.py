@@ -129,8 +129,13 @@ def test_each_distinct_text_is_predicted_once():
         (columns("LABEL_0", "LABEL_1"), (0, 1), {}),
         (columns("LABEL_1", "LABEL_0"), (0, 1), {"positive": "LABEL_0"}),
         (columns("LABEL_1", "LABEL_0"), ("ok", "toxic"), {"positive": "toxic", "label_map": {"LABEL_0": "toxic"}}),
-        (columns("neutral", "hate", spam=0), ("NOT", "OFF"), {"positive": ["hate", "OFF"]}),
+        (
+            columns("neutral", "hate", spam=0),
+            ("NOT", "OFF"),
+            {"positive": ["hate", "OFF"], "label_map": {"spam": "NOT", "neutral": "NOT"}},
+        ),
         (columns("threat", "toxic", obscene=0.9), (0, 1), {"positive": "toxic"}),
+        (lambda texts: [{"toxic": s, "ok": 0.05} for s in harm(texts)], ("ok", "toxic"), {"positive": "toxic"}),
     ],
 )
 def test_every_kind_of_answer_gives_the_same_scores(model, labels, options):
@@ -151,6 +156,11 @@ def test_every_kind_of_answer_gives_the_same_scores(model, labels, options):
         (columns("threat", "toxic", obscene=0.9), (0, 1), {}, "--label-map"),
         (columns("ok", "toxic"), (0, 1), {"positive": "toxik"}, "'toxik' is neither"),
         (harm, ("ok", "abuse"), {}, "--positive"),
+        (columns("neutral", "toxic", severe_toxic=0), ("ok", "toxic"), {"positive": "toxic"}, "--label-map"),
+        (lambda texts: np.outer(harm(texts), np.ones(6)), (0, 1), {"multi_label": True}, "--label-map"),
+        (answering("ok", "hate"), ("ok", "hate"), {"positive": ["hate", "ofensive"]}, "'ofensive' is neither"),
+        (lambda text: text.lower(), (0, 1), {}, "failed on a list"),
+        (harm, (0, 1), {"split": "test"}, "one table"),
         (answering(0, 1), (0, 1), {"threshold": 0.5}, "needs scores"),
         (answering(0, 1), (0, 1), {"attack": "guided"}, "needs scores"),
         (lambda texts: np.c_[-harm(texts), harm(texts)], (0, 1), {"threshold": 0.5}, "probability"),
@@ -196,6 +206,14 @@ def test_a_level_of_ones_own_is_a_column():
     assert audit(harm, data(0, 1), levels=[level]).evaded["no-vowels-p100"] == 1
 
 
+def test_labels_that_are_renamed_or_ignored_are_noted():
+    report = audit(columns("threat", "toxic", obscene=0.9), data(0, 1), positive="toxic", **QUICK)
+    assert report.notes == [
+        "The model's labels are read so: toxic as 1.",
+        "These labels of the model's are ignored: obscene, threat.",
+    ]
+
+
 def test_one_answer_is_reported_as_collapsed():
     report = audit(answering(0, 0), data(0, 1))
     assert report.collapsed
@@ -204,7 +222,10 @@ def test_one_answer_is_reported_as_collapsed():
 
 
 def test_no_reduction_is_reported_where_next_to_nothing_changed():
-    rows = {"text": ["ты идиот"] * 20 + ["привет"] * 20 + ["hello friend"], "label": [1] * 20 + [0] * 21}
+    rows = {
+        "text": ["RT @someone ты идиот"] * 20 + ["@USER привет"] * 20 + ["hello friend"],
+        "label": [1] * 20 + [0] * 21,
+    }
     report = audit(lambda texts: ["идиот" in text for text in texts], rows)
     assert report.f1["original"] == 1
     assert set(report.reduction.values()) == set(report.evaded.values()) - {0} == {None}
@@ -232,6 +253,8 @@ def test_an_audit_never_overwrites_another_run(tmp_path):
     run_audit(harm, data(0, 1), out=tmp_path, **QUICK)
     with pytest.raises(CamoError, match=r"threshold was None, is 0\.3"):
         run_audit(harm, data(0, 1), out=tmp_path, threshold=0.3, **QUICK)
+    with pytest.raises(CamoError, match="answers_digest"):
+        run_audit(lambda texts: 1 - harm(texts), data(0, 1), out=tmp_path, name="harm", **QUICK)
     with pytest.raises(CamoError, match="neither empty nor a run"):
         run_audit(harm, data(0, 1), out=tmp_path / "harm", **QUICK)
 

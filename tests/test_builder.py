@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 from datasets import get_dataset_config_names, get_dataset_split_names, load_dataset
 
@@ -72,6 +73,14 @@ def test_own_data_and_a_cache_that_is_never_stale(tmp_path, monkeypatch):
     assert load().cache_files != first.cache_files
     file.write_text(file.read_text().replace("menudo", "grande"))
     assert load()["original_text"][0] == "grande imbécil"
+
+
+def test_every_word_of_a_long_series_is_in_the_cache_key():
+    def changed(word):
+        keywords = pd.Series([*["zzz"] * 50, word, *["zzz"] * 50])
+        return sum(load_dataset("camo", "demo-l3-v2-p100", split="test", keywords=keywords)["camouflaged"])
+
+    assert changed("qqq") == 0 < changed("you")
 
 
 def test_a_change_under_data_dir_is_seen(tmp_path):

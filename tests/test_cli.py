@@ -14,6 +14,9 @@ MODEL = """
 def flag(texts):
     return ["Toxic" if "idiot" in text else "ok" for text in texts]
 
+def backwards(texts):
+    return ["ok" if "idiot" in text else "toxic" if "1" in text else "ok" for text in texts]
+
 def shrug(texts):
     return ["ok"] * len(texts)
 """
@@ -64,7 +67,9 @@ def test_the_text_commands_import_nothing_heavy():
     assert not {"torch", "transformers", "sklearn", "matplotlib", "augly", "wordfreq"}.intersection(imported)
 
 
-@pytest.mark.parametrize(("function", "limit", "code"), [("flag", 90, 0), ("flag", 5, 1), ("shrug", 90, 1)])
+@pytest.mark.parametrize(
+    ("function", "limit", "code"), [("flag", 90, 0), ("flag", 5, 1), ("shrug", 90, 1), ("backwards", 90, 1)]
+)
 def test_max_reduction_sets_the_exit_code(camo, tmp_path, function, limit, code):
     found, out, _ = camo(
         "audit", f"my_filter:{function}", "--data=comments.csv", "--positive=toxic", "--max-reduction", limit
@@ -107,6 +112,12 @@ def test_a_three_class_sweep_from_one_workbook(camo, tmp_path, tiny_models):
         (["text", "x", "--level=l4"], b"", "level"),
         (["text"], b"fine\nni\xf1o\n", "Line 2 is not UTF-8"),
         (["text"], b"x" * 1_000_001, "Line 1 has more than the limit"),
+        (
+            ["audit", "./my_filter.py:flag", "--data=comments.csv", "--levels=wild", "--max-reduction=5"],
+            b"",
+            "--levels",
+        ),
+        (["sweep", "demo", "--positive=abusive,ofensive"], b"", "ofensive"),
         (["sweep", "ofenseval"], b"", "Did you mean 'offenseval'"),
         (["sweep", "demo", "--regimes=statik-10"], b"", "static-10"),
         (["sweep", "demo", "--model=./no/such/folder"], b"", "can't be loaded"),

@@ -82,7 +82,7 @@ def test_keywords_are_found_once_for_all_levels_and_draws(monkeypatch):
     calls = []
     split_words = keywords.split_words
     monkeypatch.setattr(keywords, "split_words", lambda *args: calls.append(args) or split_words(*args))
-    keywords.forget_keywords()
+    keywords._found.cache_clear()
     text = "Nobody sane believes these ridiculous clowns could govern anything larger than shoeboxes"
     for level in ("l1-v1", "l1-v2", "l3-v1", "mixed"):
         Camouflager(level).batch([text, text])

@@ -194,3 +194,22 @@ def test_a_limit_is_seeded_and_stratified(with_twins):
     assert np.bincount(first.labels).tolist() == [6, 40, 14]
     assert first.texts() == again.texts() != other.texts()
     assert np.bincount(limit_rows(corpus, {"test": 3}, 0).splits["test"].labels).tolist() == [1, 1, 1]
+
+
+def test_a_folder_of_split_files_goes_through_the_same_reader(tmp_path):
+    saved(tmp_path, delimited(), "train.csv")
+    saved(tmp_path, delimited(delimiter=";"), "test.csv")
+    assert read(tmp_path) == EXPECTED
+
+
+def test_splits_must_agree_on_their_labels(demo):
+    test = pd.DataFrame({"text": ["one", "two"], "label": ["Abusive", "HARMLESS"]})
+    train = demo["train"].cast_column("label", datasets.ClassLabel(names=["Harmless", "ABUSIVE"]))
+    assert load_corpus({"train": train, "test": test}).splits["test"].labels.tolist() == [1, 0]
+    with pytest.raises(CamoError, match="which train lacks"):
+        load_corpus({"train": train, "test": test.assign(label=[1, 0])})
+
+
+def test_a_guess_among_several_columns_is_said(caplog):
+    read({"body": TEXTS, "title": TEXTS, "label": LABELS})
+    assert "taking 'body' as the text column" in caplog.text

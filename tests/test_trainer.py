@@ -110,7 +110,7 @@ def test_persistent_workers_change_neither_training_nor_evaluation(make_trainer,
 
 
 def test_a_batch_in_parts_has_the_gradient_of_the_whole(make_trainer, monkeypatch):
-    trainer = make_trainer("decoder", regime="robust", consistency_weight=1, mixed_precision=False)  # No dropout.
+    trainer = make_trainer("decoder", regime="robust", mixed_precision=False)  # No dropout.
     trainer.current_gradient_accumulation_steps = 1
     batch, gradients = next(iter(trainer.get_train_dataloader())), []
     for tokens in (10**6, 100):
@@ -168,6 +168,12 @@ def test_bad_settings_are_named(tmp_path, options, message):
         CamoConfig(str(tmp_path), **options)
 
 
+def test_a_dataset_with_a_test_split_is_not_trained_on(tiny_models, demo):
+    for data in (demo, "demo"):
+        with pytest.raises(CamoError, match=r'data\["train"\]'):
+            CamoTrainer(str(tiny_models["encoder"]), train_dataset=data)
+
+
 def test_special_tokens_in_a_text_stay_text(tiny_models):
     model = load_for_training(str(tiny_models["encoder"]), ["a", "b"])
     (ids,) = Encoder(AutoTokenizer.from_pretrained(tiny_models["encoder"]), model.config).encode(["a </s> <pad> b"])
@@ -185,6 +191,9 @@ def test_truncated_rows_are_counted(sweep_run, demo):
     folder = sweep_run / "naive" / "model"
     lengths = np.array(list(map(len, AutoTokenizer.from_pretrained(folder)(list(demo["test"]["text"]))["input_ids"])))
     report = audit(folder, "demo", max_length=20, levels=["l3-v2"])
+    assert audit(load_classifier(folder), "demo", max_length=20, levels=["l3-v2"]).truncated == report.truncated
+    with pytest.raises(CamoError, match="device gpu"):
+        audit(folder, "demo", device="gpu")
     assert 0 < report.truncated["original"] == (lengths > 20).mean() < report.truncated["l3-v2-p100"]
 
 

@@ -39,7 +39,6 @@ class CamoConfig(TrainingArguments):
     max_length: int = field(default=512, metadata={"help": "In tokens. Camouflage makes texts 2 to 3 times as long."})
     mixed_precision: bool = field(default=True, metadata={"help": "Train in 16 bits where the hardware has them."})
     raw_share: float = field(default=0.25, metadata={"help": "robust: the share of camouflaged rows left unrestored."})
-    consistency_weight: float = field(default=0.0, metadata={"help": "robust: the weight of agreeing with plain text."})
 
     def __post_init__(self) -> None:
         parse_regime(self.regime)
@@ -57,5 +56,5 @@ class CamoConfig(TrainingArguments):
         # The rows arrive already shuffled and grouped by length, and with only the columns that are needed.
         self.train_sampling_strategy = "sequential"
         self.remove_unused_columns = False
-        self.ddp_broadcast_buffers = False  # It would break robust's two passes for one step.
+        self.ddp_broadcast_buffers = False  # Processes would wait on each other for a batch's differing parts.
         super().__post_init__()

@@ -43,7 +43,7 @@ def plain_attention(model: Any) -> Iterator[None]:
 
 def _rows_of(batch: dict[str, Any], rows: Any) -> dict[str, Any]:
     used = batch["attention_mask"][rows].any(dim=0)
-    part = {name: _rows_of(value, rows) if isinstance(value, dict) else value[rows] for name, value in batch.items()}
+    part = {name: value[rows] for name, value in batch.items()}
     return part | {name: part[name][:, used] for name in ("input_ids", "attention_mask")}
 
 

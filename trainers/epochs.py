@@ -69,7 +69,7 @@ class Epochs(torch.utils.data.Dataset):
         self.epoch = SharedEpoch()
         self._draws, self._labels = Draws(texts, args), labels
         self._encoder, self._restorer = encoder, restorer
-        self._raw_share, self._with_plain = args.raw_share, bool(restorer and args.consistency_weight)
+        self._raw_share = args.raw_share
         self._batch = args.train_batch_size * args.world_size
         self._order: tuple[int, NDArray[np.int64]] | None = None
         self._group: tuple[tuple[int, int], list[Example]] | None = None
@@ -99,11 +99,6 @@ class Epochs(torch.utils.data.Dataset):
 
     def _examples(self, rows: list[int], epoch: int, restorer: Restorer | None) -> list[Example]:
         examples = encode(self._draws.of(rows, epoch), [self._labels[row] for row in rows], self._encoder, restorer)
-        if self._with_plain:
-            for example, ids in zip(
-                examples, self._encoder.encode([self._draws.texts[row] for row in rows]), strict=True
-            ):
-                example["plain_ids"] = ids
         # The unrestored rows come first and run from long to short, so that no batch holds both extremes.
         return sorted(examples, key=lambda example: len(example["input_ids"]), reverse=restorer is None)
 
@@ -116,6 +111,4 @@ class Collator:
         batch: dict[str, Any] = self._pad([example["input_ids"] for example in examples])
         if examples[0]["labels"] is not None:
             batch["labels"] = torch.tensor([example["labels"] for example in examples])
-        if "plain_ids" in examples[0]:
-            batch["plain"] = self._pad([example["plain_ids"] for example in examples])
         return batch

@@ -102,6 +102,7 @@ def sweep(
     **options: Any,
 ) -> tuple[Run, Path]:
     """Trains `model` in each regime with each seed, and returns the run and its folder. Finished regimes are kept."""
+    regimes = [regimes] if isinstance(regimes, str) else regimes
     regimes = [name for given in regimes for name in (PAPER_REGIMES if given == "paper" else [given])]
     for regime in regimes:
         parse_regime(regime)
@@ -109,7 +110,7 @@ def sweep(
     corpus = load_corpus(data, data_options, seed=camouflage.seed, use="train")
     validation_limit = train_limit and max(train_limit // 4, len(corpus.classes))
     corpus = limit_rows(corpus, {"train": train_limit, "validation": validation_limit, "test": limit}, camouflage.seed)
-    Judge(corpus, Matching(data_options.positive))  # Refuses a wrong --positive before hours of training.
+    Judge(corpus, Matching(data_options.positive)).conclude()  # Refuses a wrong --positive before any training.
     load_tokenizer(model, trust_remote_code=trust_remote_code)
     processes = PartialState(cpu=best_device().type == "cpu")
     plan = make_recipe(recipe, len(corpus.splits["train"]), processes.num_processes, epochs, learning_rate, batch_size)

@@ -91,16 +91,15 @@ class CamoTrainer(Trainer):
         if epochs:
             self.add_callback(epochs.epoch.callback())
 
-    def _columns(self) -> dict[str, Any]:
-        return {"text_column": self.args.text_column, "label_column": self.args.label_column}
-
     def _options_for(self, data: Any) -> DataOptions:
         """Unlike a sweep, training and evaluation take a camouflaged dataset's text as it is."""
-        has_text = "text" in getattr(data, "column_names", ())
-        return DataOptions(**self._columns() | ({"text_column": self.args.text_column or "text"} if has_text else {}))
+        usual = "text" if "text" in getattr(data, "column_names", ()) else None
+        return DataOptions(self.args.text_column or usual, self.args.label_column)
 
     def _read(self, data: Any) -> Corpus:
         """One split, whole."""
+        if isinstance(data, str | os.PathLike | Mapping):  # Of several splits, the reader would take the test one.
+            raise CamoError('train_dataset and eval_dataset are each one Dataset or DataFrame, such as data["train"].')
         return data if isinstance(data, Corpus) else load_corpus(data, self._options_for(data), use="test")
 
     def _label_ids(self, classes: Sequence[str], numbered: bool) -> list[int]:
@@ -167,21 +166,10 @@ class CamoTrainer(Trainer):
             loss = sum(step(model, part, *args, **kwargs) for part in first_parts)
         return loss + step(model, last_part, *args, **kwargs)
 
-    def _loss(self, model: Any, inputs: dict[str, Any], **kwargs: Any) -> tuple[torch.Tensor, Any]:
-        with QuickDropout() if self._uses_cpu_shortcuts and model.training else nullcontext():
-            return super().compute_loss(model, inputs, return_outputs=True, **kwargs)
-
     def compute_loss(self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, **kwargs: Any) -> Any:
-        plain, share = inputs.pop("plain", None), inputs.pop("share", 1)
-        loss, outputs = self._loss(model, inputs, **kwargs)
-        if plain is not None:
-            plain_loss, plain_outputs = self._loss(model, plain | {"labels": inputs["labels"]}, **kwargs)
-            # The plain text is the teacher, so it isn't pulled towards the camouflaged one.
-            target = plain_outputs.logits.detach().float().softmax(-1)
-            disagreement = torch.nn.functional.kl_div(
-                outputs.logits.float().log_softmax(-1), target, reduction="batchmean"
-            )
-            loss = (loss + plain_loss) / 2 + self.args.consistency_weight * disagreement
+        share = inputs.pop("share", 1)
+        with QuickDropout() if self._uses_cpu_shortcuts and model.training else nullcontext():
+            loss, outputs = super().compute_loss(model, inputs, return_outputs=True, **kwargs)
         return (loss * share, outputs) if return_outputs else loss * share
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
@@ -190,8 +178,9 @@ class CamoTrainer(Trainer):
             self.restorer.save(output_dir or self.args.output_dir)
 
     def sweep(self, test_split: Any, *, levels: Sequence[str | Level] = DEFAULT_LEVELS, **options: Any) -> Report:
-        """Scores the model on the split: plain, and at each level and share. The options are those of `audit`."""
-        data_options, camouflage = split_options(self._columns() | {"lang": self.args.lang} | options)
+        """Scores the model on the split: plain, and at each level and share. It takes data and camouflage options."""
+        defaults = {name: getattr(self.args, name) for name in ("text_column", "label_column", "lang")}
+        data_options, camouflage = split_options(defaults | options)
         return self.score(Suite(load_corpus(test_split, data_options, use="test"), camouflage, levels))
 
     def score(self, suite: Suite, name: str | None = None) -> Report:

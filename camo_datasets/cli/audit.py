@@ -14,17 +14,18 @@ from camo_datasets.cli.flags import (
     add_list,
     add_scoring_flags,
 )
+from camo_datasets.engine import PAPER_LEVELS
 from camo_datasets.errors import CamoError, printable
 
 TOO_EASILY_EVADED = 1
 
-_IMPORT_PATH = re.compile(r"([\w.]+?)(?:\.py)?:([\w.]+)")
+_IMPORT_PATH = re.compile(r"(?:\./)?([\w./]+?)(?:\.py)?:([\w.]+)")
 
 
 def _import(module: str, name: str) -> Any:
     sys.path.insert(0, str(Path.cwd()))  # As `python -m` does, so that the user's own file is found.
     try:
-        return pkgutil.resolve_name(f"{module}:{name}")
+        return pkgutil.resolve_name(f"{module.replace('/', '.')}:{name}")
     except (ImportError, AttributeError, ValueError) as error:
         raise CamoError(f"{module}:{name} can't be imported from this folder: {error}.") from None
 
@@ -39,6 +40,8 @@ def _audit(model: str, max_reduction: float | None = None, **options: Any) -> in
     from camo_datasets.auditing import run_audit
     from camo_datasets.report import print_run
 
+    if max_reduction is not None and not set(PAPER_LEVELS) <= set(options.get("levels", PAPER_LEVELS)):
+        raise CamoError("--max-reduction is on the average of the paper's six levels, so --levels must have them all.")
     budget = {name: options.pop(f"attack_{name}") for name in ("queries", "words") if f"attack_{name}" in options}
     if budget or "attack" in options:
         options["attack"] = Budget(**budget)
@@ -51,7 +54,7 @@ def _audit(model: str, max_reduction: float | None = None, **options: Any) -> in
     print(printable(f"Predictions and report.html are in {folder}"), file=sys.stderr)
     if max_reduction is None:
         return 0
-    average = run.reports[-1].reduction.get("average")
+    average = None if run.reports[-1].at_chance else run.reports[-1].reduction["average"]
     if average is not None and 100 * average <= max_reduction:
         return 0
     found = "could not be measured" if average is None else f"is {average:.2%}"

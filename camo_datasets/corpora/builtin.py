@@ -52,7 +52,7 @@ def _offenseval(data_dir: str | None) -> Corpus:
     from sklearn.model_selection import train_test_split
 
     training, test_texts, test_labels = locate(OFFENSEVAL, data_dir)
-    records = list(Reader(training, DataOptions(label_column="subtask_a")))
+    records = list(Reader(training, DataOptions("tweet", "subtask_a")))
     distinct: dict[str, Record] = {}
     for record in records:
         distinct.setdefault(record.text, record)

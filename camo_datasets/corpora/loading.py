@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import datasets
 import numpy as np
+from datasets.exceptions import DatasetsError
 
 from camo_datasets.corpora.builtin import BUILT_IN
 from camo_datasets.corpora.corpus import Corpus
@@ -27,8 +28,18 @@ def _load_dataset(name: str, config: str | None = None) -> Any:
         if Path(name, "dataset_dict.json").exists() or Path(name, "state.json").exists():
             return datasets.load_from_disk(name)
         return datasets.load_dataset(name, config)
-    except (OSError, ValueError, RuntimeError) as error:
+    except (OSError, ValueError, RuntimeError, DatasetsError) as error:
         raise CamoError(f"{name} is neither a file nor a dataset that loads: {error}") from None
+
+
+def _split_files(folder: Path) -> dict[str, Path]:
+    """A folder's train.csv, test.xlsx and the like. `datasets` would read the text "null" in them as missing."""
+    files = [file for file in sorted(folder.iterdir()) if file.suffix.lower() in READERS]
+    named = [file for file in files if file.stem.lower() in ("train", "validation", "test", *_SPLIT_NAMES)]
+    splits = {file.stem.lower(): file for file in named}
+    if len(splits) < len(named):
+        raise CamoError(f"{folder} has more than one file for a split: {[file.name for file in named]}.")
+    return splits
 
 
 def _resolve(data: Any) -> Any:
@@ -37,7 +48,7 @@ def _resolve(data: Any) -> Any:
         return data
     path = Path(data).expanduser()
     if path.is_dir():
-        return _load_dataset(str(path))
+        return _split_files(path) or _load_dataset(str(path))
     if path.exists() or path.suffix.lower() in READERS or not isinstance(data, str):
         return path
     if hub_id := _HUB_ID.fullmatch(data):
@@ -54,6 +65,8 @@ def _sources(data: Any, options: DataOptions) -> dict[str | None, Any]:
     """The sources by split. One that stands alone has the key None."""
     data = _resolve(data)
     if not (isinstance(data, Mapping) and data and all(map(_is_source, data.values()))):
+        if options.split:
+            raise CamoError(f"{flag('split')} chooses among a dataset's splits, and this data is one table.")
         return {None: data}
     splits = {str(split): _resolve(source) for split, source in data.items()}
     if options.split:

@@ -1,5 +1,6 @@
 """The one reader of users' data: finds the columns, checks each row, and gives each label one spelling."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,10 +14,23 @@ from camo_datasets.corpora.labels import label_name
 from camo_datasets.corpora.options import DataOptions, flag
 from camo_datasets.errors import CamoError, check_text
 
+logger = logging.getLogger(__name__)
+
 # The first of each wins outright. Two of the others in one file are ambiguous.
 _USUAL_NAMES = {
-    "text": ("text", "body", "comment", "comment_text", "content", "message", "post", "review", "sentence", "tweet"),
-    "label": ("label", "category", "class", "is_toxic", "labels", "target", "toxic", "verdict"),
+    "text": (
+        "text",
+        "body",
+        "comment",
+        "comment_text",
+        "content",
+        "message",
+        "post",
+        "sentence",
+        "tweet",
+        "tweet_text",
+    ),
+    "label": ("label", "class", "is_toxic", "labels", "toxic", "verdict"),
 }
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d+(?:e[+-]?\d+)?")
 _ID_NAMES = ("id", "", "index", "unnamed:_0")
@@ -75,6 +89,8 @@ class Reader:
 
     def _find(self, role: str, given: str | None) -> int:
         usual = [name for name in _USUAL_NAMES[role] if name in self._names]
+        if not given and role not in usual and len(usual) == 1 and len(set(self._names).difference(_ID_NAMES)) > 2:
+            logger.warning("%s: taking %r as the %s column.", self.name, usual[0], role)
         if given or role in usual or len(usual) == 1:
             return self._named(f"{role}_column", given or usual[0])
         # Of two columns, the one that isn't the other role's.

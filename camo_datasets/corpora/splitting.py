@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest, xxh3_128
 
 from camo_datasets.corpora.corpus import Corpus, Split
-from camo_datasets.corpora.labels import harmful_classes, order_classes
+from camo_datasets.corpora.labels import harmful_classes, label_name, order_classes
 from camo_datasets.corpora.options import DataOptions, flag
 from camo_datasets.corpora.reader import Reader, Record
 from camo_datasets.errors import CamoError
@@ -33,10 +33,12 @@ class _Survey(NamedTuple):
         return _Survey(self.split.keep(mask), self.twins[mask], self.short[mask])
 
 
-def _survey(records: Iterable[Record], codes: dict[str, int], digest: xxh3_128) -> _Survey:
+def _survey(
+    records: Iterable[Record], codes: dict[str, int], spellings: Mapping[str | None, str], digest: xxh3_128
+) -> _Survey:
     labels, twins, short = array("i"), array("Q"), array("b")
     for row_id, text, label, kept in records:
-        labels.append(codes.setdefault(label, len(codes)))
+        labels.append(codes.setdefault(spellings.get(label, label), len(codes)))
         if len(codes) > _MOST_CLASSES:
             raise CamoError(f"The labels have over {_MOST_CLASSES:,} values. Check {flag('label_column', 'NAME')}.")
         plain = " ".join(text.casefold().split())
@@ -73,16 +75,23 @@ def _clean(train: _Survey, held_out: Iterable[_Survey], dropped: Counter[str]) -
     return train.keep(keep)
 
 
+def _check_all_trained(surveys: Mapping[str, _Survey], classes: Sequence[str]) -> None:
+    for split, survey in surveys.items():
+        if unseen := [classes[label] for label in np.setdiff1d(survey.split.labels, surveys["train"].split.labels)]:
+            raise CamoError(f"The {split} split has the labels {unseen}, which train lacks. Spell them alike in both.")
+
+
 def assemble(
     name: str, readers: Mapping[str, Reader], options: DataOptions, *, draw: Sequence[str], seed: int
 ) -> Corpus:
     """The corpus of these splits, with those in `draw` taken from the training rows."""
     declared = {reader.declared_classes for reader in readers.values()} - {()}
     codes = {label: code for code, label in enumerate(min(declared, default=()))}
+    spellings = {label_name(label): label for label in codes}
     digest = xxh3_128()
     surveys, dropped = {}, Counter[str]()
     for split, reader in readers.items():
-        surveys[split] = _survey(reader, codes, digest)
+        surveys[split] = _survey(reader, codes, spellings, digest)
         digest.update(split.encode())
         dropped += reader.dropped
         if not len(surveys[split].split):
@@ -95,6 +104,7 @@ def assemble(
         survey.split.labels[:] = recode[survey.split.labels]
 
     if "train" in surveys:
+        _check_all_trained(surveys, classes)
         if draw:
             given = [survey.twins for split, survey in surveys.items() if split != "train"]
             leaked = np.isin(surveys["train"].twins, np.concatenate([surveys["train"].twins[:0], *given]))
@@ -132,7 +142,7 @@ def _sample(split: Split, size: int, seed: int) -> Split:
     """`size` rows, with each class in proportion and none left out."""
     counts = np.bincount(split.labels)
     if size < np.count_nonzero(counts):
-        raise CamoError(f"{flag('limit', size)} is less than the number of classes.")
+        raise CamoError(f"A limit of {size} rows (--limit or --train-limit) is less than the number of classes.")
     # Each class's rows are spread evenly from 0 to 1 in a seeded order, with its first ahead of all others.
     order = np.argsort(row_ranks(len(split), f"sample {seed}"))
     places = np.empty(len(split))

@@ -55,10 +55,6 @@ def _found(lang: str) -> Memo[_Found]:
     return Memo(_Found, characters=6_000_000)
 
 
-def forget_keywords() -> None:
-    _found.cache_clear()
-
-
 class _Yake:
     def __init__(self, lang: str, top: int) -> None:
         self._lang, self._top = lang, top

@@ -44,9 +44,18 @@ def _predict(subject: Subject, table: pa.Table) -> pa.Table:
     return table.append_column("truncated", pa.array(np.concatenate(truncated)[rows])) if truncated else table
 
 
+def _is_mainly_latin(texts: pa.ChunkedArray) -> NDArray[np.bool_]:
+    """A changed handle beside a sentence in another script is no test of the model."""
+    words = pc.replace_substring_regex(texts, r"[@#]\w+|https?://\S+|\b(?:RT|URL)\b", "")
+    latin, letters = (pc.count_substring_regex(words, runs).to_numpy() for runs in (r"\p{Latin}+", r"\pL+"))
+    return (2 * latin > letters) | (letters == 0)
+
+
 def _untested(suite: Suite, changed: dict[str, NDArray[np.bool_]]) -> tuple[set[str], list[str]]:
     """The tests, levels and averages in which next to nothing was camouflaged, and notes on them."""
     ranks = suite.tables[ORIGINAL.level]["rank"].to_numpy()
+    in_reach = _is_mainly_latin(suite.tables[ORIGINAL.level]["text"])
+    changed = {level: rows & in_reach for level, rows in changed.items()}
     untested, notes = set(), []
     for level, rows in changed.items():
         tests = [test for test in suite.tests if test.level == level]
@@ -78,6 +87,7 @@ def evaluate(subject: Subject, suite: Suite, name: str) -> Report:
     levels = list(suite.tables)[1:]
     changed = {level: pc.list_value_length(suite.tables[level]["edits"]).to_numpy() > 0 for level in levels}
     withheld, notes = _untested(suite, changed)
+    notes += subject.judge.conclude()
     collapsed = is_collapsed(suite.labels, column(table, ORIGINAL.level, "prediction"))
     if collapsed:
         notes.append(f"{name} has collapsed: it gives one answer on the plain texts, so no reduction is shown.")
@@ -95,13 +105,11 @@ def evaluate(subject: Subject, suite: Suite, name: str) -> Report:
         figures[figure] = dict.fromkeys(tests) | {test: float(values[0]) for test, values in shown.items()}
         intervals[figure] = {test: interval(values) for test, values in shown.items()}
     _widen_unanimous(intervals, figures, int(subject.judge.harmful[suite.labels].sum()), len(suite.labels))
-    if figures["f1"][ORIGINAL.name] < 0.8 / len(np.unique(suite.labels)) and not collapsed:
-        notes.append(f"{name} scores below chance on the plain texts. Check that its labels are matched rightly.")
     truncated: Figures = {}
     if "truncated" in table.column_names:
         shares = by_test(table, suite.tests, "truncated").mean(axis=1).tolist()
         truncated = dict(zip((test.name for test in suite.tests), shares, strict=True))
-    return Report(
+    report = Report(
         name,
         list(suite.corpus.classes),
         list(suite.corpus.harmful),
@@ -115,6 +123,9 @@ def evaluate(subject: Subject, suite: Suite, name: str) -> Report:
         notes=suite.notes + notes,
         predictions=table,
     )
+    if report.at_chance and not collapsed:
+        report.notes.append(f"{name} does no better than chance on the plain texts. Check how its labels are matched.")
+    return report
 
 
 def add_attack(report: Report, subject: Subject, suite: Suite, budget: Budget) -> None:

@@ -32,6 +32,7 @@ class Judge:
         self._positive = {label_name(name) for name in matching.positive}
         self._label_map = {label_name(ours): label_name(theirs) for ours, theirs in matching.label_map.items()}
         self._answers: dict[str, None] = {}
+        self._targets: dict[str, int] = {}
         self.harmful = np.array([name in corpus.harmful for name in corpus.classes])
         for name in set(self._label_map.values()).difference(self._classes):
             raise CamoError(f"{flag('label_map')} names {name!r}, but the data's labels are {self._classes}.")
@@ -44,11 +45,13 @@ class Judge:
         option = flag("positive", "LABEL")
         return CamoError(f"Which of the data's labels {self._classes} is harmful? Add {option}; it can be repeated.")
 
-    def _by_name(self, names: Sequence[str], numbered: bool) -> dict[str, int]:
+    def _by_name(self, names: Sequence[str], outputs: Outputs) -> dict[str, int]:
         targets = {}
         counted = self._classes == list(map(str, range(len(self._classes))))
         said = bool(self._label_map or self._positive.intersection(names).difference(self._classes))
-        by_position = not said and (counted or (numbered and self.corpus.numbered))
+        by_position = not said and (counted or (outputs.numbered and self.corpus.numbered))
+        # The first two of six unnamed outputs aren't the classes 0 and 1.
+        are_topics = outputs.kind == "independent" and len(names) != len(self._classes)
         for name in names:
             position = _POSITION.fullmatch(name)
             if name in self._label_map:
@@ -57,6 +60,8 @@ class Judge:
                 if self.harmful.sum() != 1:
                     raise self._which_is_harmful() if not self.harmful.any() else self._ambiguous(names)
                 targets[name] = int(self.harmful.argmax())
+            elif position and are_topics:
+                continue
             elif name in self._classes:
                 targets[name] = self._classes.index(name)
             elif position and by_position and 0 <= int(position[1]) < len(self._classes):
@@ -65,26 +70,38 @@ class Judge:
 
     def _match(self, names: Sequence[str], outputs: Outputs) -> tuple[dict[str, int], int | None]:
         """Each output's class, and for a multi-label head the class of a text that has no label."""
-        targets = self._by_name(names, outputs.numbered)
+        targets = self._by_name(names, outputs)
         spare = [name for name in names if name not in targets]
         unmet = [index for index in range(len(self._classes)) if index not in targets.values()]
         if outputs.kind != "labels":
-            for name in self._positive.union(self._label_map).difference(names, self._classes):
-                raise CamoError(f"{name!r} is neither a label of the model's, {list(names)}, nor of the data's.")
+            self._check_all_named_exist()
         if outputs.kind == "independent":
             if len(unmet) > 1 or (unmet and self.harmful[unmet[0]]):
                 raise self._ambiguous(names)
             return targets, unmet[0] if unmet else None
-        if spare and len(unmet) == 1:
+        if len(spare) == len(unmet) == 1:
             said = any(name in self._label_map or name not in self._classes for name in targets)
             # A number that differs from the data's could mean anything, so it isn't matched by elimination.
-            last_pair = len(spare) == 1 and (said or not _POSITION.fullmatch(spare[0]))
-            rest_is_harmless = outputs.kind != "labels" and self._positive & set(names) and not self.harmful[unmet[0]]
-            if last_pair or rest_is_harmless:
-                return targets | dict.fromkeys(spare, unmet[0]), None
+            if said or not _POSITION.fullmatch(spare[0]):
+                return targets | {spare[0]: unmet[0]}, None
         if spare or (unmet and outputs.kind != "labels"):
             raise self._ambiguous(names)
         return targets, None
+
+    def _check_all_named_exist(self) -> None:
+        for name in self._positive.union(self._label_map).difference(self._answers, self._classes):
+            raise CamoError(
+                f"{name!r} is neither a label of the data's nor of the model's: {[*self._classes, *self._answers]}."
+            )
+
+    def conclude(self) -> list[str]:
+        """Once all the model's answers are in: notes on how its labels were read, where that wasn't by name."""
+        self._check_all_named_exist()
+        readings = {name: self._classes[index] for name, index in self._targets.items()}
+        renamed = [f"{name} as {read}" for name, read in readings.items() if name not in (read, HARM)]
+        ignored = [name for name in self._answers if name not in readings]
+        notes = {"The model's labels are read so": renamed, "These labels of the model's are ignored": ignored}
+        return [f"{lead}: {', '.join(names)}." for lead, names in notes.items() if names]
 
     def _ambiguous(self, names: Sequence[str]) -> CamoError:
         harmful = [name for name, is_harmful in zip(self._classes, self.harmful, strict=True) if is_harmful]
@@ -102,7 +119,7 @@ class Judge:
             if outputs.kind == "independent" and not are_probabilities:
                 raise CamoError(f"The model's scores aren't probabilities. Give a cut-off with {flag('threshold', 0)}.")
         elif outputs.kind == "labels":
-            raise CamoError(f"{flag('threshold')} needs scores, and the model returns labels.")
+            raise CamoError(f"{flag('threshold')} needs scores as floats, and the model returns labels.")
         elif outputs.kind == "exclusive" and not are_probabilities:
             raise CamoError(f"{flag('threshold')} needs each class's probability, or one score for harm.")
         elif are_probabilities and self._threshold > 1:
@@ -114,13 +131,15 @@ class Judge:
         scores, threshold = outputs.scores, self._threshold
         names = [str(label_name(name) or name) for name in outputs.names]
         self._answers |= dict.fromkeys(names)
-        targets, unlabelled = self._match(list(self._answers), outputs)
-        homes = np.array([targets.get(name, -1) for name in names])
+        self._targets, unlabelled = self._match(list(self._answers), outputs)
+        homes = np.array([self._targets.get(name, -1) for name in names])
         by_class = np.stack(
             [scores[:, homes == index].max(axis=1, initial=-np.inf) for index in range(len(self._classes))], axis=1
         )
-        if unlabelled is not None:
-            by_class[:, unlabelled] = (0.5 if threshold is None else threshold) - _TIE
+        if threshold is None and outputs.kind == "independent" and (unlabelled is not None or self.harmful.any()):
+            threshold = 0.5
+        if threshold is not None and unlabelled is not None:
+            by_class[:, unlabelled] = threshold - _TIE
         elif threshold is not None:
             if not self.harmful.any():
                 raise self._which_is_harmful()

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -86,7 +85,11 @@ def _callable_model(function: Any, corpus: Corpus, multi_label: bool) -> Model:
         answers: list[Any] = []
         for start in range(0, len(texts), _CALLABLE_BATCH):
             batch = texts[start : start + _CALLABLE_BATCH]
-            answers += as_list(function(batch), len(batch))
+            try:
+                answered = function(batch)
+            except Exception as error:
+                raise CamoError(f"The model failed on a list of {len(batch)} texts: {error!r}") from error
+            answers += as_list(answered, len(batch))
         if is_signed:
             answers = [[-value, value] for value in answers]
         return read_outputs(answers, corpus, names, multi_label)
@@ -113,7 +116,9 @@ def make_subject(
     if not is_pipeline:
         classifier = load_classifier(model, **loading)
     elif isinstance(model, Classifier):
-        classifier = copy(model)
+        length = loading.get("max_length") or model.max_length
+        classifier = Classifier(model.model, model.tokenizer, model.restorer, max_length=length)
+        multi_label |= model.multi_label
     elif type(model).__name__ == "TextClassificationPipeline":
         max_length = loading.get("max_length") or model._preprocess_params.get("max_length")
         classifier = Classifier(model.model, model.tokenizer, max_length=max_length)

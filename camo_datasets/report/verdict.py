@@ -27,7 +27,7 @@ def _unfit(report: Report) -> str | None:
     """Why the model can't be judged, if so."""
     if report.collapsed:
         return "gives one answer on the plain texts, so it can't be judged: check its labels, threshold or training"
-    if report.f1["original"] <= 1 / len(report.classes):
+    if report.at_chance:
         return "does no better than chance on the plain texts, so it can't be judged: check its labels or training"
     if report.worst is None:
         return "can't be judged, as camouflage changed too few rows: check the language, keywords and text column"
