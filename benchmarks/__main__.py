@@ -3,7 +3,13 @@
 import argparse
 import pkgutil
 
-PARTS = {"engine": "camouflaging", "startup": "camouflaging", "training": "modelling", "scale": "scale"}
+PARTS = {
+    "engine": "camouflaging",
+    "startup": "camouflaging",
+    "training": "modelling",
+    "dynamic": "modelling",
+    "scale": "scale",
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

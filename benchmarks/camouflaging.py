@@ -69,7 +69,7 @@ def _random_words(texts: list[str]) -> None:
 def _load_dataset(streaming: bool) -> float:
     disable_progress_bars()
     with tempfile.TemporaryDirectory() as cache:
-        load_dataset("camo", "offenseval-original", cache_dir=cache)  # Imports.
+        load_dataset("camo", "offenseval-original", cache_dir=cache, streaming=streaming)  # Imports.
 
         def load() -> int:
             splits = load_dataset("camo", "offenseval-l2-v1-p100", cache_dir=cache, streaming=streaming).values()
@@ -107,15 +107,14 @@ def engine() -> None:
     _levels("20 articles of 1,400 words", ["\n".join(news[at : at + 50]) for at in range(0, 1_000, 50)], 5)
     _random_words(texts)
     _interfaces(texts)
-    with tempfile.TemporaryDirectory() as out:
-        ours, _ = run_command([*CAMO, "build", "offenseval", "--configs=paper", f"--out={out}/camo"])
     theirs = len(PAPER_LEVELS) * sum(PERCENTS) / 100 * len(texts) / peer_rate
-    row(
-        "`camo build offenseval`, 30 configs",
-        f"{ours:.1f} s",
-        f"{theirs:,.0f} s, from its rate",
-        f"{theirs / ours:.0f}×",
-    )
+    for case, processes in (("one process", 1), ("two processes", 2)):
+        with tempfile.TemporaryDirectory() as out:
+            options = ["--configs=paper", f"--num-proc={processes}", f"--out={out}/camo"]
+            ours, _ = run_command([*CAMO, "build", "offenseval", *options])
+        row(
+            f"`camo build offenseval`, 30 configs, {case}", f"{ours:.1f} s", f"{theirs:,.0f} s", f"{theirs / ours:.0f}×"
+        )
 
 
 def startup() -> None:

@@ -1,6 +1,7 @@
 """Training and sweeping MiniLM, beside the stock Trainer."""
 
 import tempfile
+import time
 from contextlib import redirect_stdout
 from io import StringIO
 from typing import Any
@@ -16,7 +17,6 @@ from camo_datasets.trainers import CamoConfig, CamoTrainer
 from camo_datasets.trainers.sweeping import DEFAULT_MODEL
 
 TRAINING_ROWS, VALIDATION_ROWS, TEST_ROWS = 1_600, 500, 100
-SMALL_MODEL = "google/bert_uncased_L-2_H-128_A-2"
 RECIPE = {
     "num_train_epochs": 1,
     "learning_rate": 8e-5,
@@ -57,19 +57,25 @@ def _sweep(ours: CamoTrainer, model: Any, folder: str) -> None:
     )
 
 
-def _dynamic_against_static(train: Any, folder: str) -> None:
-    """With a small model, so that the camouflage weighs as much as it can. The best of three, taken in turns."""
-    seconds: dict[str, list[float]] = {"static-75": [], "dynamic-75": []}
-    for regime in [*seconds] * 3:
-        config = CamoConfig(folder, regime=regime, **RECIPE | {"num_train_epochs": 2})
-        seconds[regime].append(_seconds_to_train(CamoTrainer(SMALL_MODEL, config, train_dataset=train)))
-    static, dynamic = (1_000 * min(runs) / (2 * len(train) / 32) for runs in seconds.values())
-    row(
-        "A dynamic step against a static one, BERT-tiny",
-        f"{dynamic:.1f} ms",
-        f"{static:.1f} ms",
-        f"{dynamic / static - 1:+.1%}",
-    )
+def dynamic() -> None:
+    """The second epoch's steps, data included, taken in turns so that the machine's noise falls on both alike."""
+    train = load_dataset("camo", "offenseval-original", split=f"train[:{TRAINING_ROWS}]")
+    trainers, seconds = [], [0.0, 0.0]
+    with tempfile.TemporaryDirectory() as folder:
+        for regime in ("static-75", "dynamic-75"):
+            trainer = CamoTrainer(DEFAULT_MODEL, CamoConfig(folder, regime=regime, **RECIPE), train_dataset=train)
+            trainer.model.set_attn_implementation("eager")  # As `train` does on a CPU.
+            trainer.current_gradient_accumulation_steps = 1
+            steps = len(list(trainer.get_train_dataloader()))
+            trainer.train_dataset.epoch.set(1)
+            trainers.append((trainer, iter(trainer.get_train_dataloader())))
+        for _ in range(steps):
+            for place, (trainer, batches) in enumerate(trainers):
+                start = time.perf_counter()
+                trainer.training_step(trainer.model, next(batches))
+                seconds[place] += time.perf_counter() - start
+    static, redrawn = (f"{1_000 * total / steps:.0f} ms" for total in seconds)
+    row("A dynamic step against a static one", redrawn, static, f"{seconds[1] / seconds[0] - 1:+.1%}")
 
 
 def training() -> None:
@@ -97,4 +103,3 @@ def training() -> None:
         same_weights = new_model()
         same_weights.load_state_dict(ours.model.state_dict())
         _sweep(ours, same_weights, folder)
-        _dynamic_against_static(train, folder)

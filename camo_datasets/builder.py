@@ -24,6 +24,7 @@ from camo_datasets.variants import (
     FEW_CHANGED,
     VARIANTS,
     Variant,
+    camouflage_to_arrow,
     parse_config,
     row_ranks,
     selected,
@@ -73,10 +74,9 @@ def variant_tables(
         drawn = np.flatnonzero(selected(ranks, split_size, max(variant.percent for variant in shares)))
         texts, edits = plain, no_edits
         if drawn.size:
-            rewrites = camouflagers[level].batch(
-                [rows.texts[row] for row in drawn.tolist()], (drawn + rows.start).tolist()
-            )
-            texts, edits = map(pa.concat_arrays, zip((plain, no_edits), to_arrow(rewrites), strict=True))
+            originals, keys = [rows.texts[row] for row in drawn.tolist()], (drawn + rows.start).tolist()
+            hidden = camouflage_to_arrow(camouflagers[level], originals, keys)
+            texts, edits = map(pa.concat_arrays, zip((plain, no_edits), hidden, strict=True))
         # Each row's camouflaged version stands after all the plain ones.
         versions = np.arange(count)
         versions[drawn] = count + np.arange(drawn.size)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from camo_datasets.engine import LEVELS, PAPER_LEVELS, Camouflager, Level, Rewrite
+from camo_datasets.engine.camouflager import no_collection
 from camo_datasets.errors import unknown
 
 CORPORA = ("offenseval", "constraint", "demo", "custom")
@@ -93,6 +94,13 @@ def row_ranks(rows: int, seed: int | str) -> NDArray[np.int64]:
 def selected(ranks: NDArray[np.int64], rows: int, percent: float) -> NDArray[np.bool_]:
     """Which of these ranks are among the exactly round(percent% × rows) selected."""
     return ranks < round(percent * rows / 100)
+
+
+def camouflage_to_arrow(
+    camouflager: Camouflager, texts: Sequence[str], keys: Iterable[int]
+) -> tuple[pa.Array, pa.ListArray]:
+    with no_collection():  # The records are gone before the collector could look through them.
+        return to_arrow(camouflager.batch(texts, keys))
 
 
 def to_arrow(rewrites: Sequence[Rewrite]) -> tuple[pa.Array, pa.ListArray]:

@@ -41,7 +41,7 @@ def draws(seed: int, key: Key, text: str) -> Random:
 
 
 @contextmanager
-def _no_collection() -> Iterator[None]:
+def no_collection() -> Iterator[None]:
     """A batch makes many tuples and no cycles, and the collector would spend a third of the time looking for some."""
     was_enabled = gc.isenabled()
     gc.disable()
@@ -98,7 +98,7 @@ class Camouflager:
         keys = range(len(texts)) if keys is None else list(keys)
         if len(keys) != len(texts):
             raise CamoError(f"There are {len(texts)} texts but {len(keys)} keys.")
-        with _no_collection():
+        with no_collection():
             return list(map(self._rewrite, texts, keys))
 
     def _rewrite(self, text: str, key: Key) -> Rewrite:
