@@ -15,7 +15,7 @@ from camo_datasets.engine import Level
 from camo_datasets.errors import CamoError, unknown
 from camo_datasets.evaluation import DEFAULT_LEVELS, Judge, Matching, Suite, add_attack, evaluate, make_subject
 from camo_datasets.restore import Restorer
-from camo_datasets.results import Report, Run
+from camo_datasets.results import WITH_RESTORER, Report, Run
 from camo_datasets.runs import default_folder, earlier_run, finish, locked, new_run
 
 
@@ -62,7 +62,7 @@ def run_audit(
     subjects = {name: subject}
     if restore:
         restorer = restore if isinstance(restore, Restorer) else subject.restorer or Restorer(camouflage.lang)
-        subjects = {name: subject.without_restorer(), f"{name} + restorer": replace(subject, restorer=restorer)}
+        subjects = {name: subject.without_restorer(), name + WITH_RESTORER: replace(subject, restorer=restorer)}
     for title, tested in subjects.items():
         run.reports.append(evaluate(tested, suite, title))
         if budget:

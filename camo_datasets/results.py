@@ -17,6 +17,7 @@ FORMAT_VERSION = 1
 RESULTS_FILE = "results.json"
 PREDICTIONS_FILE = "predictions.parquet"
 MODEL_FOLDER = "model"
+WITH_RESTORER = " + restorer"  # Ends the name of an audit's second report.
 
 Figures = dict[str, float | None]
 Intervals = dict[str, dict[str, list[float]]]

@@ -14,6 +14,7 @@ from camo_datasets.attack import Budget
 from camo_datasets.auditing import run_audit
 from camo_datasets.engine import PAPER_LEVELS, Edit, Leetspeak, Level, apply_edits
 from camo_datasets.evaluation import compare
+from camo_datasets.report.verdict import verdict
 from camo_datasets.results import Run
 
 INSULTS = ["idiot", "moron", "stupid", "pathetic"]
@@ -208,10 +209,7 @@ def test_a_level_of_ones_own_is_a_column():
 
 def test_labels_that_are_renamed_or_ignored_are_noted():
     report = audit(columns("threat", "toxic", obscene=0.9), data(0, 1), positive="toxic", **QUICK)
-    assert report.notes == [
-        "The model's labels are read so: toxic as 1.",
-        "These labels of the model's are ignored: obscene, threat.",
-    ]
+    assert report.notes == ["Of the model's labels, camo reads 'toxic' as '1' and ignores 'obscene', 'threat'."]
 
 
 def test_one_answer_is_reported_as_collapsed():
@@ -245,6 +243,8 @@ def test_the_restorer_is_shown_beside_the_model_alone(estimator, report, tmp_pat
     run = Run.load(tmp_path)
     assert run.reports[0] == restored.unrestored
     assert run.reports[0].predictions.equals(report.predictions)
+    assert verdict(run.reports).startswith("Pipeline can be evaded")
+    assert "; behind the restorer, it " in verdict(run.reports)
     assert run.differences[restored.name]["reduction"]["average"][2] < 0
 
 

@@ -98,10 +98,10 @@ class Judge:
         """Once all the model's answers are in: notes on how its labels were read, where that wasn't by name."""
         self._check_all_named_exist()
         readings = {name: self._classes[index] for name, index in self._targets.items()}
-        renamed = [f"{name} as {read}" for name, read in readings.items() if name not in (read, HARM)]
-        ignored = [name for name in self._answers if name not in readings]
-        notes = {"The model's labels are read so": renamed, "These labels of the model's are ignored": ignored}
-        return [f"{lead}: {', '.join(names)}." for lead, names in notes.items() if names]
+        renamed = [f"{name!r} as {read!r}" for name, read in readings.items() if name not in (read, HARM)]
+        ignored = [repr(name) for name in self._answers if name not in readings]
+        said = [f"{verb} {', '.join(names)}" for verb, names in {"reads": renamed, "ignores": ignored}.items() if names]
+        return [f"Of the model's labels, camo {' and '.join(said)}."] if said else []
 
     def _ambiguous(self, names: Sequence[str]) -> CamoError:
         harmful = [name for name, is_harmful in zip(self._classes, self.harmful, strict=True) if is_harmful]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from camo_datasets.report.table import percent
-from camo_datasets.results import Report
+from camo_datasets.results import WITH_RESTORER, Report
 
 SERIOUS = 0.1  # A model holds up only if every loss is below this, with 95% confidence.
 
@@ -56,16 +56,20 @@ def finding(report: Report) -> str:
             "so keep its scores private and limit retries"
         )
     loss = f"loses at most {percent(max(0, report.reduction[tests['reduction']] or 0))} of its F1 to camouflage"
-    # A bootstrap that saw no flip gives 0 to 0, however few the rows. The rule of three gives the honest bound.
+    # With no flip in few rows, the reduction's interval is 0 to 0. The rule of three gives the honest bound.
     highs = [3 / _rows_at_stake(report), *(high for figure in tests for _, high in report.intervals[figure].values())]
     if max(highs) >= SERIOUS:
         return f"{loss}, but {report.rows:,} rows can't rule out a serious weakness, so test it on more"
     return f"holds up in these tests: it {loss}"
 
 
+def _tries_restorer(reports: Sequence[Report]) -> bool:
+    return len(reports) == 2 and reports[1].name == reports[0].name + WITH_RESTORER
+
+
 def leader(reports: Sequence[Report]) -> Report | None:
-    """The report that the verdict is about: the only one, or the one with the highest F1 on its worst test."""
-    if len(reports) == 1:
+    """The report that the verdict is about: the model in use, or the one with the highest F1 on its worst test."""
+    if len(reports) == 1 or _tries_restorer(reports):
         return reports[0]
     if len({report.tests_digest for report in reports}) > 1:
         return None
@@ -73,6 +77,9 @@ def leader(reports: Sequence[Report]) -> Report | None:
 
 
 def verdict(reports: Sequence[Report]) -> str:
+    if _tries_restorer(reports):
+        alone, helped = (finding(report).partition(", so ")[0] for report in reports)
+        return f"{reports[0].name} {alone}; behind the restorer, it {helped}."
     if best := leader(reports):
         rank = f", the best of {len(reports)} on its worst test," if len(reports) > 1 else ""
         return f"{best.name}{rank} {finding(best)}."
