@@ -58,7 +58,7 @@ def _sweep(ours: CamoTrainer, model: Any, folder: str) -> None:
 
 
 def dynamic() -> None:
-    """The second epoch's steps, data included, taken in turns so that the machine's noise falls on both alike."""
+    """The second epoch's data and gradients, in 32 bits, taken in turns so that noise falls on both alike."""
     train = load_dataset("camo", "offenseval-original", split=f"train[:{TRAINING_ROWS}]")
     trainers, seconds = [], [0.0, 0.0]
     with tempfile.TemporaryDirectory() as folder:

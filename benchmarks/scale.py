@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.harness import CAMO, check, row, run_command, tweets
@@ -55,10 +56,11 @@ def scale() -> None:
             f"{one[0]:.0f} s",
             f"{one[0] / two[0]:.2f}×",
         )
+        # The files are cut at other rows, so they are compared as wholes.
         written = [sorted(Path(folder, f"built-1000000-{processes}").rglob("*.parquet")) for processes in (1, 2)]
-        check(
-            written[0] and all(pq.read_table(a).equals(pq.read_table(b)) for a, b in zip(*written, strict=True)), "rows"
-        )
+        alone, together = (pa.concat_tables(map(pq.read_table, paths)) for paths in written)
+        check(len(alone) > 990_000 and alone.equals(together), "the rows of one process and of two")
+        del alone, together
         streamed = [run_command([sys.executable, "-c", STREAM, files[rows]]) for rows in (1_000_000, 100_000)]
         _compare("Streaming, a million rows against 100,000", *streamed)
         audit = [*CAMO, "audit", "benchmarks.scale:cheap_model"]
