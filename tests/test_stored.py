@@ -5,6 +5,7 @@ from pathlib import Path
 
 from datasets import load_dataset
 
+from benchmarks import results
 from camo_datasets import Restorer, build
 from camo_datasets.results import Run
 
@@ -31,3 +32,9 @@ def test_a_built_folder_of_version_1_loads_and_takes_another_corpus(tmp_path):
     folder = shutil.copytree(STORED / "folder-v1", tmp_path / "folder")
     build("demo", folder, configs="original")
     assert load_dataset(str(folder), "sample-l1-v1-p100", split="test")["original_text"] == ["you idiot", "thanks"]
+
+
+def test_the_results_page_is_what_the_results_files_give():
+    page = (results.DOCS / "results.md").read_text("utf-8")
+    assert results.redraw(page) == page
+    assert "| naive | 0." in page
