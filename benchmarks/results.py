@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import mean
 
@@ -69,26 +69,6 @@ def moderation(*names: str) -> str:
     )
 
 
-def camouflaged_f1(report: Report) -> float:
-    return mean(report.f1[f"{level}-p{share}"] for level in PAPER_LEVELS for share in PERCENTS)
-
-
-def seeds(*names: str) -> str:
-    def spread(values: list[float], style: str) -> str:
-        return f"{mean(values):{style}} ({min(values):{style}} to {max(values):{style}})"
-
-    def rows() -> Iterator[Cells]:
-        for name in names:
-            reports = load(name).reports
-            for regime in dict.fromkeys(report.details["regime"] for report in reports if report.details["seed"]):
-                own = [report for report in reports if report.details["regime"] == regime]
-                f1 = [[report.f1["original"] for report in own], list(map(camouflaged_f1, own))]
-                lost = [[report.reduction[column] for report in own] for column in ("average", "augly")]
-                yield [name, regime, str(len(own)), *(spread(x, ".3f") for x in f1), *(spread(x, "z.1%") for x in lost)]
-
-    return markdown(["run", "regime", "seeds", "plain F1", "mean F1 of the 30 tests", "average", "augly"], rows())
-
-
 def shares(*names: str) -> str:
     """The naive model's reduction at each share, over the six levels."""
     naive = {name: load(name).reports[0].reduction for name in names}
@@ -108,7 +88,7 @@ def attacks(*names: str) -> str:
 
 def redraw(page: str) -> str:
     """Fills each `<!-- table NAME... -->` block with what the function `table` makes of those results files."""
-    tables = {table.__name__: table for table in (scores, moderation, seeds, shares, attacks)}
+    tables = {table.__name__: table for table in (scores, moderation, shares, attacks)}
     return re.sub(
         r"(<!-- (\w+) ([\w -]+) -->\n).*?(<!-- end -->)",
         lambda block: f"{block[1]}{tables[block[2]](*block[3].split())}\n{block[4]}",

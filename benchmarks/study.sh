@@ -24,6 +24,11 @@ run() {
   attack-*)
     camo audit "$runs/minilm-offenseval/${name#attack-}/model" --data offenseval --attack guided --levels wild --out "$out"
     ;;
+  withheld-offenseval)
+    python -c 'import sys; from camo_datasets import Restorer, audit
+audit(sys.argv[1], "offenseval", restore=Restorer(alphabets=False), name="robust", out=sys.argv[2])' \
+      "$runs/minilm-offenseval/robust/model" "$out"
+    ;;
   toxicbert-offenseval) camo audit unitary/toxic-bert --data offenseval --positive toxic --restore --out "$out" ;;
   *) echo "Unknown run $name" >&2 && return 1 ;;
   esac
@@ -31,5 +36,5 @@ run() {
 }
 
 [ $# -gt 0 ] || set -- {minilm,tiny}-{offenseval,constraint} {pythia,t5}-constraint \
-  attack-{naive,static-75,dynamic-75,robust} toxicbert-offenseval
+  attack-{naive,static-75,dynamic-75,robust} {withheld,toxicbert}-offenseval
 for name in "$@"; do run "$name"; done
