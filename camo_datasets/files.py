@@ -1,9 +1,13 @@
-"""Writing that survives being killed."""
+"""Writing that survives being killed, or being started twice."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from camo_datasets.errors import CamoError
 
 
 @contextmanager
@@ -16,3 +20,14 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def sole_writer(lock_file: Path, refusal: str) -> Iterator[None]:
+    lock_file.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(lock_file).acquire(blocking=False)
+    except Timeout:
+        raise CamoError(refusal) from None
+    with lock:
+        yield

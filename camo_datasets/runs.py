@@ -3,16 +3,14 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from camo_datasets.errors import CamoError
 from camo_datasets.evaluation import Suite, compare
+from camo_datasets.files import sole_writer
 from camo_datasets.report import write_report
 from camo_datasets.results import MODEL_FOLDER, RESULTS_FILE, Run, report_folder
 from camo_datasets.version import library_versions
@@ -82,15 +80,8 @@ def earlier_run(run: Run, folder: Path) -> Run | None:
     return None
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / _LOCK_FILE).acquire(blocking=False)
-    except Timeout:
-        raise CamoError(f"Another camo is writing to {folder}.") from None
-    with lock:
-        yield
+def locked(folder: Path) -> AbstractContextManager[None]:
+    return sole_writer(folder / _LOCK_FILE, f"Another camo is writing to {folder}.")
 
 
 def finish(run: Run, folder: Path) -> None:

@@ -10,13 +10,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from camo_datasets.builder import corpus_features, warn_if_few_changed
 from camo_datasets.corpora import Corpus, describe_dropped, flag, load_corpus, split_options
 from camo_datasets.engine import PAPER_LEVELS
 from camo_datasets.errors import CamoError, unknown
-from camo_datasets.files import replacing
+from camo_datasets.files import replacing, sole_writer
 from camo_datasets.folder.cards import CARD_FILE, Card
 from camo_datasets.folder.dataset_card import check_names_are_free, dataset_card
 from camo_datasets.folder.manifest import (
@@ -95,12 +93,7 @@ def _origin(name: str, corpus: Corpus, camouflage: Camouflage) -> Origin:
 def _staging(folder: Path) -> Iterator[Path]:
     """An empty hidden folder, and the sole right to write to `folder`."""
     staging = folder / _WORK_FOLDER / "staging"
-    staging.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(staging.with_name("lock")).acquire(blocking=False)
-    except Timeout:
-        raise CamoError(f"Another camo is building in {folder}.") from None
-    with lock:
+    with sole_writer(staging.with_name("lock"), f"Another camo is building in {folder}."):
         shutil.rmtree(staging, ignore_errors=True)  # What a killed build left.
         staging.mkdir()
         try:
