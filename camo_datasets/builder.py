@@ -1,35 +1,21 @@
 """The `datasets` builder behind `load_dataset("camo", config)`."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
-from itertools import pairwise
 from typing import Any, ClassVar
 
 import datasets
-import numpy as np
 import pyarrow as pa
 from datasets.builder import Key
-from numpy.typing import NDArray
 from xxhash import xxh3_128
 
-from camo_datasets.corpora import Corpus, DataOptions, Rows, describe_dropped, load_corpus, split_options
-from camo_datasets.engine import Camouflager, Rewrite
+from camo_datasets.corpora import Corpus, DataOptions, describe_dropped, load_corpus, split_options
 from camo_datasets.errors import CamoError
-from camo_datasets.variants import (
-    CORPORA,
-    EDIT_TYPE,
-    FEW_CHANGED,
-    VARIANTS,
-    Variant,
-    camouflage_to_arrow,
-    parse_config,
-    row_ranks,
-    selected,
-    to_arrow,
-)
+from camo_datasets.tables import VariantTables, corpus_features, warn_if_few_changed
+from camo_datasets.variants import CORPORA, VARIANTS, parse_config
 
 logger = logging.getLogger(__name__)
 
@@ -46,62 +32,13 @@ _BUILDER_OPTIONS = (
 _MOST_SHARDS, _SMALLEST_SHARD = 8, 200
 
 
-def corpus_features(corpus: Corpus) -> datasets.Features:
-    text = datasets.Value("string")
-    features = {"id": text, "text": text, "label": datasets.ClassLabel(names=list(corpus.classes))}
-    features |= {"original_text": text, "camouflaged": datasets.Value("bool")}
-    features |= datasets.Features.from_arrow_schema(pa.schema({"edits": pa.list_(EDIT_TYPE)}))
-    for name in features.keys() & set(corpus.keep_columns):
-        raise CamoError(f"The column {name!r} can't be kept, because a built dataset has its own of that name.")
-    return datasets.Features(features | dict.fromkeys(corpus.keep_columns, text))
-
-
-def variant_tables(
-    rows: Rows,
-    ranks: NDArray[np.int64],
-    split_size: int,
-    variants: Sequence[Variant],
-    camouflagers: Mapping[str, Camouflager],
-    schema: pa.Schema,
-) -> Iterator[tuple[Variant, pa.Table]]:
-    """A batch of rows, whose `row_ranks` are `ranks`, in each variant. A level is drawn once for all its shares."""
-    count = len(rows.texts)
-    ids, labels = pa.array(rows.ids, pa.string()), pa.array(rows.labels, pa.int64())
-    plain, no_edits = to_arrow([Rewrite(text, []) for text in rows.texts])
-    kept = [pa.array(column, pa.string()) for column in zip(*rows.kept, strict=True)]
-    for level in dict.fromkeys(variant.level for variant in variants):
-        shares = [variant for variant in variants if variant.level == level]
-        drawn = np.flatnonzero(selected(ranks, split_size, max(variant.percent for variant in shares)))
-        texts, edits = plain, no_edits
-        if drawn.size:
-            originals, keys = [rows.texts[row] for row in drawn.tolist()], (drawn + rows.start).tolist()
-            hidden = camouflage_to_arrow(camouflagers[level], originals, keys)
-            texts, edits = map(pa.concat_arrays, zip((plain, no_edits), hidden, strict=True))
-        # Each row's camouflaged version stands after all the plain ones.
-        versions = np.arange(count)
-        versions[drawn] = count + np.arange(drawn.size)
-        for variant in shares:
-            chosen = np.where(selected(ranks, split_size, variant.percent), versions, np.arange(count))
-            chosen_edits = edits.take(chosen)
-            changed = pa.array(np.diff(chosen_edits.offsets) > 0)
-            yield variant, pa.table([ids, texts.take(chosen), labels, plain, changed, chosen_edits, *kept], schema)
-
-
-def warn_if_few_changed(config: str, changed: int, chosen: int) -> None:
-    if changed < FEW_CHANGED * chosen:
-        logger.warning(
-            "%s: only %d of the %d selected rows changed. The others have no keyword in a script that camo handles.",
-            *(config, changed, chosen),
-        )
-
-
 @cache
 def _code_digest() -> bytes:
     """Changes with any code or library that has a say in the rows."""
     package = files("camo_datasets")
     digest = xxh3_128(" ".join(map(version, ("augly", "nlpaug", "pyphen", "rapidfuzz", "yake-rust"))).encode())
     sources = [file for folder in ("engine", "corpora") for file in (package / folder).iterdir()]
-    for source in [*sorted(sources, key=str), package / "variants.py", package / "builder.py"]:
+    for source in [*sorted(sources, key=str), *(package / f"{name}.py" for name in ("variants", "tables", "builder"))]:
         if source.name.endswith(".py"):
             digest.update(source.read_bytes())
     return digest.digest()
@@ -134,7 +71,8 @@ class Camo(datasets.ArrowBasedBuilder):
         corpus, self._variant = parse_config(config_name)
         upstream = {name: options.pop(name) for name in _BUILDER_OPTIONS if name in options}
         data_options, self._camouflage = split_options(options)
-        self._camouflagers = {level: self._camouflage.at(level) for level, percent in [self._variant] if percent}
+        if self._variant.percent:
+            self._camouflage.at(self._variant.level)  # One that isn't installed is refused before any work.
         self._corpus = _load(corpus, data_files, data_options, self._camouflage.seed)
         if corpus == "custom" and self._corpus.dropped:
             logger.warning(describe_dropped(self._corpus.dropped))
@@ -149,8 +87,7 @@ class Camo(datasets.ArrowBasedBuilder):
     def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
         generators = []
         for name, split in self._corpus.splits.items():
-            count = min(_MOST_SHARDS, 1 + len(split) // _SMALLEST_SHARD)
-            shards = list(pairwise(len(split) * shard // count for shard in range(count + 1)))
+            shards = split.parts(min(_MOST_SHARDS, 1 + len(split) // _SMALLEST_SHARD))
             generators.append(datasets.SplitGenerator(name, {"split_name": name, "shards": list(enumerate(shards))}))
         return generators
 
@@ -158,14 +95,12 @@ class Camo(datasets.ArrowBasedBuilder):
         self, split_name: str, shards: list[tuple[int, tuple[int, int]]]
     ) -> Iterator[tuple[Key, pa.Table]]:
         split, variant = self._corpus.splits[split_name], self._variant
-        ranks = row_ranks(len(split), self._camouflage.seed)
-        schema = corpus_features(self._corpus).arrow_schema
+        tables = VariantTables(self._corpus, split_name, [variant], self._camouflage)
         changed = chosen = 0
         for shard, (start, stop) in shards:
             for batch, rows in enumerate(split.batches(start, stop)):
-                own = ranks[rows.start : rows.start + len(rows.texts)]
-                for _, table in variant_tables(rows, own, len(split), [variant], self._camouflagers, schema):
-                    chosen += int(selected(own, len(split), variant.percent).sum())
-                    changed += int(table["camouflaged"].to_numpy().sum())
-                    yield Key(shard, batch), table
+                ((_, table),) = tables.of(rows)
+                chosen += int(tables.selected(rows, variant.percent).sum())
+                changed += int(table["camouflaged"].to_numpy().sum())
+                yield Key(shard, batch), table
         warn_if_few_changed(f"{self.config.name}, {split_name}", changed, chosen)

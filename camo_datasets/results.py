@@ -90,6 +90,10 @@ class Run:
     # By report name, its figures minus the first report's: {"f1": {test: [difference, low, high]}, "reduction": ...}.
     differences: dict[str, Intervals] = field(default_factory=dict)
 
+    def to_dict(self) -> dict[str, Any]:
+        """The contents of the results file."""
+        return {"format_version": FORMAT_VERSION, **vars(self), "reports": [one.to_dict() for one in self.reports]}
+
     def save(self, folder: str | os.PathLike[str], predictions_of: list[Report] | None = None) -> None:
         """Writes the results file, and the predictions of all reports or of those given."""
         folder = Path(folder)
@@ -97,9 +101,8 @@ class Run:
             if report.predictions is not None:
                 with replacing(report_folder(folder, report.name) / PREDICTIONS_FILE) as draft:
                     pq.write_table(report.predictions, draft, compression="zstd")
-        contents = {"format_version": FORMAT_VERSION, **vars(self), "reports": [r.to_dict() for r in self.reports]}
         with replacing(folder / RESULTS_FILE) as draft:  # Last, so that it never lists what isn't there.
-            draft.write_text(json.dumps(contents, indent=1, allow_nan=False) + "\n", "utf-8")
+            draft.write_text(json.dumps(self.to_dict(), indent=1, allow_nan=False) + "\n", "utf-8")
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Run":

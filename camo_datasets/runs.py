@@ -29,9 +29,8 @@ def _public_name(name: Any) -> str:
 def describe_model(model: Any) -> dict[str, str]:
     if not isinstance(model, str | os.PathLike):
         loaded_from = getattr(getattr(model, "model", None), "name_or_path", None)
-        return {
-            "model": _public_name(loaded_from) if loaded_from else getattr(model, "__qualname__", type(model).__name__)
-        }
+        own_name = getattr(model, "__qualname__", type(model).__name__)
+        return {"model": _public_name(loaded_from) if loaded_from else own_name}
     if not Path(model).is_dir():
         return {"model": os.fspath(model)}
     digest = hashlib.sha256()
@@ -68,12 +67,9 @@ def earlier_run(run: Run, folder: Path) -> Run | None:
     if (folder / RESULTS_FILE).exists():
         earlier = Run.load(folder)
         before, now = (one.settings | {"kind": one.kind} for one in (earlier, run))
-        if differing := [
-            f"{key} was {before.get(key)}, is {now.get(key)}" for key in now if before.get(key) != now.get(key)
-        ]:
-            raise CamoError(
-                f"{folder} holds a run with other settings ({'; '.join(differing[:3])}). Choose another --out."
-            )
+        if differing := [key for key in now if before.get(key) != now[key]]:
+            changes = "; ".join(f"{key} was {before.get(key)}, is {now[key]}" for key in differing[:3])
+            raise CamoError(f"{folder} holds a run with other settings ({changes}). Choose another --out.")
         return earlier
     if folder.is_file() or (folder.is_dir() and any(not file.name.startswith(".") for file in folder.iterdir())):
         raise CamoError(f"{folder} is neither empty nor a run of camo's. Choose another --out.")

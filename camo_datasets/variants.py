@@ -2,16 +2,13 @@
 
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import asdict, dataclass
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from camo_datasets.engine import LEVELS, PAPER_LEVELS, Camouflager, Level, Rewrite
-from camo_datasets.engine.camouflager import no_collection
+from camo_datasets.engine import LEVELS, PAPER_LEVELS, Camouflager, Level
 from camo_datasets.errors import unknown
 
 CORPORA = ("offenseval", "constraint", "demo", "custom")
@@ -20,8 +17,6 @@ PERCENTS = (10, 25, 50, 75, 100)
 # Below these shares of changed rows, a test earns a note, or says nothing about the model.
 FEW_CHANGED = 0.8
 NEXT_TO_NONE_CHANGED = 0.1
-
-EDIT_TYPE = pa.struct({"start": pa.int32(), "end": pa.int32(), "replacement": pa.string(), "technique": pa.string()})
 
 
 class Variant(NamedTuple):
@@ -81,9 +76,8 @@ class Camouflage:
 def row_ranks(rows: int, seed: int | str) -> NDArray[np.int64]:
     """Each row's place in the order in which rows are selected. It is the same for every level and share."""
     # SplitMix64 rather than NumPy's generators, whose streams may change between versions.
-    keys = (np.arange(1, rows + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)) + np.uint64(
-        xxh3_64_intdigest(str(seed).encode())
-    )
+    start = np.uint64(xxh3_64_intdigest(str(seed).encode()))
+    keys = start + np.arange(1, rows + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         keys = (keys ^ (keys >> np.uint64(shift))) * np.uint64(factor)
     ranks = np.empty(rows, dtype=np.int64)
@@ -91,21 +85,10 @@ def row_ranks(rows: int, seed: int | str) -> NDArray[np.int64]:
     return ranks
 
 
+def selected_count(rows: int, percent: float) -> int:
+    return round(percent * rows / 100)
+
+
 def selected(ranks: NDArray[np.int64], rows: int, percent: float) -> NDArray[np.bool_]:
-    """Which of these ranks are among the exactly round(percent% × rows) selected."""
-    return ranks < round(percent * rows / 100)
-
-
-def camouflage_to_arrow(
-    camouflager: Camouflager, texts: Sequence[str], keys: Iterable[int]
-) -> tuple[pa.Array, pa.ListArray]:
-    with no_collection():  # The records are gone before the collector could look through them.
-        return to_arrow(camouflager.batch(texts, keys))
-
-
-def to_arrow(rewrites: Sequence[Rewrite]) -> tuple[pa.Array, pa.ListArray]:
-    """The texts and the edits, as columns."""
-    edits = [rewrite[1] for rewrite in rewrites]
-    offsets = pa.array(np.cumsum([0, *map(len, edits)]), pa.int32())
-    flat = pa.array(list(chain.from_iterable(edits)), EDIT_TYPE)
-    return pa.array([rewrite[0] for rewrite in rewrites], pa.string()), pa.ListArray.from_arrays(offsets, flat)
+    """Which of these ranks are selected, in a split of `rows` rows."""
+    return ranks < selected_count(rows, percent)

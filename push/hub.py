@@ -95,16 +95,15 @@ class Repository:
 
     def _read(self, api: HfApi, commit: str | None) -> Remote:
         paths = frozenset(api.list_repo_files(self.repo, repo_type=self.kind, revision=commit))
-        with TemporaryDirectory() as cache:
-            card, manifest = (
-                Path(
-                    api.hf_hub_download(self.repo, path, repo_type=self.kind, revision=commit, cache_dir=cache)
-                ).read_bytes()
-                if path in paths
-                else None
-                for path in (CARD_FILE, MANIFEST_FILE)
-            )
-        return Remote(paths, Card.parse(card, self.repo), manifest)
+
+        def contents(path: str) -> bytes | None:
+            if path not in paths:
+                return None
+            with TemporaryDirectory() as cache:
+                file = api.hf_hub_download(self.repo, path, repo_type=self.kind, revision=commit, cache_dir=cache)
+                return Path(file).read_bytes()
+
+        return Remote(paths, Card.parse(contents(CARD_FILE), self.repo), contents(MANIFEST_FILE))
 
     @contextmanager
     def _existing(self, api: HfApi, commit: str | None) -> Iterator[str | None]:

@@ -15,7 +15,7 @@ from camo_datasets.push.model_card import SCORES_FOLDER, model_card
 from camo_datasets.push.model_files import CONFIG_FILE, is_model_file, model_files, read_json, without_private
 from camo_datasets.report import draw_plots
 from camo_datasets.restore import RESTORER_FILE
-from camo_datasets.results import FORMAT_VERSION, MODEL_FOLDER, RESULTS_FILE, Report, Run, report_folder
+from camo_datasets.results import MODEL_FOLDER, RESULTS_FILE, Report, Run, report_folder
 from camo_datasets.runs import describe_model
 from camo_datasets.version import library_versions
 
@@ -56,8 +56,7 @@ def _published(run: Run) -> dict[str, Any]:
     settings = dict(run.settings)
     if settings:
         settings |= {"data": settings["corpus"], "camouflage": public_settings(settings["camouflage"])}
-    contents = {**vars(run), "settings": settings, "reports": [report.to_dict() for report in run.reports]}
-    return without_private({"format_version": FORMAT_VERSION, **contents}, [])
+    return without_private(replace(run, settings=settings).to_dict(), [])
 
 
 def _saved_model(folder: Path) -> Path:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from camo_datasets.folder.cards import Card, fill
-from camo_datasets.report.table import percent, reduction_columns
+from camo_datasets.report.table import percent, reduction_columns, with_interval
 from camo_datasets.results import Report
 
 SCORES_FOLDER = "camo_scores"
@@ -15,9 +15,9 @@ _DEFAULTS = {"library_name": "transformers", "pipeline_tag": "text-classificatio
 
 def _ways(report: Report) -> dict[str, Report]:
     """The scores by how the model was run. The key is empty if there was one way."""
-    return (
-        {"with the restorer": report, "without the restorer": report.unrestored} if report.unrestored else {"": report}
-    )
+    if not report.unrestored:
+        return {"": report}
+    return {"with the restorer": report, "without the restorer": report.unrestored}
 
 
 def _index_results(report: Report, corpus: str) -> Iterator[dict[str, Any]]:
@@ -43,11 +43,6 @@ def _model_index(card: Card, name: str, ours: list[dict[str, Any]]) -> list[dict
     return [first | {"results": theirs + ours}, *others] if theirs or ours else others or None
 
 
-def _span(report: Report, figure: str, test: str | None) -> str:
-    ends = report.intervals.get(figure, {}).get(test or "")
-    return f"{percent(getattr(report, figure)[test])} ({' to '.join(map(percent, ends))})" if ends else "–"
-
-
 def model_card(
     card: Card,
     repo: str,
@@ -62,26 +57,21 @@ def model_card(
     settings = results["settings"] if results else {}
     name, base = repo.partition("/")[2], settings.get("model", "") if results and results["kind"] == "sweep" else ""
     index = _model_index(card, name, list(_index_results(report, settings.get("corpus", "custom"))) if report else [])
-    return (
-        card.with_defaults(_DEFAULTS)
-        .with_metadata({"model-index": index})
-        .render(
-            fill(
-                "camo_datasets.push",
-                "model_card.md.jinja",
-                repo=repo,
-                name=name,
-                base=base,
-                labels=labels,
-                has_restorer=has_restorer,
-                report=report,
-                settings=settings,
-                ways=_ways(report) if report else {},
-                columns=reduction_columns([report]) if report else [],
-                plots=plots,
-                scores_folder=SCORES_FOLDER,
-                percent=percent,
-                span=_span,
-            )
-        )
+    text = fill(
+        "camo_datasets.push",
+        "model_card.md.jinja",
+        repo=repo,
+        name=name,
+        base=base,
+        labels=labels,
+        has_restorer=has_restorer,
+        report=report,
+        settings=settings,
+        ways=_ways(report) if report else {},
+        columns=reduction_columns([report]) if report else [],
+        plots=plots,
+        scores_folder=SCORES_FOLDER,
+        percent=percent,
+        with_interval=with_interval,
     )
+    return card.with_defaults(_DEFAULTS).with_metadata({"model-index": index}).render(text)

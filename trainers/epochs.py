@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from camo_datasets.engine import Camouflager, Level
 from camo_datasets.engine.levels import get_level
 from camo_datasets.models import Encoder
-from camo_datasets.restore import Restorer
+from camo_datasets.restore import Restorer, restored
 from camo_datasets.trainers.config import CamoConfig, parse_regime
 from camo_datasets.transform import SharedEpoch
 from camo_datasets.variants import row_ranks, selected
@@ -29,8 +29,8 @@ def _robust_level() -> Level:
 def encode(
     texts: Sequence[str], labels: Sequence[int | None], encoder: Encoder, restorer: Restorer | None
 ) -> list[Example]:
-    texts = [rewrite.text for rewrite in restorer.batch(texts)] if restorer else texts
-    return [{"input_ids": ids, "labels": label} for ids, label in zip(encoder.encode(texts), labels, strict=True)]
+    rows = encoder.encode(restored(texts, restorer))
+    return [{"input_ids": ids, "labels": label} for ids, label in zip(rows, labels, strict=True)]
 
 
 class Draws:

@@ -31,8 +31,8 @@ def _import(module: str, name: str) -> Any:
 
 
 def _pair(value: str) -> tuple[str, str]:
-    models, datas = value.split("=")
-    return models, datas
+    model_label, data_label = value.split("=")
+    return model_label, data_label
 
 
 def _audit(model: str, max_reduction: float | None = None, **options: Any) -> int:

@@ -11,7 +11,7 @@ _DEFAULT_OUT = Path("runs", "comparison")
 
 
 def _report(paths: list[Path], out: Path | None = None) -> None:
-    from camo_datasets.report import REPORT_FILES, named_apart, print_run, write_report
+    from camo_datasets.report import REPORT_FILES, named_apart, print_run, same_tests, write_report
     from camo_datasets.results import RESULTS_FILE, Run
 
     runs = [Run.load(path) for path in paths]
@@ -29,7 +29,7 @@ def _report(paths: list[Path], out: Path | None = None) -> None:
     page = write_report(runs, folder)
     for run in runs:
         print_run(run)
-    if len({report.tests_digest for run in runs for report in run.reports}) > 1:
+    if not same_tests(report for run in runs for report in run.reports):
         print("The runs had different tests, so their figures can't be compared.")
     print(printable(f"The report is {page}"), file=sys.stderr)
 

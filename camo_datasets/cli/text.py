@@ -11,6 +11,11 @@ from camo_datasets.engine import LEVELS, Camouflager, Rewrite
 from camo_datasets.errors import MAX_CHARACTERS, CamoError, check_text, printable
 
 
+def _as_json(result: Rewrite) -> str:
+    edits = [edit._asdict() for edit in result.edits]
+    return json.dumps({"text": result.text, "changed": result.changed, "edits": edits}, ensure_ascii=False)
+
+
 def _rewrite_all(rewrite: Callable[[str, int], Rewrite], text: str | None, as_json: bool) -> tuple[int, int]:
     """Prints the results, and returns how many texts there were and how many changed."""
     if text is None and hasattr(sys.stdin, "reconfigure"):
@@ -26,15 +31,9 @@ def _rewrite_all(rewrite: Callable[[str, int], Rewrite], text: str | None, as_js
             raise CamoError(f"Line {count} has more than the limit of {MAX_CHARACTERS:,} characters.")
         result = rewrite(check_text(body, count), count - 1)
         changed += result.changed
-        record = (
-            {"text": result.text, "changed": result.changed, "edits": [e._asdict() for e in result.edits]}
-            if as_json
-            else None
-        )
+        output = _as_json(result) if as_json else result.text
         try:
-            sys.stdout.write(
-                shown((json.dumps(record, ensure_ascii=False) if record else result.text) + (line[len(body) :] or "\n"))
-            )
+            sys.stdout.write(shown(output + (line[len(body) :] or "\n")))
         except UnicodeEncodeError:
             raise CamoError(f"Line {count} is not UTF-8.") from None
     return count, changed

@@ -5,7 +5,7 @@ from camo_datasets.corpora.labels import label_name
 from camo_datasets.corpora.loading import load_corpus, read_texts
 from camo_datasets.corpora.options import DataOptions, flag, split_options
 from camo_datasets.corpora.reader import Reader
-from camo_datasets.corpora.splitting import limit_rows
+from camo_datasets.corpora.sampling import limit_rows
 
 __all__ = [
     "Corpus",

@@ -39,8 +39,8 @@ def _corpus(name: str, classes: tuple[str, str], splits: Mapping[str, Iterable[R
     """A corpus of fixed splits whose second class is the harmful one."""
     rows = {split: list(records) for split, records in splits.items()}
     codes = {label.lower(): code for code, label in enumerate(classes)}
-    for record in (record for records in rows.values() for record in records if record.label not in codes):
-        raise CamoError(f"In {name}, row {record.id} has the label {record.label!r}, not one of {classes}.")
+    if stray := next((record for records in rows.values() for record in records if record.label not in codes), None):
+        raise CamoError(f"In {name}, row {stray.id} has the label {stray.label!r}, not one of {classes}.")
     made = {
         split: Split(records, np.ones(len(records), bool), np.array([codes[row.label] for row in records], np.int32))
         for split, records in rows.items()

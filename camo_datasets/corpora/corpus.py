@@ -34,6 +34,10 @@ class Split:
     def __len__(self) -> int:
         return len(self.labels)
 
+    def parts(self, count: int) -> list[tuple[int, int]]:
+        """The start and stop of `count` runs of rows, as equal as they can be."""
+        return [(len(self) * part // count, len(self) * (part + 1) // count) for part in range(count)]
+
     def batches(self, start: int = 0, stop: int | None = None) -> Iterator[Rows]:
         stop = len(self) if stop is None else stop
         records = islice(compress(self.records, self.members), start, stop)

@@ -98,16 +98,14 @@ def load_corpus(
             raise CamoError(f"The columns of {data} are fixed; the column options are for your own data.")
         corpus = BUILT_IN[data](options.data_dir)
         if use == "test":
-            corpus = replace(
-                corpus, splits={"test": corpus.splits[_choose_split(corpus.splits, options.split)]}, dropped={}
-            )
+            chosen = corpus.splits[_choose_split(corpus.splits, options.split)]
+            corpus = replace(corpus, splits={"test": chosen}, dropped={})
     else:
         sources = _sources(data, options)
         if use == "test":
             sources = {"test": sources[_choose_split(sources, None)]}
-        draw = [
-            split for split in ("validation", "test") if split not in sources and (use == "train" or None in sources)
-        ]
+        needed = ("validation", "test") if use == "train" or None in sources else ()
+        draw = [split for split in needed if split not in sources]
         readers = {split or "train": Reader(source, options) for split, source in sources.items()}
         if use == "train" and "train" not in readers:
             raise CamoError(f"Training needs a train split, and the data has {list(readers)}.")

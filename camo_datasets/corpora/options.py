@@ -38,8 +38,8 @@ class DataOptions:
 def split_options(options: Mapping[str, Any]) -> tuple[DataOptions, Camouflage]:
     """Sorts a user's keywords into those about the data and those about the camouflage."""
     data, camouflage = ([item.name for item in fields(kind)] for kind in (DataOptions, Camouflage))
-    for name in options.keys() - {*data, *camouflage}:
-        raise unknown("option", name, data + camouflage)
+    if stray := options.keys() - {*data, *camouflage}:
+        raise unknown("option", min(stray), data + camouflage)
     return (
         DataOptions(**{name: options[name] for name in data if name in options}),
         Camouflage(**{name: options[name] for name in camouflage if name in options}),

@@ -18,19 +18,8 @@ logger = logging.getLogger(__name__)
 
 # The first of each wins outright. Two of the others in one file are ambiguous.
 _USUAL_NAMES = {
-    "text": (
-        "text",
-        "body",
-        "comment",
-        "comment_text",
-        "content",
-        "message",
-        "post",
-        "sentence",
-        "tweet",
-        "tweet_text",
-    ),
-    "label": ("label", "class", "is_toxic", "labels", "toxic", "verdict"),
+    "text": "text body comment comment_text content message post sentence tweet tweet_text".split(),
+    "label": "label class is_toxic labels toxic verdict".split(),
 }
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d+(?:e[+-]?\d+)?")
 _ID_NAMES = ("id", "", "index", "unnamed:_0")
@@ -170,6 +159,6 @@ class Reader:
             kept = tuple([None if cells[place] is None else str(cells[place]) for place in self._kept])
             yield Record(str(position if self._id is None else cells[self._id]), text, label, kept)
             position += 1
-        for label in [label for label in first_blank if label and label not in with_text]:
+        if label := next((label for label in first_blank if label and label not in with_text), None):
             fix = "If it is a total or a note, remove it; otherwise check " + flag("text_column", "NAME")
             raise CamoError(f"{self.name}, row {first_blank[label]}: no row labelled {label!r} has a text. {fix}.")

@@ -3,7 +3,6 @@
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -64,10 +63,16 @@ def _hold_out(train: _Survey, names: Sequence[str], classes: Sequence[str], seed
     return {name: train.keep(homes[groups] == home) for home, name in enumerate(["train", *names], -1)}
 
 
-def _clean(train: _Survey, held_out: Iterable[_Survey], dropped: Counter[str]) -> _Survey:
+def _leaked(surveys: Mapping[str, _Survey]) -> NDArray[np.bool_]:
+    """The training rows that have a twin in another split."""
+    others = [survey.twins for split, survey in surveys.items() if split != "train"]
+    return np.isin(surveys["train"].twins, np.concatenate(others) if others else [])
+
+
+def _cleaned_train(surveys: Mapping[str, _Survey], dropped: Counter[str]) -> _Survey:
+    train, leaked = surveys["train"], _leaked(surveys)
     repeated = np.ones(len(train.twins), bool)
     repeated[np.unique(train.twins, return_index=True)[1]] = False
-    leaked = np.isin(train.twins, np.concatenate([train.twins[:0], *(survey.twins for survey in held_out)]))
     keep = np.ones(len(train.twins), bool)
     for reason, rows in {"too short": train.short, "duplicate": repeated, "also in another split": leaked}.items():
         dropped[reason] += int(np.count_nonzero(keep & rows))
@@ -106,20 +111,17 @@ def assemble(
     if "train" in surveys:
         _check_all_trained(surveys, classes)
         if draw:
-            given = [survey.twins for split, survey in surveys.items() if split != "train"]
-            leaked = np.isin(surveys["train"].twins, np.concatenate([surveys["train"].twins[:0], *given]))
+            leaked = _leaked(surveys)
             dropped["also in another split"] += int(leaked.sum())
             surveys |= _hold_out(surveys["train"].keep(~leaked), draw, classes, seed)
-        surveys["train"] = _clean(surveys["train"], (s for split, s in surveys.items() if split != "train"), dropped)
+        surveys["train"] = _cleaned_train(surveys, dropped)
     digest.update(repr((classes, options.keep_columns, tuple(draw), seed if draw else None)).encode())
+    in_order = sorted(surveys, key=lambda split: (split != "train", split == "test"))
     return Corpus(
         name,
         classes,
         harmful_classes(classes, options.positive),
-        {
-            split: surveys[split].split
-            for split in sorted(surveys, key=lambda split: (split != "train", split == "test"))
-        },
+        {split: surveys[split].split for split in in_order},
         digest.hexdigest(),
         dict(+dropped),
         numbered=bool(declared),
@@ -130,26 +132,3 @@ def assemble(
 def one_class(label: str) -> CamoError:
     fix = f"Add rows of another class, or choose another column with {flag('label_column', 'NAME')}"
     return CamoError(f"Every row has the label {label!r}, and a score needs two classes. {fix}.")
-
-
-def limit_rows(corpus: Corpus, limits: Mapping[str, int | None], seed: int) -> Corpus:
-    """The corpus with a seeded, stratified sample of each split that has a limit."""
-    samples = {name: _sample(corpus.splits[name], size, seed) for name, size in limits.items() if size is not None}
-    return replace(corpus, splits={**corpus.splits, **samples})
-
-
-def _sample(split: Split, size: int, seed: int) -> Split:
-    """`size` rows, with each class in proportion and none left out."""
-    counts = np.bincount(split.labels)
-    if size < np.count_nonzero(counts):
-        raise CamoError(f"A limit of {size} rows (--limit or --train-limit) is less than the number of classes.")
-    # Each class's rows are spread evenly from 0 to 1 in a seeded order, with its first ahead of all others.
-    order = np.argsort(row_ranks(len(split), f"sample {seed}"))
-    places = np.empty(len(split))
-    for label in np.flatnonzero(counts):
-        members = order[split.labels[order] == label]
-        places[members] = (np.arange(len(members)) + 0.5) / len(members)
-        places[members[0]] = 0
-    mask = np.zeros(len(split), bool)
-    mask[np.argsort(places, kind="stable")[:size]] = True
-    return split.keep(mask)

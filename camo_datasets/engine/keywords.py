@@ -29,7 +29,7 @@ def _occurrences(parts: list[str], tokens: list[Token], wanted: Iterable[object]
     """Of the tokens for which `wanted` is true."""
     starts = islice(accumulate(map(len, parts)), 0, None, 2)
     found = compress(zip(starts, tokens, strict=False), wanted)
-    return [(start + token[1], start + token[2], token[0]) for start, token in found]
+    return [(start + token.start, start + token.end, token.word) for start, token in found]
 
 
 def find_words(text: str, lang: str) -> list[Occurrence]:

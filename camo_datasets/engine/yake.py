@@ -29,7 +29,7 @@ def _is_abbreviation(before: str, after: str) -> bool:
 
 def _observe(parts: list[str], tokens: list[Token]) -> tuple[dict[str, _Sightings], dict[str, int], int]:
     """The sightings of each keyword's term, the count of every term, and the number of sentences."""
-    seen: dict[str, _Sightings] = {token[4]: ([], [], [], []) for token in tokens if token[3]}
+    seen: dict[str, _Sightings] = {token.term: ([], [], [], []) for token in tokens if token.keyword}
     counts: dict[str, int] = {}
     sentence, place, opens_sentence = 0, 0, not parts[0].strip()
     left, left_record = "", None
@@ -65,7 +65,7 @@ def rank(parts: list[str], tokens: list[Token]) -> list[str]:
     seen, counts, sentence_count = _observe(parts, tokens)
     if not seen:
         return []
-    frequencies = [counts[term] for term in {token[4] for token in tokens if token[5]}]
+    frequencies = [counts[term] for term in {token.term for token in tokens if token.is_content}]
     size, total = len(frequencies), sum(frequencies)
     typical = (total + sqrt(size * sum([count * count for count in frequencies]) - total * total)) / size
     most = max(max(counts.values()), _most_symbols(parts))
@@ -89,8 +89,8 @@ def rank(parts: list[str], tokens: list[Token]) -> list[str]:
     # YAKE's score is the inverse of this sum over a keyword's occurrences.
     totals: dict[str, float] = {}
     for token in tokens:
-        if keyword := token[3]:
-            totals[keyword] = totals.get(keyword, 0) + weights[token[4]]
+        if keyword := token.keyword:
+            totals[keyword] = totals.get(keyword, 0) + weights[token.term]
     return sorted(totals, key=totals.__getitem__, reverse=True)
 
 

@@ -1,6 +1,7 @@
 """The one path to a score. A sweep and an audit both hand it a function from texts to scores."""
 
-from camo_datasets.evaluation.evaluate import add_attack, evaluate
+from camo_datasets.evaluation.attacking import add_attack
+from camo_datasets.evaluation.evaluate import evaluate
 from camo_datasets.evaluation.figures import compare
 from camo_datasets.evaluation.matching import Judge, Matching
 from camo_datasets.evaluation.subject import Subject, classifier_subject, make_subject

@@ -1,24 +1,21 @@
 """The one path from a model and a suite to a report."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 from xxhash import xxh3_128_digest
 
-from camo_datasets.attack import Budget, guided_attack
 from camo_datasets.corpora import flag
-from camo_datasets.engine import PAPER_LEVELS
-from camo_datasets.errors import CamoError
+from camo_datasets.evaluation.coverage import find_untested
 from camo_datasets.evaluation.figures import bootstrap, by_test, column, interval
 from camo_datasets.evaluation.subject import Subject
 from camo_datasets.evaluation.suite import Suite
+from camo_datasets.restore import restored
 from camo_datasets.results import Figures, Intervals, Report
 from camo_datasets.scoring import is_collapsed
-from camo_datasets.variants import FEW_CHANGED, NEXT_TO_NONE_CHANGED, ORIGINAL, selected, to_arrow
+from camo_datasets.variants import ORIGINAL
 
 _TEXTS_AT_ONCE = 20_000
 _OF_CAMOUFLAGE = ("reduction", "evaded", "false_alarms")
@@ -30,7 +27,7 @@ def _predict(subject: Subject, table: pa.Table) -> pa.Table:
     rows, predictions, truncated = [], [], []
     for start in range(0, len(table), _TEXTS_AT_ONCE):
         new = []
-        for text in subject.inputs(table["text"].slice(start, _TEXTS_AT_ONCE).to_pylist()):
+        for text in restored(table["text"].slice(start, _TEXTS_AT_ONCE).to_pylist(), subject.restorer):
             key = xxh3_128_digest(text.encode())
             if key not in places:
                 places[key] = len(places)
@@ -42,34 +39,6 @@ def _predict(subject: Subject, table: pa.Table) -> pa.Table:
             truncated += [] if outputs.truncated is None else [outputs.truncated]
     table = table.append_column("prediction", pa.array(np.concatenate(predictions)[rows]))
     return table.append_column("truncated", pa.array(np.concatenate(truncated)[rows])) if truncated else table
-
-
-def _is_mainly_latin(texts: pa.ChunkedArray) -> NDArray[np.bool_]:
-    """A changed handle beside a sentence in another script is no test of the model."""
-    words = pc.replace_substring_regex(texts, r"[@#]\w+|https?://\S+|\b(?:RT|URL)\b", "")
-    latin, letters = (pc.count_substring_regex(words, runs).to_numpy() for runs in (r"\p{Latin}+", r"\pL+"))
-    return (2 * latin > letters) | (letters == 0)
-
-
-def _untested(suite: Suite, changed: dict[str, NDArray[np.bool_]]) -> tuple[set[str], list[str]]:
-    """The tests, levels and averages in which next to nothing was camouflaged, and notes on them."""
-    ranks = suite.tables[ORIGINAL.level]["rank"].to_numpy()
-    in_reach = _is_mainly_latin(suite.tables[ORIGINAL.level]["text"])
-    changed = {level: rows & in_reach for level, rows in changed.items()}
-    untested, notes = set(), []
-    for level, rows in changed.items():
-        tests = [test for test in suite.tests if test.level == level]
-        untested |= {test.name for test in tests if not rows[selected(ranks, len(ranks), test.percent)].any()}
-        if rows.mean() < NEXT_TO_NONE_CHANGED:
-            untested |= {level, *(test.name for test in tests), *(["average"] if level in PAPER_LEVELS else [])}
-    for refused, outcome in ((True, "no reduction is reported"), (False, "the reduction understates the risk")):
-        levels = [name for name, rows in changed.items() if rows.mean() < FEW_CHANGED and (name in untested) == refused]
-        if levels:
-            notes.append(
-                f"Camouflage changed at most {max(changed[level].mean() for level in levels):.0%} of the rows at "
-                f"{', '.join(levels)}, so {outcome}. It leaves texts with no keyword or in another script."
-            )
-    return untested, notes
 
 
 def _widen_unanimous(intervals: Intervals, figures: dict[str, Figures], harmful: int, rows: int) -> None:
@@ -86,7 +55,7 @@ def evaluate(subject: Subject, suite: Suite, name: str) -> Report:
     table = _predict(subject, pa.concat_tables(suite.tables.values()))
     levels = list(suite.tables)[1:]
     changed = {level: pc.list_value_length(suite.tables[level]["edits"]).to_numpy() > 0 for level in levels}
-    withheld, notes = _untested(suite, changed)
+    withheld, notes = find_untested(suite, changed)
     notes += subject.judge.conclude()
     collapsed = is_collapsed(suite.labels, column(table, ORIGINAL.level, "prediction"))
     if collapsed:
@@ -126,41 +95,3 @@ def evaluate(subject: Subject, suite: Suite, name: str) -> Report:
     if report.at_chance and not collapsed:
         report.notes.append(f"{name} does no better than chance on the plain texts. Check how its labels are matched.")
     return report
-
-
-def add_attack(report: Report, subject: Subject, suite: Suite, budget: Budget) -> None:
-    """Attacks the harmful rows. The successes join the predictions as the level "guided"."""
-    assert report.predictions is not None
-    harmful = subject.judge.harmful
-
-    def class_scores(texts: list[str]) -> NDArray[np.float64]:
-        scores, outputs = subject.score(subject.inputs(texts))
-        if outputs.kind == "labels":
-            raise CamoError("The guided attack needs scores, and the model returns labels. Try its predict_proba.")
-        return scores
-
-    plain = report.predictions.slice(0, report.rows)
-    caught = plain.filter(harmful[suite.labels] & harmful[plain["prediction"].to_numpy()])
-    outcomes = guided_attack(
-        caught["text"].to_pylist(),
-        lambda texts: subject.judge.harm_margin(class_scores(texts)),
-        budget,
-        suite.camouflage,
-    )
-    successes = [outcome.rewrite for outcome in outcomes if outcome.succeeded]
-    report.attack = {
-        "succeeded": len(successes),
-        "failed": len(outcomes) - len(successes),
-        "skipped": int(harmful[suite.labels].sum()) - len(outcomes),
-        "success_rate": len(successes) / len(outcomes) if outcomes and not report.collapsed else None,
-        "queries": sum(outcome.queries for outcome in outcomes),
-        "words_changed": sum(len(rewrite.edits) for rewrite in successes),
-        "budget": asdict(budget),
-    }
-    if successes:
-        texts, edits = to_arrow(successes)
-        passed_as = class_scores(texts.to_pylist()).argmax(axis=1).astype(np.int32)
-        rows = caught.select(["row", "id", "label", "rank"]).filter([outcome.succeeded for outcome in outcomes])
-        columns = {"level": pa.array(["guided"] * len(rows)), "text": texts, "edits": edits, "prediction": passed_as}
-        guided = pa.table({name: rows[name] for name in rows.column_names} | columns)
-        report.predictions = pa.concat_tables([report.predictions, guided], promote_options="default")

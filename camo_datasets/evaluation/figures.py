@@ -63,9 +63,8 @@ def _figures(
         with np.errstate(invalid="ignore"):
             return weights @ (part & whole).T / (weights @ whole)[:, None]
 
-    actual = weights @ sparse.csr_array(
-        (np.ones(len(labels)), (np.arange(len(labels)), labels)), (len(labels), classes)
-    )
+    in_class = (np.ones(len(labels)), (np.arange(len(labels)), labels))
+    actual = weights @ sparse.csr_array(in_class, (len(labels), classes))
     correct, predicted = count_by_class(predictions == labels), count_by_class(predictions >= 0)
     figures = {"f1": f1_from_counts(correct, predicted, actual[:, None])}
     if harmful.any():
@@ -110,7 +109,7 @@ def compare(report: Report, baseline: Report) -> Intervals:
     """`report`'s figures minus `baseline`'s, by figure and test, as [difference, low, high] at 95%."""
     if report.tests_digest != baseline.tests_digest or report.predictions is None or baseline.predictions is None:
         raise CamoError("Two reports can be compared only with their predictions, and on the same tests.")
-    harmful = np.array([name in report.harmful for name in report.classes])
+    harmful = np.isin(report.classes, report.harmful)
     ours, theirs = bootstrap([report.predictions, baseline.predictions], tests_for(list(report.changed)), harmful)
     differences: Intervals = {}
     for figure, tests in ours.items():

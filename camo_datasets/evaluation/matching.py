@@ -33,9 +33,9 @@ class Judge:
         self._label_map = {label_name(ours): label_name(theirs) for ours, theirs in matching.label_map.items()}
         self._answers: dict[str, None] = {}
         self._targets: dict[str, int] = {}
-        self.harmful = np.array([name in corpus.harmful for name in corpus.classes])
-        for name in set(self._label_map.values()).difference(self._classes):
-            raise CamoError(f"{flag('label_map')} names {name!r}, but the data's labels are {self._classes}.")
+        self.harmful = np.isin(corpus.classes, corpus.harmful)
+        if stray := [name for name in self._label_map.values() if name not in self._classes]:
+            raise CamoError(f"{flag('label_map')} names {stray[0]!r}, but the data's labels are {self._classes}.")
         if self.harmful.all():
             raise CamoError(f"{flag('positive')} names every label of the data, so none is harmless.")
         if self._positive and not self.harmful.any():
@@ -89,10 +89,9 @@ class Judge:
         return targets, None
 
     def _check_all_named_exist(self) -> None:
-        for name in self._positive.union(self._label_map).difference(self._answers, self._classes):
-            raise CamoError(
-                f"{name!r} is neither a label of the data's nor of the model's: {[*self._classes, *self._answers]}."
-            )
+        known = [*self._classes, *self._answers]
+        if stray := self._positive.union(self._label_map).difference(known):
+            raise CamoError(f"{min(stray, key=str)!r} is neither a label of the data's nor of the model's: {known}.")
 
     def conclude(self) -> list[str]:
         """Once all the model's answers are in: notes on how its labels were read, where that wasn't by name."""

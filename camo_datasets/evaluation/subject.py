@@ -36,10 +36,6 @@ class Subject:
     def without_restorer(self) -> "Subject":
         return replace(self, restorer=None)
 
-    def inputs(self, texts: list[str]) -> list[str]:
-        """What the model itself is given."""
-        return [rewrite.text for rewrite in self.restorer.batch(texts)] if self.restorer else texts
-
     def score(self, inputs: list[str]) -> tuple[NDArray[np.float64], Outputs]:
         """The class scores, and the outputs that they came from."""
         outputs = self.quick_model(inputs) if self.quick_model else None

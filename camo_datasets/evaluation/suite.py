@@ -9,7 +9,8 @@ from xxhash import xxh3_64
 from camo_datasets.corpora import Corpus, Rows, describe_dropped
 from camo_datasets.engine import PAPER_LEVELS, Level, Rewrite
 from camo_datasets.errors import CamoError
-from camo_datasets.variants import ORIGINAL, Camouflage, row_ranks, tests_for, to_arrow
+from camo_datasets.tables import to_arrow
+from camo_datasets.variants import ORIGINAL, Camouflage, row_ranks, tests_for
 
 DEFAULT_LEVELS = (*PAPER_LEVELS, "augly", "wild")
 

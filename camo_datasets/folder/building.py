@@ -10,7 +10,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from camo_datasets.builder import corpus_features, warn_if_few_changed
 from camo_datasets.corpora import Corpus, describe_dropped, flag, load_corpus, split_options
 from camo_datasets.engine import PAPER_LEVELS
 from camo_datasets.errors import CamoError, unknown
@@ -30,7 +29,8 @@ from camo_datasets.folder.manifest import (
     public_settings,
 )
 from camo_datasets.folder.writing import Writer, Written
-from camo_datasets.variants import CORPORA, VARIANTS, Camouflage, Variant, tests_for
+from camo_datasets.tables import corpus_features, warn_if_few_changed
+from camo_datasets.variants import CORPORA, VARIANTS, Camouflage, Variant, selected_count, tests_for
 from camo_datasets.version import VERSION
 
 logger = logging.getLogger(__name__)
@@ -113,7 +113,8 @@ def _describe(origin: Origin, variant: Variant, splits: dict[str, Written]) -> t
     whole = Written()
     for part in splits.values():
         whole.extend(part)
-    warn_if_few_changed(name, whole.changed, sum(round(variant.percent * rows / 100) for rows in origin.rows.values()))
+    chosen = sum(selected_count(rows, variant.percent) for rows in origin.rows.values())
+    warn_if_few_changed(name, whole.changed, chosen)
     config = Config(origin, *variant, {split: list(paths[split]) for split in paths}, whole.changed, whole.example)
     return config, {path: file for files in paths.values() for path, file in files.items()}
 

@@ -9,7 +9,9 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from itertools import chain, islice, pairwise
+from functools import partial
+from itertools import chain, islice
+from math import ceil
 from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,11 +20,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm.auto import tqdm
 
-from camo_datasets.builder import corpus_features, variant_tables
-from camo_datasets.corpora import Corpus
+from camo_datasets.corpora import Corpus, Rows
 from camo_datasets.errors import CamoError
 from camo_datasets.folder.manifest import content_hash
-from camo_datasets.variants import Camouflage, Variant, row_ranks
+from camo_datasets.tables import VariantTables
+from camo_datasets.variants import Camouflage, Variant
 
 _BATCHES_A_FILE = 50  # A writer's memory grows with its file.
 _SMALLEST_PART = 500
@@ -68,11 +70,9 @@ class Writer:
         """The files of each split and variant."""
         parts = []
         for name, split in self.corpus.splits.items():
-            count = min(processes, -(-len(split) // _SMALLEST_PART))
+            count = min(processes, ceil(len(split) / _SMALLEST_PART))
             # One run of rows a process, because reaching a row means reading all before it.
-            parts += [
-                _Part(name, *ends) for ends in pairwise(len(split) * n // max(count, 1) for n in range(count + 1))
-            ]
+            parts += [_Part(name, *ends) for ends in split.parts(count)]
         done = self._in_processes(parts, processes) if processes > 1 else {part: self._write(part) for part in parts}
         splits = {part.split: {variant: Written() for variant in self.variants} for part in parts}
         for part in parts:
@@ -94,25 +94,22 @@ class Writer:
                 stop.send(None)
                 raise
 
-    def _batches(self, part: _Part, schema: pa.Schema) -> Iterator[Iterator[tuple[Variant, pa.Table]]]:
-        split = self.corpus.splits[part.split]
-        ranks = row_ranks(len(split), self.camouflage.seed)
-        camouflagers = {level: self.camouflage.at(level) for level, percent in self.variants if percent}
+    def _batches(self, part: _Part) -> Iterator[Rows]:
         # The parts of a split advance together, so the first stands for all.
         with tqdm(desc=part.split, total=part.stop, leave=False, delay=2, disable=bool(part.start) or None) as bar:
-            for rows in split.batches(part.start, part.stop):
-                own = ranks[rows.start : rows.start + len(rows.texts)]
-                yield variant_tables(rows, own, len(split), self.variants, camouflagers, schema)
-                bar.update(len(own))
+            for rows in self.corpus.splits[part.split].batches(part.start, part.stop):
+                yield rows
+                bar.update(len(rows.texts))
 
     def _write(self, part: _Part) -> dict[Variant, Written]:
-        schema = corpus_features(self.corpus).arrow_schema
+        tables = VariantTables(self.corpus, part.split, self.variants, self.camouflage)
         written = {variant: Written() for variant in self.variants}
-        batches = self._batches(part, schema)
+        batches = map(tables.of, self._batches(part))
+        open_file = partial(pq.ParquetWriter, schema=tables.schema, **_PARQUET)
         for number, first in enumerate(batches):
             paths = {one: self.staging / f"{one.name}-{part.split}-{part.start}-{number}" for one in self.variants}
             with ExitStack() as stack:
-                files = {one: stack.enter_context(pq.ParquetWriter(paths[one], schema, **_PARQUET)) for one in paths}
+                files = {one: stack.enter_context(open_file(path)) for one, path in paths.items()}
                 for variant, table in chain(first, chain.from_iterable(islice(batches, _BATCHES_A_FILE - 1))):
                     files[variant].write_table(table)
                     written[variant].note(table)

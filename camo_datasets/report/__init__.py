@@ -1,8 +1,8 @@
 """Draws saved results: in a terminal, and as a page with plots."""
 
-from camo_datasets.report.comparison import named_apart
+from camo_datasets.report.comparison import named_apart, same_tests
 from camo_datasets.report.page import REPORT_FILES, write_report
 from camo_datasets.report.plots import draw_plots
 from camo_datasets.report.terminal import print_run
 
-__all__ = ["REPORT_FILES", "draw_plots", "named_apart", "print_run", "write_report"]
+__all__ = ["REPORT_FILES", "draw_plots", "named_apart", "print_run", "same_tests", "write_report"]

@@ -1,6 +1,6 @@
 """Reports side by side, from one run or several."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,6 +13,10 @@ class Difference(NamedTuple):
     report: Report
     baseline: Report
     gaps: Intervals | None
+
+
+def same_tests(reports: Iterable[Report]) -> bool:
+    return len({report.tests_digest for report in reports}) == 1
 
 
 def named_apart(runs: Sequence[Run], labels: Sequence[str] = ()) -> list[Run]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from camo_datasets.files import replacing
 from camo_datasets.report import verdict
-from camo_datasets.report.comparison import differences, named_apart
+from camo_datasets.report.comparison import differences, named_apart, same_tests
 from camo_datasets.report.flips import Flips
 from camo_datasets.report.plots import BY_LEVEL, BY_SHARE, draw_plots
 from camo_datasets.report.table import levels_of, percent, reduction_columns, table_rows, visible
@@ -40,6 +40,7 @@ def _render(runs: Sequence[Run], plots: dict[str, bytes]) -> str:
         reports=reports,
         rows=rows,
         notes=notes,
+        same_tests=same_tests(reports),
         judge=verdict,
         levels=levels_of(rows),
         columns=reduction_columns(rows),

@@ -40,6 +40,12 @@ def percent(share: float | None) -> str:
     return "–" if share is None else f"{share:z.1%}"
 
 
+def with_interval(report: Report, figure: str, test: str | None) -> str:
+    """A share and its 95% interval."""
+    ends = report.intervals.get(figure, {}).get(test or "")
+    return f"{percent(getattr(report, figure)[test])} ({' to '.join(map(percent, ends))})" if ends else "–"
+
+
 def visible(text: str) -> str:
     """A user's text with its invisible characters spelt out."""
     return _INVISIBLE.sub(lambda found: f"‹U+{ord(found[0]):04X}›", text)

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from camo_datasets.errors import printable
-from camo_datasets.report.table import percent, reduction_columns, table_rows
+from camo_datasets.report.table import percent, reduction_columns, table_rows, with_interval
 from camo_datasets.results import Report, Run
 
 
@@ -21,36 +21,19 @@ def _table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]]) ->
     return table
 
 
-def _span(report: Report, figure: str, test: str | None) -> str:
-    ends = report.intervals.get(figure, {}).get(test or "")
-    return f"{percent(getattr(report, figure)[test])} ({percent(ends[0])} to {percent(ends[1])})" if ends else "–"
+def _scores(report: Report, columns: Sequence[str]) -> list[str]:
+    missing = "collapsed" if report.collapsed else "–"
+    worst = f"{report.f1[report.worst]:.3f} {report.worst}" if report.worst else missing
+    return [report.name, f"{report.f1['original']:.4f}", *(percent(report.reduction[name]) for name in columns), worst]
 
 
 def _tables(run: Run) -> Iterable[Table]:
     reports = list(table_rows(run.reports))
     columns = reduction_columns(reports)
-
-    def worst(report: Report) -> str:
-        return (
-            f"{report.f1[report.worst]:.3f} {report.worst}"
-            if report.worst
-            else "collapsed"
-            if report.collapsed
-            else "–"
-        )
-
     yield _table(
         f"F1-macro on the {reports[0].rows:,} plain test rows, and its reduction under camouflage",
         ["model", "F1", *columns, "worst test"],
-        (
-            [
-                report.name,
-                f"{report.f1['original']:.4f}",
-                *(percent(report.reduction[c]) for c in columns),
-                worst(report),
-            ]
-            for report in reports
-        ),
+        (_scores(report, columns) for report in reports),
     )
     yield _table(
         "With 95% intervals. The last three are on the worst test.",
@@ -58,8 +41,8 @@ def _tables(run: Run) -> Iterable[Table]:
         (
             [
                 report.name,
-                _span(report, "reduction", "average"),
-                *(_span(report, figure, report.worst) for figure in ("evaded", "false_alarms")),
+                with_interval(report, "reduction", "average"),
+                *(with_interval(report, figure, report.worst) for figure in ("evaded", "false_alarms")),
                 percent(report.truncated.get(report.worst or "")),
             ]
             for report in reports
@@ -67,10 +50,9 @@ def _tables(run: Run) -> Iterable[Table]:
     )
     if attacks := {report.name: report.attack for report in reports if report.attack}:
         counts = ["succeeded", "failed", "skipped", "queries"]
+        budget = attacks[min(attacks)]["budget"]
         yield _table(
-            "Guided attack, with up to {queries} queries and {words} words a text".format(
-                **attacks[min(attacks)]["budget"]
-            ),
+            f"Guided attack, with up to {budget['queries']} queries and {budget['words']} words a text",
             ["model", "success", *counts],
             ([name, percent(a["success_rate"]), *(f"{a[count]:,}" for count in counts)] for name, a in attacks.items()),
         )

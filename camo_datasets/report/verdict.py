@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from camo_datasets.report.comparison import same_tests
 from camo_datasets.report.table import percent
 from camo_datasets.results import WITH_RESTORER, Report
 
@@ -71,7 +72,7 @@ def leader(reports: Sequence[Report]) -> Report | None:
     """The report that the verdict is about: the model in use, or the one with the highest F1 on its worst test."""
     if len(reports) == 1 or _tries_restorer(reports):
         return reports[0]
-    if len({report.tests_digest for report in reports}) > 1:
+    if not same_tests(reports):
         return None
     return max((one for one in reports if not _unfit(one)), key=lambda one: one.f1[one.worst or ""], default=None)
 
@@ -83,6 +84,6 @@ def verdict(reports: Sequence[Report]) -> str:
     if best := leader(reports):
         rank = f", the best of {len(reports)} on its worst test," if len(reports) > 1 else ""
         return f"{best.name}{rank} {finding(best)}."
-    if len({report.tests_digest for report in reports}) > 1:
+    if not same_tests(reports):
         return "These runs had different tests, so they can't be ranked: repeat them with one dataset, seed and levels."
     return f"None of these {len(reports)} models can be judged: see the reason for each below."

@@ -1,5 +1,5 @@
 """Undo camouflage: text in, readable text and its edits out."""
 
-from camo_datasets.restore.restorer import RESTORER_FILE, Restorer
+from camo_datasets.restore.restorer import RESTORER_FILE, Restorer, restored
 
-__all__ = ["RESTORER_FILE", "Restorer"]
+__all__ = ["RESTORER_FILE", "Restorer", "restored"]

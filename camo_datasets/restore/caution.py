@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from anyascii import anyascii
 
 from camo_datasets.engine.edits import Edit
-from camo_datasets.restore.lexicon import Lexicon, foreign_words, normalize
+from camo_datasets.restore.lexicon import UNLISTED, Lexicon, foreign_words, normalize
 from camo_datasets.restore.plain import CLOSERS, FANCY
 
 WEAK_GAIN = 0.4  # Enough only in a text that is clearly camouflaged.
@@ -52,5 +52,6 @@ def tempered(gain: float, token: str, core: str, edits: Sequence[Edit], lexicon:
 
 def _is_compound(key: str, lexicon: Lexicon) -> bool:
     """Whether both sides of a hyphen or the like are words: "e-mail" and "anti-malarial", but not "vac-cine"."""
-    parts = _COMPOUND(key)
-    return parts is not None and all(lexicon.costs.get(p, 99) < (7 if len(p) > 3 else 5.3) for p in parts.groups())
+    if not (parts := _COMPOUND(key)):
+        return False
+    return all(lexicon.costs.get(part, UNLISTED) < (7 if len(part) > 3 else 5.3) for part in parts.groups())

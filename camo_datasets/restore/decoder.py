@@ -10,7 +10,7 @@ from camo_datasets.engine.edits import Edit, apply_edits
 from camo_datasets.restore.caution import WEAK_GAIN, tempered
 from camo_datasets.restore.glyphs import ANY, Glyphs
 from camo_datasets.restore.lattice import Lattice, Literal, Path
-from camo_datasets.restore.lexicon import Lexicon, foreign_words, normalize, unknown_cost
+from camo_datasets.restore.lexicon import UNLISTED, Lexicon, foreign_words, normalize, unknown_cost
 from camo_datasets.restore.plain import CLOSERS, FANCY, OPENERS, UNITS, in_other_script, pieces
 from camo_datasets.restore.rendering import word_edits
 from camo_datasets.restore.separators import unpadded, variants
@@ -74,17 +74,18 @@ class Decoder:
         opened = token.lstrip(OPENERS)
         core = opened.rstrip(CLOSERS)
         key = normalize(core)
-        cost = self.lexicon.costs.get(key, 99)
-        abroad = self._foreign.get(key, 99)
+        cost = self.lexicon.costs.get(key, UNLISTED)
+        abroad = self._foreign.get(key, UNLISTED)
         foreign = (abroad < 6 and abroad < cost - 1.5) or in_other_script(core)
         native = -1 if foreign else int(cost < 5 and core.isalpha())
         lead = len(token) - len(opened)
-        fragment = (cost if cost < 99 else unknown_cost(key), lead, lead + len(core), key if key.isalpha() else "")
+        alone = cost if cost < UNLISTED else unknown_cost(key)
+        fragment = (alone, lead, lead + len(core), key if key.isalpha() else "")
         if self._is_plain(token, core, key, cost) or len(places := unpadded(token)) < (1 if FANCY(token) else 2):
             return Reading(0.0, (), native, fragment)
 
         written = self.written_cost(token)
-        if cost < 99 and core.isascii() and "*" not in token:
+        if cost < UNLISTED and core.isascii() and "*" not in token:
             # The rarer a listed word is, the likelier it is a misspelling.
             written = min(written, cost + 0.5 * (len(token) - len(core))) + 0.5 * max(cost - _TRUSTED, 0)
         is_word = core.isascii() and core.isalpha() and not _may_hide_letters(token)
@@ -112,7 +113,7 @@ class Decoder:
             return core.isascii() or not FANCY(core)
         if core.isascii() and core.isalpha() and cost < _TRUSTED + max(0.7 * (len(core) > 6), token.istitle()):
             return len(core) > 3 or not _may_hide_letters(token)  # Few misspelt names or long words are this common.
-        if _PHRASE(key) and all(self.lexicon.costs.get(word, 99) < _TRUSTED for word in _PHRASE_WORDS(key)):
+        if _PHRASE(key) and all(self.lexicon.costs.get(word, UNLISTED) < _TRUSTED for word in _PHRASE_WORDS(key)):
             return True
         if _HANDLE(token):
             return "a" + key not in self.lexicon.abuse
@@ -131,7 +132,7 @@ class Decoder:
         if not settled and len(letters) > 2:
             exact = letters == lattice.token[start:end].lower()
             if ANY not in letters and not exact:
-                cost = min(unknown_cost(letters), lexicon.costs.get(letters, 99) + 0.5)
+                cost = min(unknown_cost(letters), lexicon.costs.get(letters, UNLISTED) + 0.5)
                 guesses.append((least + cost + 0.3, start, end, letters))
             mended = completed(letters, lexicon, split=exact and lattice.token[0] not in "#@")
             guesses += [(least + cost + (0 if exact else 2), start, end, word) for cost, word in mended]

@@ -94,14 +94,14 @@ def _line_up(plain: str, hidden: str, known: Counter[tuple[str, str]]) -> Iterat
         starts, ends = [0], [len(hidden)]
         for letter in plain:
             at = starts[-1]
-            if not (
-                width := next((n for n in widths if at + n <= len(hidden) and fits(hidden[at : at + n], letter)), 0)
-            ):
+            width = next((n for n in widths if at + n <= len(hidden) and fits(hidden[at : at + n], letter)), 0)
+            if not width:
                 break
             starts.append(at + width)
         for letter in reversed(plain):
             at = ends[-1]
-            if not (width := next((n for n in widths if n <= at and fits(hidden[at - n : at], letter)), 0)):
+            width = next((n for n in widths if n <= at and fits(hidden[at - n : at], letter)), 0)
+            if not width:
                 break
             ends.append(at - width)
         last = len(plain) - 1

@@ -11,6 +11,7 @@ from anyascii import anyascii
 
 Vocabulary = tuple[tuple[str, int], ...]
 
+UNLISTED = 99  # The cost of a word in a list that lacks it.
 _RAREST_READING = 7.2  # Rarer entries in the word lists are mostly misspellings.
 _RAREST_INVERTED = 6.6
 _ABUSE_BONUS = 1.2

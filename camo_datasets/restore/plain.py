@@ -2,7 +2,7 @@
 
 import regex
 
-from camo_datasets.restore.lexicon import Lexicon, foreign_words, normalize, unknown_cost
+from camo_datasets.restore.lexicon import UNLISTED, Lexicon, foreign_words, normalize, unknown_cost
 
 OPENERS = "\"'([{“‘«„¿¡*_@#"
 CLOSERS = ".,!?:;\"')]}”’»…*_\ufffc\ufffd"
@@ -19,20 +19,8 @@ _LATIN = regex.compile(r"[\p{Latin}\p{M}']+").fullmatch
 _SCRIPTS = r"\p{Cyrillic} \p{Greek} \p{Armenian} \p{Georgian} \p{Lo}"
 _ONE_SCRIPT = regex.compile("|".join(rf"[{script}\p{{M}}]+" for script in _SCRIPTS.split())).fullmatch
 FANCY = regex.compile(r"[\p{Cf}\p{dt=Font}Ａ-Ｚａ-ｚᴀ-ᴢ⒜-ⓩ🄐-🄩🄰-🅉🅐-🅩🅰-🆉]|\p{M}{2}").search
-_BETWEEN_WORDS = {
-    "-": 0.8,
-    "`": 2.5,
-    "‘": 1.5,
-    "'": 1.2,
-    "’": 1.0,
-    "/": 1.5,
-    ".": 1.8,
-    ",": 2.0,
-    "—": 1.0,
-    "–": 1.0,
-    "…": 1.0,
-    "_": 2.2,
-}
+_COSTS_BETWEEN_WORDS = {"-": 0.8, "’—–…": 1.0, "'": 1.2, "‘/": 1.5, ".": 1.8, ",": 2.0, "_": 2.2, "`": 2.5}
+_BETWEEN_WORDS = {symbol: cost for symbols, cost in _COSTS_BETWEEN_WORDS.items() for symbol in symbols}
 
 
 def in_other_script(word: str) -> bool:
@@ -47,12 +35,12 @@ def word_cost(word: str, lexicon: Lexicon) -> float:
     if word.isascii():
         cost = lexicon.costs.get(key)
         if cost is None:
-            return min(unknown_cost(key), lexicon.words.get(key, 99) + 1)
-        return min(cost, lexicon.words.get(key, 99) + 1.2)
+            return min(unknown_cost(key), lexicon.words.get(key, UNLISTED) + 1)
+        return min(cost, lexicon.words.get(key, UNLISTED) + 1.2)
     strange = len(key) - len(key.encode("ascii", "ignore"))
     if FANCY(key):
         return unknown_cost(key) + 4 + 2.5 * strange
-    listed = min(lexicon.costs.get(key, 99) - 0.5, foreign_words().get(key, 99) + 1)
+    listed = min(lexicon.costs.get(key, UNLISTED) - 0.5, foreign_words().get(key, UNLISTED) + 1)
     if in_other_script(word):
         return min(listed, 5.0 + strange)
     if _LATIN(key):

@@ -1,7 +1,7 @@
 """The restorer's public face: its settings, what it has learnt, and its file."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property, lru_cache
 from os import PathLike
@@ -11,6 +11,7 @@ from typing import Any
 from camo_datasets.engine.edits import Rewrite, apply_edits
 from camo_datasets.engine.languages import check_language
 from camo_datasets.errors import CamoError, check_text, check_texts
+from camo_datasets.files import replacing
 from camo_datasets.restore.decoder import Decoder
 from camo_datasets.restore.glyphs import Glyphs, Sightings
 from camo_datasets.restore.learning import learn_sightings, learn_words
@@ -59,9 +60,9 @@ class Restorer:
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write `restorer.json` in the folder."""
-        Path(folder).mkdir(parents=True, exist_ok=True)
         state = {"format": _FORMAT, **self.__getstate__(), "vocabulary": dict(self.vocabulary)}
-        Path(folder, RESTORER_FILE).write_text(json.dumps(state) + "\n", encoding="utf-8")
+        with replacing(Path(folder, RESTORER_FILE)) as draft:
+            draft.write_text(json.dumps(state) + "\n", encoding="utf-8")
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> "Restorer":
@@ -84,6 +85,11 @@ class Restorer:
     @cached_property
     def _decoder(self) -> Decoder:
         return _shared_decoder(self.lang, self.alphabets, self.vocabulary, self.sightings)
+
+
+def restored(texts: Sequence[str], restorer: Restorer | None) -> list[str]:
+    """What a model behind this restorer, or behind none, is given."""
+    return [rewrite.text for rewrite in restorer.batch(texts)] if restorer else list(texts)
 
 
 @lru_cache(maxsize=2)

@@ -53,9 +53,8 @@ def completed(letters: str, lexicon: Lexicon, *, split: bool) -> Iterator[tuple[
         yield words[alike] + _SPELT_BY_EAR, alike
     for at in range(1, len(letters) if len(letters) > 4 else 0):
         shorter = letters[:at] + letters[at + 1 :]
-        if word := lexicon.abuse_less_one.get((shorter, at)) or (
-            len(shorter) > 4 and shorter in lexicon.abuse and shorter
-        ):
+        with_extra_letter = shorter if len(shorter) > 4 and shorter in lexicon.abuse else None
+        if word := lexicon.abuse_less_one.get((shorter, at), with_extra_letter):
             yield words[word] + _WRONG_LETTER, word
     for at in range(1, len(letters) + 1):
         head, tail = letters[:at], letters[at:]
@@ -66,13 +65,7 @@ def completed(letters: str, lexicon: Lexicon, *, split: bool) -> Iterator[tuple[
             if cost and cost < _RAREST_MENDED and letter != "'":
                 gap = _UNDOUBLED if letter == head[-1] else _MISSING_VOWEL if letter in "aeiou" else _MISSING_CONSONANT
                 yield cost + gap + (not tail) / 2, head + letter + tail
-        if (
-            split
-            and head in words
-            and tail in words
-            and _stands_alone(head, words[head])
-            and _stands_alone(tail, words[tail])
-        ):
+        if split and _stands_alone(head, words) and _stands_alone(tail, words):
             yield max(words[head], 2.8) + max(words[tail], 2.8) + _MISSING_SPACE, f"{head} {tail}"
 
 
@@ -86,6 +79,6 @@ def unmasked(token: str, lexicon: Lexicon) -> Iterator[tuple[float, int, int, st
                 yield lexicon.words[word] + cost, *masked.span(1), word
 
 
-def _stands_alone(word: str, cost: float) -> bool:
+def _stands_alone(word: str, words: dict[str, float]) -> bool:
     # The lists are full of short fragments, with which any name could be cut in two.
-    return cost < min(_RAREST_MENDED, 1.0 + 1.1 * len(word))
+    return word in words and words[word] < min(_RAREST_MENDED, 1.0 + 1.1 * len(word))

@@ -8,7 +8,7 @@ import regex
 from camo_datasets.engine.edits import Edit
 from camo_datasets.engine.protect import link_spans
 from camo_datasets.restore.decoder import LEAST_GAIN, Decoder, Reading
-from camo_datasets.restore.lexicon import Lexicon
+from camo_datasets.restore.lexicon import UNLISTED, Lexicon
 from camo_datasets.restore.rendering import render
 from camo_datasets.restore.separators import SPACED, without_periodic_marks
 
@@ -92,7 +92,7 @@ def _joined(
             break
         end, apart = token.start() + last, apart + cost - _STRAY_SPACE
         shortest, rarest = min(shortest, len(letters)), max(rarest, cost)
-        gain = apart - lexicon.words.get(word, 99) - 1 + 2 * (word in lexicon.abuse and rarest > 5.2)
+        gain = apart - lexicon.words.get(word, UNLISTED) - 1 + 2 * (word in lexicon.abuse and rarest > 5.2)
         if gain > needed and (shortest < 4 or rarest > 6):  # "health care" is two words.
             needed, found = gain, (count, Edit(start, end, render(word, text[start:end], lexicon), "separators"))
     return found

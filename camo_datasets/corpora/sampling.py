@@ -1,0 +1,33 @@
+"""Seeded, stratified samples of a corpus, for --limit and --train-limit."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from camo_datasets.corpora.corpus import Corpus, Split
+from camo_datasets.errors import CamoError
+from camo_datasets.variants import row_ranks
+
+
+def limit_rows(corpus: Corpus, limits: Mapping[str, int | None], seed: int) -> Corpus:
+    """The corpus with a seeded, stratified sample of each split that has a limit."""
+    samples = {name: _sample(corpus.splits[name], size, seed) for name, size in limits.items() if size is not None}
+    return replace(corpus, splits={**corpus.splits, **samples})
+
+
+def _sample(split: Split, size: int, seed: int) -> Split:
+    """`size` rows, with each class in proportion and none left out."""
+    counts = np.bincount(split.labels)
+    if size < np.count_nonzero(counts):
+        raise CamoError(f"A limit of {size} rows (--limit or --train-limit) is less than the number of classes.")
+    # Each class's rows are spread evenly from 0 to 1 in a seeded order, with its first ahead of all others.
+    order = np.argsort(row_ranks(len(split), f"sample {seed}"))
+    places = np.empty(len(split))
+    for label in np.flatnonzero(counts):
+        members = order[split.labels[order] == label]
+        places[members] = (np.arange(len(members)) + 0.5) / len(members)
+        places[members[0]] = 0
+    mask = np.zeros(len(split), bool)
+    mask[np.argsort(places, kind="stable")[:size]] = True
+    return split.keep(mask)

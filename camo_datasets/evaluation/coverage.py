@@ -1,0 +1,38 @@
+"""Finds the tests that say nothing about a model, because camouflage hardly changed them."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from camo_datasets.engine import PAPER_LEVELS
+from camo_datasets.evaluation.suite import Suite
+from camo_datasets.variants import FEW_CHANGED, NEXT_TO_NONE_CHANGED, ORIGINAL, selected
+
+
+def _is_mainly_latin(texts: pa.ChunkedArray) -> NDArray[np.bool_]:
+    """A changed handle beside a sentence in another script is no test of the model."""
+    words = pc.replace_substring_regex(texts, r"[@#]\w+|https?://\S+|\b(?:RT|URL)\b", "")
+    latin, letters = (pc.count_substring_regex(words, runs).to_numpy() for runs in (r"\p{Latin}+", r"\pL+"))
+    return (2 * latin > letters) | (letters == 0)
+
+
+def find_untested(suite: Suite, changed: dict[str, NDArray[np.bool_]]) -> tuple[set[str], list[str]]:
+    """The tests, levels and averages in which next to nothing was camouflaged, and notes on them."""
+    ranks = suite.tables[ORIGINAL.level]["rank"].to_numpy()
+    in_reach = _is_mainly_latin(suite.tables[ORIGINAL.level]["text"])
+    changed = {level: rows & in_reach for level, rows in changed.items()}
+    untested, notes = set(), []
+    for level, rows in changed.items():
+        tests = [test for test in suite.tests if test.level == level]
+        untested |= {test.name for test in tests if not rows[selected(ranks, len(ranks), test.percent)].any()}
+        if rows.mean() < NEXT_TO_NONE_CHANGED:
+            untested |= {level, *(test.name for test in tests), *(["average"] if level in PAPER_LEVELS else [])}
+    for refused, outcome in ((True, "no reduction is reported"), (False, "the reduction understates the risk")):
+        levels = [name for name, rows in changed.items() if rows.mean() < FEW_CHANGED and (name in untested) == refused]
+        if levels:
+            notes.append(
+                f"Camouflage changed at most {max(changed[level].mean() for level in levels):.0%} of the rows at "
+                f"{', '.join(levels)}, so {outcome}. It leaves texts with no keyword or in another script."
+            )
+    return untested, notes

@@ -1,0 +1,73 @@
+"""Prediction, in batches of like length."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from tqdm.auto import tqdm
+
+from camo_datasets.errors import check_texts
+from camo_datasets.models.devices import fast_dtype
+from camo_datasets.models.encoding import Encoder, token_batches
+from camo_datasets.restore import Restorer, restored
+
+_BATCH_TOKENS = {"cpu": 2_048, "accelerator": 32_768}
+
+
+class Classifier:
+    """A model with its tokenizer and, if it has one, its restorer. Calling it answers as a `pipeline` does."""
+
+    def __init__(
+        self,
+        model: Any,
+        tokenizer: Any,
+        restorer: Restorer | None = None,
+        *,
+        max_length: int | None = None,
+        distributed: bool = False,
+        progress: bool = False,
+    ) -> None:
+        self.model, self.tokenizer, self.restorer = model, tokenizer, restorer
+        self.labels = [str(model.config.id2label[index]) for index in range(model.config.num_labels)]
+        self.multi_label = model.config.problem_type == "multi_label_classification" or len(self.labels) == 1
+        self.progress = progress
+        self._encoder = Encoder(tokenizer, model.config, max_length)
+        self.max_length = self._encoder.max_length
+        self._distributed = distributed and torch.distributed.is_initialized()
+        self._fast_dtype = fast_dtype(model.device) if model.dtype == torch.float32 else None
+
+    @property
+    def has_fast_mode(self) -> bool:
+        return self._fast_dtype is not None
+
+    def __call__(self, texts: str | Sequence[str]) -> list[dict[str, Any]]:
+        texts = check_texts([texts] if isinstance(texts, str) else texts)
+        scores, _ = self.model_scores(restored(texts, self.restorer))
+        return [{"label": self.labels[row.argmax()], "score": float(row.max())} for row in scores]
+
+    def model_scores(self, texts: Sequence[str], *, fast: bool = False) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+        """The bare model's probability for each label, and which texts were truncated. `fast` allows 16 bits."""
+        rows = self._encoder.encode(texts)
+        device, dtype = self.model.device, self._fast_dtype if fast else None
+        tokens = _BATCH_TOKENS["cpu" if device.type == "cpu" else "accelerator"]
+        batches = list(token_batches(np.array([len(row) for row in rows], np.int64), tokens))
+        if self._distributed:
+            batches = batches[torch.distributed.get_rank() :: torch.distributed.get_world_size()]
+        logits = torch.zeros(len(rows), len(self.labels), device=device)
+        was_training = self.model.training
+        self.model.eval()
+        try:
+            with torch.no_grad(), torch.autocast(device.type, dtype, enabled=dtype is not None):
+                for batch in tqdm(batches, "Predicting", leave=False, delay=2, disable=not self.progress):
+                    inputs = self._encoder.pad([rows[place] for place in batch])
+                    outputs = self.model(**{name: value.to(device) for name, value in inputs.items()})
+                    logits[batch] = outputs.logits.float()
+        finally:
+            self.model.train(was_training)
+        if self._distributed:
+            torch.distributed.all_reduce(logits)
+        logits = logits.cpu().double()
+        scores = logits.sigmoid() if self.multi_label else logits.softmax(-1)
+        return scores.numpy(), self._encoder.truncated(texts, rows)

@@ -1,0 +1,66 @@
+"""From texts to padded batches of token ids."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+_TOKENIZER_BATCH = 2_000
+_UNSET_LENGTH = 10**9
+
+
+class Encoder:
+    """Turns texts into a model's inputs, such that no text can act as a special token."""
+
+    def __init__(self, tokenizer: Any, config: Any, max_length: int | None = None) -> None:
+        if tokenizer.pad_token is None:
+            tokenizer.pad_token = tokenizer.eos_token
+        if getattr(config, "pad_token_id", None) is None:
+            config.pad_token_id = tokenizer.pad_token_id
+        self._tokenizer, self._pad = tokenizer, config.pad_token_id
+        self._end = tokenizer.eos_token_id if getattr(config, "is_encoder_decoder", False) else None
+        self._pad_side = "left" if getattr(config, "summary_type", None) == "last" else "right"  # XLNet.
+        positions = getattr(config, "max_position_embeddings", -1)
+        positions = _UNSET_LENGTH if positions < 0 else positions - 2 * ("roberta" in config.model_type)
+        limit = min(tokenizer.model_max_length, positions)
+        self.max_length = min(limit, max_length or (limit if limit < _UNSET_LENGTH else 512))
+
+    def _tokenize(self, texts: list[str], length: int) -> list[list[int]]:
+        options = {"return_attention_mask": False, "return_token_type_ids": False, "split_special_tokens": True}
+        return self._tokenizer(texts, truncation=True, max_length=length, **options)["input_ids"] if texts else []
+
+    def encode(self, texts: Sequence[str]) -> list[list[int]]:
+        rows = []
+        for start in range(0, len(texts), _TOKENIZER_BATCH):
+            rows += self._tokenize(list(texts[start : start + _TOKENIZER_BATCH]), self.max_length)
+        for row in rows:
+            # SentencePiece finds "</s>" in a text whatever we ask, and these models need exactly one.
+            while self._end is not None and row.count(self._end) > 1:
+                row[row.index(self._end)] = self._tokenizer.unk_token_id
+        return [row or [self._pad] for row in rows]
+
+    def truncated(self, texts: Sequence[str], rows: Sequence[list[int]]) -> NDArray[np.bool_]:
+        full = np.array([len(row) == self.max_length for row in rows], bool)
+        longer = self._tokenize([texts[place] for place in np.flatnonzero(full).tolist()], self.max_length + 1)
+        full[full] = [len(row) > self.max_length for row in longer]
+        return full
+
+    def pad(self, rows: Sequence[list[int]]) -> dict[str, torch.Tensor]:
+        lengths = np.array([len(row) for row in rows])
+        mask = np.arange(lengths.max()) < lengths[:, None]
+        mask = mask[:, ::-1] if self._pad_side == "left" else mask
+        ids = np.full(mask.shape, self._pad, np.int64)
+        ids[mask] = np.concatenate(rows)
+        return {"input_ids": torch.from_numpy(ids), "attention_mask": torch.from_numpy(mask.astype(np.int64))}
+
+
+def token_batches(lengths: NDArray[np.int64], tokens: int) -> Iterator[NDArray[np.int64]]:
+    """Longest first, each batch holding about `tokens`."""
+    order = np.argsort(-lengths, kind="stable")
+    start = 0
+    while start < len(order):
+        size = max(1, tokens // lengths[order[start]])
+        yield order[start : start + size]
+        start += size

@@ -1,0 +1,90 @@
+"""Loads models and tokenizers, and refuses those that would load as something else."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+from transformers.utils import cached_file
+from transformers.utils import logging as transformers_logging
+
+from camo_datasets.errors import CamoError
+from camo_datasets.models.classifier import Classifier
+from camo_datasets.models.devices import best_device
+from camo_datasets.restore import RESTORER_FILE, Restorer
+
+_DROPOUTS = ("dropout", "dropout_rate", "hidden_dropout", "hidden_dropout_prob", "resid_pdrop")
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    """Loads quietly, since we check the weights ourselves, and turns a failure into a message."""
+    verbosity, bars = transformers_logging.get_verbosity(), transformers_logging.is_progress_bar_enabled()
+    transformers_logging.set_verbosity_error()
+    transformers_logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        advice = " If you trust its code, pass --trust-remote-code." if "trust_remote_code" in str(error) else ""
+        raise CamoError(f"The model {name} can't be loaded: {str(error).splitlines()[0]}{advice}") from None
+    finally:
+        transformers_logging.set_verbosity(verbosity)
+        if bars:
+            transformers_logging.enable_progress_bar()
+
+
+def load_tokenizer(name: str, *, trust_remote_code: bool = False) -> Any:
+    with _loading(name):
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=trust_remote_code)
+    if len(tokenizer) <= len(tokenizer.all_special_ids):  # What a folder with no tokenizer files silently gives.
+        raise CamoError(f"The model {name} has no tokenizer. Save it there with tokenizer.save_pretrained.")
+    return tokenizer
+
+
+def load_for_training(
+    name: str, classes: Sequence[str], *, dropout: float | None = None, trust_remote_code: bool = False
+) -> Any:
+    """A model with a head for `classes`, in 32 bits whatever its checkpoint holds."""
+    with _loading(name):
+        config = AutoConfig.from_pretrained(name, trust_remote_code=trust_remote_code)
+        config.id2label = dict(enumerate(classes))
+        config.label2id = {label: index for index, label in enumerate(classes)}
+        config.problem_type = "single_label_classification"
+        if dropout is not None:
+            config.update({setting: dropout for setting in _DROPOUTS if hasattr(config, setting)})
+        return AutoModelForSequenceClassification.from_pretrained(
+            name, config=config, dtype=torch.float32, ignore_mismatched_sizes=True, trust_remote_code=trust_remote_code
+        )
+
+
+def _find_restorer(name: str) -> Restorer | None:
+    # A Hub that can't be reached is an error here: without its restorer, the model would silently be another.
+    found = cached_file(name, RESTORER_FILE, _raise_exceptions_for_missing_entries=False)
+    return Restorer.load(Path(found).parent) if found else None
+
+
+def load_classifier(
+    name: str | os.PathLike[str],
+    *,
+    device: str | None = None,
+    max_length: int | None = None,
+    trust_remote_code: bool = False,
+) -> Classifier:
+    """Loads a trained model from a folder or the Hub, with its restorer if it was saved with one."""
+    name = os.fspath(name)
+    with _loading(name):
+        model, loaded = AutoModelForSequenceClassification.from_pretrained(
+            name, dtype=torch.float32, trust_remote_code=trust_remote_code, output_loading_info=True
+        )
+        restorer = _find_restorer(name)
+    if loaded["missing_keys"]:
+        raise CamoError(f"{name} is not a trained classifier: it has no weights for {min(loaded['missing_keys'])}.")
+    tokenizer = load_tokenizer(name, trust_remote_code=trust_remote_code)
+    try:
+        model.to(device or best_device())
+    except (RuntimeError, AssertionError) as error:
+        raise CamoError(f"The model can't be put on the device {device or best_device()}: {error}") from None
+    return Classifier(model, tokenizer, restorer, max_length=max_length)
