@@ -66,6 +66,13 @@ def test_each_architecture_trains_is_swept_and_loads_in_stock_transformers(tiny_
     assert together == pytest.approx([classifier(text)[0]["score"] for text in AWKWARD], abs=1e-5)
 
 
+def test_a_model_saved_over_a_robust_one_does_not_inherit_its_restorer(make_trainer, tmp_path):
+    make_trainer(regime="robust").save_model()
+    assert load_classifier(tmp_path).restorer is not None
+    make_trainer(regime="naive").save_model()
+    assert load_classifier(tmp_path).restorer is None
+
+
 def test_static_and_dynamic_differ_only_in_the_redrawing(tmp_path, demo):
     texts, rows = list(demo["train"]["text"]), range(len(demo["train"]))
     naive, static, dynamic = (
