@@ -3,7 +3,7 @@
 import platform
 from importlib.metadata import version
 
-VERSION = "0.1.0"
+VERSION = "0.1.1"
 
 _LIBRARIES = ("accelerate", "augly", "datasets", "numpy", "pyphen", "tokenizers", "torch", "transformers", "wordfreq")
 

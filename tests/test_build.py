@@ -21,6 +21,7 @@ from camo_datasets.corpora import corpus
 from camo_datasets.engine import PAPER_LEVELS
 from camo_datasets.folder import building, writing
 from camo_datasets.folder.cards import Card, code
+from camo_datasets.version import VERSION
 
 COLUMNS = ["id", "text", "label", "original_text", "camouflaged", "edits"]
 
@@ -77,7 +78,7 @@ def test_the_default_configs_have_the_builders_rows_and_a_card(out):
         ours, theirs = (datasets.load_dataset(path, name) for path in (str(out), "camo"))
         assert [(one.features, one[:]) for one in ours.values()] == [(one.features, one[:]) for one in theirs.values()]
     changed = [row for split in ours.values() for row in split.to_list() if row["camouflaged"]]
-    for text in ("Content warning", "model-labelled", "Apache-2.0", "camo 0.1.0, seed 0", "up to 20 keywords"):
+    for text in ("Content warning", "model-labelled", "Apache-2.0", f"camo {VERSION}, seed 0", "up to 20 keywords"):
         assert text in card(out)
     assert f"| `demo-l3-v2-p100` | 100% | {len(changed):,} |" in card(out) and changed[0]["text"] in card(out)
 

@@ -48,7 +48,8 @@ class CamoConfig(TrainingArguments):
         self.use_cpu: bool = device.type == "cpu"
         if self.use_cpu:
             self.dataloader_pin_memory = False
-        if self.mixed_precision and not (self.bf16 or self.fp16):
+        # The parent class turns the field into "no", "bf16" or "fp16", which is what a copy is then given.
+        if self.mixed_precision not in (False, "no") and not (self.bf16 or self.fp16):
             self.bf16: bool = fast_dtype(device) == torch.bfloat16
             self.fp16: bool = fast_dtype(device) == torch.float16
         if self.load_best_model_at_end and self.metric_for_best_model is None:

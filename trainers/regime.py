@@ -37,10 +37,9 @@ def _train(model: str, corpus: Corpus, recipe: Recipe, config: CamoConfig, trust
     """The trainer with its best checkpoint loaded, and the state of its training."""
     checkpoint, state = _last_checkpoint(Path(config.output_dir)) or (None, {})
     finished = checkpoint and state["stateful_callbacks"]["TrainerControl"]["args"]["should_training_stop"]
-    weights = f"{config.output_dir}/checkpoint-{state['best_global_step']}" if finished else model
     set_seed(config.seed)
     trainer = CamoTrainer(
-        load_for_training(weights, corpus.classes, dropout=recipe.dropout, trust_remote_code=trusted),
+        load_for_training(model, corpus.classes, dropout=recipe.dropout, trust_remote_code=trusted),
         config,
         train_dataset=replace(corpus, splits={"train": corpus.splits["train"]}),
         eval_dataset=replace(corpus, splits={"validation": corpus.splits["validation"]}),
@@ -50,13 +49,17 @@ def _train(model: str, corpus: Corpus, recipe: Recipe, config: CamoConfig, trust
     trainer.remove_callback(PrinterCallback)
     if trainer.pop_callback(ProgressCallback):
         trainer.add_callback(_Bars())
-    if not finished:
+    if finished:
+        best = f"{config.output_dir}/checkpoint-{state['best_global_step']}"
+        trainer.model.load_state_dict(load_for_training(best, corpus.classes, trust_remote_code=trusted).state_dict())
+    else:
         trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
         state = asdict(trainer.state)
     return trainer, state
 
 
-def _details(config: CamoConfig, state: dict[str, Any], seconds: float) -> dict[str, Any]:
+def _details(trainer: CamoTrainer, state: dict[str, Any], seconds: float) -> dict[str, Any]:
+    config = trainer.args
     return {
         "regime": config.regime,
         "seed": config.seed,
@@ -64,7 +67,7 @@ def _details(config: CamoConfig, state: dict[str, Any], seconds: float) -> dict[
         "best_step": state["best_global_step"],
         "validation_f1": state["best_metric"],
         "device": config.device.type,
-        "precision": "bf16" if config.bf16 else "fp16" if config.fp16 else "fp32",
+        "precision": trainer.precision,
         "seconds": round(seconds),
         "versions": library_versions(),
     }
@@ -73,7 +76,7 @@ def _details(config: CamoConfig, state: dict[str, Any], seconds: float) -> dict[
 def train_and_score(name: str, model: str, suite: Suite, recipe: Recipe, config: CamoConfig, trusted: bool) -> Report:
     start = time.monotonic()
     trainer, state = _train(model, suite.corpus, recipe, config, trusted)
-    details = _details(config, state, time.monotonic() - start)
+    details = _details(trainer, state, time.monotonic() - start)
     saved = Path(config.output_dir).with_name(MODEL_FOLDER)
     trainer.save_model(str(saved))
     if config.should_save:

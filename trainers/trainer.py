@@ -16,7 +16,15 @@ from camo_datasets.corpora import load_corpus, split_options
 from camo_datasets.engine import Level
 from camo_datasets.errors import CamoError
 from camo_datasets.evaluation import DEFAULT_LEVELS, Judge, Matching, Suite, classifier_subject, evaluate
-from camo_datasets.models import Classifier, Encoder, load_for_training, load_tokenizer
+from camo_datasets.models import (
+    Classifier,
+    Encoder,
+    Exact,
+    in_32_bits,
+    load_for_training,
+    load_tokenizer,
+    needs_32_bits,
+)
 from camo_datasets.restore import RESTORER_FILE, Restorer
 from camo_datasets.results import Report
 from camo_datasets.scoring import f1_macro
@@ -92,6 +100,21 @@ class CamoTrainer(Trainer):
         self.model_accepts_loss_kwargs = False  # A classifier's loss is a mean over its batch, whatever it is passed.
         if epochs:
             self.add_callback(epochs.epoch.callback())
+        self._exact = self._try_precision()
+
+    def _try_precision(self) -> Exact:
+        dtype = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(self.accelerator.mixed_precision)
+        is_sharded = self.is_deepspeed_enabled or self.is_fsdp_enabled
+        if dtype is None or self.model.dtype != torch.float32 or is_sharded:
+            return "nothing"
+        return needs_32_bits(self.model, self._encoder, dtype, training=True)
+
+    @property
+    def precision(self) -> str:
+        """What training computes in, such as "fp32" or "bf16, attention in fp32"."""
+        if self.accelerator.mixed_precision == "no" or self._exact == "everything":
+            return "fp32"
+        return self.accelerator.mixed_precision + ", attention in fp32" * (self._exact == "attention")
 
     def _validation(self, data: Any) -> list[Example]:
         texts, labels = self._head.rows(read_split(data, self.args))
@@ -120,12 +143,17 @@ class CamoTrainer(Trainer):
 
     def training_step(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
         step = super().training_step
-        if not self.args.use_cpu:
-            return step(model, inputs, *args, **kwargs)
-        *first_parts, last_part = in_parts(inputs)
-        with self.accelerator.no_sync(model):  # Each process has its own number of parts.
-            loss = sum(step(model, part, *args, **kwargs) for part in first_parts)
-        return loss + step(model, last_part, *args, **kwargs)
+        *first_parts, last_part = in_parts(inputs) if self.args.use_cpu else [inputs]
+        with in_32_bits(self.model, self._exact):
+            if not first_parts:
+                return step(model, last_part, *args, **kwargs)
+            with self.accelerator.no_sync(model):  # Each process has its own number of parts.
+                loss = sum(step(model, part, *args, **kwargs) for part in first_parts)
+            return loss + step(model, last_part, *args, **kwargs)
+
+    def prediction_step(self, *args: Any, **kwargs: Any) -> Any:
+        with in_32_bits(self.model, self._exact):
+            return super().prediction_step(*args, **kwargs)
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, **kwargs: Any) -> Any:
         share = inputs.pop("share", 1)

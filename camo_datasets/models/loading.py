@@ -13,7 +13,7 @@ from transformers.utils import logging as transformers_logging
 
 from camo_datasets.errors import CamoError
 from camo_datasets.models.classifier import Classifier
-from camo_datasets.models.devices import best_device
+from camo_datasets.models.precision import best_device
 from camo_datasets.restore import RESTORER_FILE, Restorer
 
 _DROPOUTS = ("dropout", "dropout_rate", "hidden_dropout", "hidden_dropout_prob", "resid_pdrop")

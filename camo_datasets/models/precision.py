@@ -1,0 +1,92 @@
+"""Where a model runs, and how much of it can run in 16 bits.
+
+Most models lose nothing that matters. Some do: Pythia's attention scores are so large that rounding them leaves little
+of its gradient. So each model is tried, and keeps in 32 bits as much as it needs.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, Literal
+
+import torch
+
+from camo_datasets.models.encoding import Encoder
+
+Exact = Literal["nothing", "attention", "everything"]  # What stays in 32 bits.
+
+_TRIAL_TEXTS = (
+    "The council says that the bridge will reopen on Monday, after 14 months of repairs and two failed inspections.",
+    "@USER what a p4th3t1c exc-use, n0body bel!eves a w.o.r.d that y0u or your fr1ends say about the v@cc1ne #fake",
+    "Thanks to everyone who came along last night! It was a lovely evening, and we hope to see you all again soon.",
+    "Only a complete fool would write this rubbish. Do us all a favour, delete your account and never come back.",
+)
+# Relative errors. BERT, GPT-2 and T5 have about 0.01 and 0.005; Pythia-70m, wholly in 16 bits, has over 6 and 0.025.
+_GRADIENT_TOLERANCE = 0.1
+_LOGIT_TOLERANCE = 0.015
+
+
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def fast_dtype(device: torch.device) -> torch.dtype | None:
+    """The 16-bit type that this device computes natively, if any."""
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    return torch.bfloat16 if device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16") else None
+
+
+def _widened(value: Any) -> Any:
+    return value.float() if isinstance(value, torch.Tensor) and value.is_floating_point() else value
+
+
+@contextmanager
+def in_32_bits(model: Any, exact: Exact) -> Iterator[None]:
+    """Turns autocast off in those parts of the model. Hooks do it, since they follow a model onto several GPUs."""
+
+    def enter(module: Any, args: Any, kwargs: Any) -> Any:
+        module.was_autocast = torch.is_autocast_enabled(device)
+        torch.set_autocast_enabled(device, False)
+        return tuple(map(_widened, args)), {name: _widened(value) for name, value in kwargs.items()}
+
+    def leave(module: Any, *_: Any) -> None:
+        torch.set_autocast_enabled(device, vars(module).pop("was_autocast"))
+
+    with ExitStack() as hooks:
+        if exact != "nothing":
+            device = model.device.type
+            for module in model.modules():
+                if exact == "everything" or type(module).__name__.endswith("Attention"):
+                    hooks.enter_context(module.register_forward_pre_hook(enter, with_kwargs=True))
+                    hooks.enter_context(module.register_forward_hook(leave, always_call=True))
+        yield
+
+
+@contextmanager
+def evaluating(model: Any) -> Iterator[None]:
+    was_training = model.training
+    model.eval()
+    try:
+        yield
+    finally:
+        model.train(was_training)
+
+
+def needs_32_bits(model: Any, encoder: Encoder, dtype: torch.dtype, *, training: bool) -> Exact:
+    """The least that must stay in 32 bits for a sound gradient or, if not `training`, for sound logits."""
+    inputs = {name: value.to(model.device) for name, value in encoder.pad(encoder.encode(_TRIAL_TEXTS)).items()}
+    weights = [weight for weight in model.parameters() if training and weight.requires_grad]
+
+    def trial(exact: Exact) -> Sequence[torch.Tensor]:
+        with evaluating(model), in_32_bits(model, exact), torch.set_grad_enabled(bool(weights)):
+            with torch.autocast(model.device.type, dtype):
+                outputs = model(**inputs)
+            logits = (outputs["logits"] if isinstance(outputs, Mapping) else outputs[0]).float()
+            return torch.autograd.grad(logits[:, 0].sum(), weights, materialize_grads=True) if weights else [logits]
+
+    truth, norm = trial("everything"), torch.nn.utils.get_total_norm
+    allowed = norm(truth) * (_GRADIENT_TOLERANCE if weights else _LOGIT_TOLERANCE)
+    for exact in ("nothing", "attention"):
+        if norm([found.dist(true) for found, true in zip(trial(exact), truth, strict=True)]) <= allowed:
+            return exact
+    return "everything"
