@@ -20,6 +20,7 @@ from camo_datasets.evaluation import compare
 from camo_datasets.report import REPORT_FILES, draw_plots, named_apart, print_run, write_report
 from camo_datasets.report.comparison import differences
 from camo_datasets.report.flips import Flips, excerpt
+from camo_datasets.report.seeds import across_seeds
 from camo_datasets.report.table import visible
 from camo_datasets.report.verdict import verdict
 from camo_datasets.results import Run
@@ -167,6 +168,25 @@ def test_runs_are_paired_only_on_the_same_tests(page_text):
     second.reports[0].harmful = ["fine"]
     (paired,) = differences([first, second])
     assert set(paired.gaps) == {"f1", "reduction"}
+
+
+def test_a_regimes_seeds_are_summed_up_unless_one_collapsed(page_text, capsys):
+    run = audited(brittle)
+    (report,) = run.reports
+
+    def trained(regime, seed, f1, lost):
+        figures = {"f1": report.f1 | {"original": f1}, "reduction": report.reduction | {"l3-v2": lost, "average": lost}}
+        return replace(report, name=f"{regime}{seed}", details={"regime": regime, "seed": seed}, **figures)
+
+    run.reports = [trained("naive", 0, 0.8, 0.1), trained("naive", 1, 0.9, 0.2), trained("robust", 0, 0.8, 0.0)]
+    run.reports += [trained("static-75", 0, 0.8, 0.1), trained("static-75", 1, 0.4, None)]
+    naive, static = across_seeds(run).rows
+    assert naive[:4] + naive[-1:] == ["naive", "2", "0.850 ± 0.071", "0.720 ± 0.000", "15.0% ± 7.1"]
+    assert static[3] == static[-1] == "–"
+    print_run(run)
+    assert "15.0% ± 7.1" in capsys.readouterr().out
+    assert "15.0% ± 7.1" in page_text(run)
+    assert "training seeds" not in page_text(audited(brittle))
 
 
 def test_a_results_file_alone(page_text, tmp_path):

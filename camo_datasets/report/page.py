@@ -10,6 +10,7 @@ from camo_datasets.report import verdict
 from camo_datasets.report.comparison import differences, named_apart, same_tests
 from camo_datasets.report.flips import Flips
 from camo_datasets.report.plots import BY_LEVEL, BY_SHARE, draw_plots
+from camo_datasets.report.seeds import across_seeds
 from camo_datasets.report.table import levels_of, percent, reduction_columns, table_rows, visible
 from camo_datasets.results import Run
 
@@ -45,6 +46,7 @@ def _render(runs: Sequence[Run], plots: dict[str, bytes]) -> str:
         levels=levels_of(rows),
         columns=reduction_columns(rows),
         none_truncated=all(row.truncated and not any(row.truncated.values()) for row in rows),
+        seed_tables=[(run, table) for run in runs if (table := across_seeds(run)).rows],
         differences=list(differences(runs)),
         flips={one.name: Flips(one, one.predictions) for one in reports if one.predictions is not None},
         by_level=b64encode(plots[BY_LEVEL]).decode(),

@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from camo_datasets.errors import printable
+from camo_datasets.report.seeds import across_seeds
 from camo_datasets.report.table import percent, reduction_columns, table_rows, with_interval
 from camo_datasets.results import Report, Run
 
@@ -48,6 +49,8 @@ def _tables(run: Run) -> Iterable[Table]:
             for report in reports
         ),
     )
+    if (seeds := across_seeds(run)).rows:
+        yield _table("Over the training seeds: mean ± standard deviation", *seeds)
     if attacks := {report.name: report.attack for report in reports if report.attack}:
         counts = ["succeeded", "failed", "skipped", "queries"]
         budget = attacks[min(attacks)]["budget"]
