@@ -19,10 +19,11 @@ run() {
   pythia-constraint) camo sweep constraint --out "$out" --model EleutherAI/pythia-70m-deduped "${three[@]}" ;;
   t5-constraint)
     camo sweep constraint --out "$out" --model google-t5/t5-small "${three[@]}" \
-      --learning-rate 3e-4 --epochs 2 --train-limit 1000 --limit 300
+      --learning-rate 3e-4 --epochs 2 --train-limit 2400 --limit 600
     ;;
   attack-*)
-    camo audit "$runs/minilm-offenseval/${name#attack-}/model" --data offenseval --attack guided --levels wild --out "$out"
+    corpus=${corpus%%-*}
+    camo audit "$runs/minilm-$corpus/${name#"attack-$corpus-"}/model" --data "$corpus" --attack guided --levels wild --out "$out"
     ;;
   withheld-offenseval)
     python -c 'import sys; from camo_datasets import Restorer, audit
@@ -36,5 +37,5 @@ audit(sys.argv[1], "offenseval", restore=Restorer(alphabets=False), name="robust
 }
 
 [ $# -gt 0 ] || set -- {minilm,tiny}-{offenseval,constraint} {pythia,t5}-constraint \
-  attack-{naive,static-75,dynamic-75,robust} {withheld,toxicbert}-offenseval
+  attack-{offenseval,constraint}-{naive,dynamic-75,robust} attack-offenseval-static-75 {withheld,toxicbert}-offenseval
 for name in "$@"; do run "$name"; done
