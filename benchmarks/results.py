@@ -8,13 +8,14 @@ from statistics import mean
 
 from camo_datasets.engine import PAPER_LEVELS
 from camo_datasets.report import draw_plots
+from camo_datasets.report.seeds import across_seeds, camouflaged_f1
 from camo_datasets.report.table import percent, table_rows
 from camo_datasets.results import Report, Run
 from camo_datasets.variants import PERCENTS
 
 DOCS = Path(__file__).parent.parent / "docs"
 ARCHITECTURES = {"minilm": "encoder", "tiny": "encoder", "pythia": "decoder", "t5": "encoder-decoder"}
-PLOTTED = ("minilm-offenseval", "minilm-constraint")
+REGIMES = ["naive", *(f"{kind}-{share}" for kind in ("static", "dynamic") for share in PERCENTS), "robust"]
 COLUMNS = [*PAPER_LEVELS, "average", "augly"]
 
 Cells = Sequence[str]
@@ -22,6 +23,13 @@ Cells = Sequence[str]
 
 def load(name: str) -> Run:
     return Run.load(DOCS / "results" / f"{name}.json")
+
+
+def first_seed(name: str) -> list[Report]:
+    """A sweep's regimes in the paper's order, or an audit's reports."""
+    run = load(name)
+    named = {report.name: report for report in run.reports}
+    return [named[regime] for regime in REGIMES if regime in named] if run.kind == "sweep" else run.reports
 
 
 def markdown(header: Cells, rows: Iterable[Cells]) -> str:
@@ -50,7 +58,7 @@ def scores(name: str) -> str:
     with (DOCS / "results" / "paper-tables.csv").open(encoding="utf-8") as file:
         paper = {(row["architecture"], row["corpus"], row["regime"]): row for row in csv.DictReader(file)}
     rows = []
-    for report in table_rows([report for report in load(name).reports if not report.details.get("seed")]):
+    for report in table_rows(first_seed(name)):
         rows.append(cells(report))
         if theirs := paper.get((ARCHITECTURES.get(model), corpus, report.name)):
             rows.append(["↳ *paper*", *(f"*{theirs[column]}*" for column in ["original", *COLUMNS]), "", ""])
@@ -62,7 +70,7 @@ def moderation(*names: str) -> str:
     rows = [
         [name, report.name, *(with_interval(report, *figure) for figure in figures)]
         for name in names
-        for report in load(name).reports
+        for report in first_seed(name)
     ]
     return markdown(
         ["run", "model", "evaded, l3-v2", "newly flagged, l3-v2", "evaded, wild", "newly flagged, wild"], rows
@@ -81,16 +89,43 @@ def shares(*names: str) -> str:
 
 def attacks(*names: str) -> str:
     counts = ["succeeded", "failed", "skipped", "queries"]
-    reports = [report for name in names for report in load(name).reports]
-    rows = [[r.name, percent(r.attack["success_rate"]), *(f"{r.attack[count]:,}" for count in counts)] for r in reports]
-    return markdown(["model", "success", *counts], rows)
+    rows = []
+    for name in names:
+        attack = load(f"attack-{name}").reports[0].attack
+        rows.append([*name.split("-", 1), percent(attack["success_rate"]), *(f"{attack[count]:,}" for count in counts)])
+    return markdown(["corpus", "model", "success", *counts], rows)
+
+
+def gains(*names: str) -> str:
+    """Each NAME:REGIME's F1 minus naive's, paired on the test rows."""
+    tests = ["original", "l3-v2-p100", "augly-p100"]
+    rows = []
+    for name, regime in (pair.split(":") for pair in names):
+        gaps = load(name).differences[regime]["f1"]
+        rows.append([name, regime, *("{:+z.3f} ({:+z.3f} to {:+z.3f})".format(*gaps[test]) for test in tests)])
+    return markdown(["run", "F1 minus naive's", "plain", *tests[1:]], rows)
+
+
+def seeds(*names: str) -> str:
+    tables = {name: across_seeds(load(name)) for name in names}
+    return markdown(["run", *tables[names[0]].headers], ([name, *row] for name in names for row in tables[name].rows))
+
+
+def redrawing(*names: str) -> str:
+    """Dynamic's camouflaged F1 minus static's, at each share of training rows."""
+    rows = []
+    for name in names:
+        f1 = {report.name: camouflaged_f1(report) for report in first_seed(name)}
+        pairs = [(f1.get(f"dynamic-{share}"), f1.get(f"static-{share}")) for share in PERCENTS]
+        rows.append([name, *(f"{dynamic - static:+z.3f}" if dynamic and static else "" for dynamic, static in pairs)])
+    return markdown(["dynamic minus static", *(f"{share}%" for share in PERCENTS)], rows)
 
 
 def redraw(page: str) -> str:
     """Fills each `<!-- table NAME... -->` block with what the function `table` makes of those results files."""
-    tables = {table.__name__: table for table in (scores, moderation, shares, attacks)}
+    tables = {table.__name__: table for table in (scores, moderation, shares, attacks, gains, seeds, redrawing)}
     return re.sub(
-        r"(<!-- (\w+) ([\w -]+) -->\n).*?(<!-- end -->)",
+        r"(<!-- (\w+) ([\w :-]+) -->\n).*?(<!-- end -->)",
         lambda block: f"{block[1]}{tables[block[2]](*block[3].split())}\n{block[4]}",
         page,
         flags=re.DOTALL,
@@ -100,6 +135,5 @@ def redraw(page: str) -> str:
 if __name__ == "__main__":
     page = DOCS / "results.md"
     page.write_text(redraw(page.read_text("utf-8")), "utf-8")
-    for name in PLOTTED:
-        for file, image in draw_plots(load(name).reports).items():
-            (DOCS / "images" / f"{name}-{file}").write_bytes(image)
+    for name, file in re.findall(r"\(images/([\w-]+)-(f1_by_\w+\.png)\)", page.read_text("utf-8")):
+        (DOCS / "images" / f"{name}-{file}").write_bytes(draw_plots(first_seed(name))[file])

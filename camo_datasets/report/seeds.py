@@ -21,7 +21,7 @@ def _spread(values: Sequence[float | None], scale: int, form: str) -> str:
     return form.format(mean(found), stdev(found)) if len(found) == len(values) else "–"
 
 
-def _camouflaged_f1(report: Report) -> float | None:
+def camouflaged_f1(report: Report) -> float | None:
     """The mean F1 of the paper's 30 tests. A small reduction from a low start doesn't flatter it."""
     lost = report.reduction.get("average")
     return None if lost is None else report.f1["original"] * (1 - lost)
@@ -40,7 +40,7 @@ def across_seeds(run: Run) -> SeedTable:
             regime,
             str(len(reports)),
             _spread([report.f1["original"] for report in reports], 1, "{:.3f} ± {:.3f}"),
-            _spread([_camouflaged_f1(report) for report in reports], 1, "{:.3f} ± {:.3f}"),
+            _spread([camouflaged_f1(report) for report in reports], 1, "{:.3f} ± {:.3f}"),
             *(_spread([report.reduction[name] for report in reports], 100, "{:z.1f}% ± {:.1f}") for name in columns),
         ]
         for regime, reports in regimes.items()
