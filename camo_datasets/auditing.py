@@ -83,9 +83,9 @@ def audit(model: Any, data: Any, **options: Any) -> Report:
     """Scores `model` on `data`, plain and camouflaged.
 
     `model` is a Hub id, a folder, a pipeline, a scikit-learn estimator, or a callable from a list of texts to labels
-    or scores. `data` is a file, a Hub id, a built-in corpus, a Dataset or a DataFrame. The options are the flags of
-    `camo audit`. Nothing is written unless `out` names a folder. With `restore`, the report is of the model behind the
-    restorer, and its `unrestored` is of the model alone.
+    or scores. `data` is a file, a Hub id, a built-in corpus, a Dataset or a DataFrame. The options are those of
+    `run_audit`, with the data and camouflage options. Nothing is written unless `out` names a folder. With `restore`,
+    the report is of the model behind the restorer, and its `unrestored` is of the model alone.
     """
     run, _ = run_audit(model, data, **options)
     return replace(run.reports[-1], unrestored=run.reports[0] if len(run.reports) > 1 else None)

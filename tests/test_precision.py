@@ -54,6 +54,25 @@ def test_quick_scores_are_close_to_the_exact_ones(make_model, tiny_models, demo,
     assert not any(module._forward_hooks or module._forward_pre_hooks for module in scorer.model.modules())
 
 
+def test_a_fragile_model_can_be_compiled_or_evaluated_wholly_in_16_bits(make_model, demo, tmp_path):
+    config = CamoConfig(str(tmp_path), bf16=True, bf16_full_eval=True, gradient_checkpointing=True, disable_tqdm=True)
+    trainer = CamoTrainer(make_model("attention"), config, train_dataset=demo["validation"])
+    trainer.current_gradient_accumulation_steps = 1
+    model, batch = trainer.accelerator.prepare_model(trainer.model), next(iter(trainer.get_train_dataloader()))
+    plain, compiled = (
+        trainer.training_step(one, dict(batch)) for one in (model, torch.compile(model, backend="eager"))
+    )
+    torch.testing.assert_close(plain, compiled)
+    assert len(trainer.predict(demo["test"]).predictions) == 128
+
+
+def test_a_head_that_returns_a_tuple_is_tried_too(make_model, demo, tmp_path):
+    model = make_model("attention")
+    model.register_forward_hook(lambda module, inputs, outputs: (outputs.loss, outputs.logits))
+    trainer = CamoTrainer(model, CamoConfig(str(tmp_path), bf16=True), train_dataset=demo["validation"])
+    assert trainer.precision == "bf16, attention in fp32"
+
+
 def test_a_copy_of_a_config_in_32_bits_stays_so(tmp_path, monkeypatch):
     monkeypatch.setattr("camo_datasets.trainers.config.fast_dtype", lambda device: torch.bfloat16)
     assert CamoConfig(str(tmp_path)).bf16

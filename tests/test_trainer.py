@@ -5,7 +5,7 @@ from datasets import ClassLabel, Dataset, Features, Value, load_dataset
 from sklearn.metrics import f1_score
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, TrainingArguments, pipeline
 
-from camo_datasets import CamoError, Camouflager, audit
+from camo_datasets import CamoError, Camouflager, Restorer, audit
 from camo_datasets.evaluation import Subject
 from camo_datasets.evaluation.outputs import Outputs
 from camo_datasets.models import Classifier, Encoder, load_for_training
@@ -71,6 +71,24 @@ def test_a_model_saved_over_a_robust_one_does_not_inherit_its_restorer(make_trai
     assert load_classifier(tmp_path).restorer is not None
     make_trainer(regime="naive").save_model()
     assert load_classifier(tmp_path).restorer is None
+    assert (tmp_path / "restorer.json.old").is_file()
+
+
+def test_a_restorer_saved_ahead_of_its_model_stays(make_trainer, tmp_path):
+    Restorer().save(tmp_path)
+    make_trainer(regime="naive").save_model()
+    assert load_classifier(tmp_path).restorer == Restorer()
+
+
+def test_one_trainers_max_length_is_not_the_next_ones(tiny_models, tmp_path):
+    name, rows = str(tiny_models["encoder"]), Dataset.from_dict({"text": ["a " * 50] * 2, "label": [0, 1]})
+    tokenizer = AutoTokenizer.from_pretrained(name)
+    for limit, length in ((16, 16), (512, 52)):
+        config = CamoConfig(str(tmp_path), regime="naive", max_length=limit)
+        trainer = CamoTrainer(name, config, train_dataset=rows, processing_class=tokenizer)
+        assert len(trainer.train_dataset[0]["input_ids"]) == length
+    with pytest.raises(CamoError, match="model_init"):
+        CamoTrainer(model_init=list)
 
 
 def test_static_and_dynamic_differ_only_in_the_redrawing(tmp_path, demo):

@@ -1,8 +1,9 @@
 """A `Trainer` that camouflages its training data, and scores its model under camouflage."""
 
+import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from dataclasses import fields, replace
 from functools import partial
@@ -11,6 +12,7 @@ from typing import Any
 
 import torch
 from transformers import DataCollatorWithPadding, Trainer, TrainingArguments, default_data_collator, set_seed
+from transformers.utils import CONFIG_NAME
 
 from camo_datasets.corpora import load_corpus, split_options
 from camo_datasets.engine import Level
@@ -32,6 +34,8 @@ from camo_datasets.trainers.config import CamoConfig
 from camo_datasets.trainers.cpu import QuickDropout, in_parts, plain_attention
 from camo_datasets.trainers.epochs import Collator, Draws, Epochs, Example, encode
 from camo_datasets.trainers.rows import Head, read_split
+
+logger = logging.getLogger(__name__)
 
 
 def _as_config(args: TrainingArguments | None) -> CamoConfig:
@@ -59,7 +63,7 @@ class CamoTrainer(Trainer):
 
     def __init__(
         self,
-        model: Any,
+        model: Any = None,
         args: TrainingArguments | None = None,
         data_collator: Any = None,
         train_dataset: Any = None,
@@ -72,6 +76,8 @@ class CamoTrainer(Trainer):
     ) -> None:
         args = _as_config(args)
         self.args: CamoConfig = args
+        if model is None:
+            raise CamoError("CamoTrainer needs the model itself or its name, so it can't use model_init.")
         if not (data_collator in (None, default_data_collator) or isinstance(data_collator, DataCollatorWithPadding)):
             raise CamoError("CamoTrainer pads its own batches, so it can't use a custom data_collator.")
         training = None if train_dataset is None else read_split(train_dataset, args)
@@ -81,7 +87,8 @@ class CamoTrainer(Trainer):
             set_seed(args.seed)  # For the new head.
             model = load_for_training(os.fspath(model), training.classes)
         self._head = Head([model.config.id2label[index] for index in range(model.config.num_labels)])
-        tokenizer = processing_class or load_tokenizer(model.name_or_path)
+        # A copy, or this trainer's max_length would become the limit of the next one with the same tokenizer.
+        tokenizer = copy(processing_class) if processing_class else load_tokenizer(model.name_or_path)
         self._encoder = Encoder(tokenizer, model.config, args.max_length)
         tokenizer.model_max_length, tokenizer.padding_side = self._encoder.max_length, "right"
 
@@ -104,10 +111,10 @@ class CamoTrainer(Trainer):
 
     def _try_precision(self) -> Exact:
         dtype = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(self.accelerator.mixed_precision)
-        is_sharded = self.is_deepspeed_enabled or self.is_fsdp_enabled
-        if dtype is None or self.model.dtype != torch.float32 or is_sharded:
+        if dtype is None or self.is_deepspeed_enabled or self.is_fsdp_enabled:
             return "nothing"
-        return needs_32_bits(self.model, self._encoder, dtype, training=True)
+        with self._training_attention():
+            return needs_32_bits(self.model, self._encoder, dtype, training=self.train_dataset is not None)
 
     @property
     def precision(self) -> str:
@@ -137,8 +144,11 @@ class CamoTrainer(Trainer):
         # Gradient checkpointing repeats dropout in the backward pass, where it would be the stock one.
         return self.args.use_cpu and not (self.args.gradient_checkpointing or self.model.is_activation_checkpointing)
 
+    def _training_attention(self) -> AbstractContextManager[None]:
+        return plain_attention(self.model) if self._uses_cpu_shortcuts else nullcontext()
+
     def train(self, *args: Any, **kwargs: Any) -> Any:
-        with plain_attention(self.model) if self._uses_cpu_shortcuts else nullcontext():
+        with self._training_attention():
             return super().train(*args, **kwargs)
 
     def training_step(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
@@ -162,12 +172,15 @@ class CamoTrainer(Trainer):
         return (loss * share, outputs) if return_outputs else loss * share
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
-        super().save_model(output_dir, _internal_call)
         folder = Path(output_dir or self.args.output_dir)
-        if self.args.should_save and self.restorer:
+        # `load_classifier` would apply the restorer of the model that is being replaced to this one.
+        inherits = not self.restorer and all((folder / file).is_file() for file in (CONFIG_NAME, RESTORER_FILE))
+        if inherits and self.args.should_save:
+            kept = (folder / RESTORER_FILE).replace(folder / f"{RESTORER_FILE}.old")
+            logger.warning("This model has no restorer. That of the model it replaces is now %s.", kept)
+        super().save_model(output_dir, _internal_call)
+        if self.restorer and self.args.should_save:
             self.restorer.save(folder)
-        elif self.args.should_save:  # The restorer of a model that was saved here before would be loaded with this one.
-            (folder / RESTORER_FILE).unlink(missing_ok=True)
 
     def sweep(self, test_split: Any, *, levels: Sequence[str | Level] = DEFAULT_LEVELS, **options: Any) -> Report:
         """Scores the model on the split: plain, and at each level and share. It takes data and camouflage options."""

@@ -6,6 +6,7 @@ of its gradient. So each model is tried, and keeps in 32 bits as much as it need
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any, Literal
 
 import torch
@@ -40,25 +41,28 @@ def _widened(value: Any) -> Any:
     return value.float() if isinstance(value, torch.Tensor) and value.is_floating_point() else value
 
 
+@torch.compiler.disable
+def _leave_autocast(device: str, module: Any, args: Any, kwargs: Any) -> Any:
+    module.was_autocast = torch.is_autocast_enabled(device)
+    torch.set_autocast_enabled(device, False)
+    return tuple(map(_widened, args)), {name: _widened(value) for name, value in kwargs.items()}
+
+
+@torch.compiler.disable
+def _resume_autocast(device: str, module: Any, *_: Any) -> None:
+    torch.set_autocast_enabled(device, vars(module).pop("was_autocast"))
+
+
 @contextmanager
 def in_32_bits(model: Any, exact: Exact) -> Iterator[None]:
     """Turns autocast off in those parts of the model. Hooks do it, since they follow a model onto several GPUs."""
-
-    def enter(module: Any, args: Any, kwargs: Any) -> Any:
-        module.was_autocast = torch.is_autocast_enabled(device)
-        torch.set_autocast_enabled(device, False)
-        return tuple(map(_widened, args)), {name: _widened(value) for name, value in kwargs.items()}
-
-    def leave(module: Any, *_: Any) -> None:
-        torch.set_autocast_enabled(device, vars(module).pop("was_autocast"))
-
     with ExitStack() as hooks:
-        if exact != "nothing":
-            device = model.device.type
+        if exact != "nothing" and model.dtype == torch.float32:  # `bf16_full_eval` casts the weights themselves.
+            before, after = (partial(hook, model.device.type) for hook in (_leave_autocast, _resume_autocast))
             for module in model.modules():
                 if exact == "everything" or type(module).__name__.endswith("Attention"):
-                    hooks.enter_context(module.register_forward_pre_hook(enter, with_kwargs=True))
-                    hooks.enter_context(module.register_forward_hook(leave, always_call=True))
+                    hooks.enter_context(module.register_forward_pre_hook(before, with_kwargs=True))
+                    hooks.enter_context(module.register_forward_hook(after, always_call=True))
         yield
 
 
@@ -74,14 +78,18 @@ def evaluating(model: Any) -> Iterator[None]:
 
 def needs_32_bits(model: Any, encoder: Encoder, dtype: torch.dtype, *, training: bool) -> Exact:
     """The least that must stay in 32 bits for a sound gradient or, if not `training`, for sound logits."""
+    if model.dtype != torch.float32 or "flash" in str(model.config._attn_implementation):
+        return "nothing"  # It can't run in 32 bits.
     inputs = {name: value.to(model.device) for name, value in encoder.pad(encoder.encode(_TRIAL_TEXTS)).items()}
+    if training:  # A head of the user's own may insist on them.
+        inputs["labels"] = torch.zeros(len(_TRIAL_TEXTS), dtype=torch.int64, device=model.device)
     weights = [weight for weight in model.parameters() if training and weight.requires_grad]
 
     def trial(exact: Exact) -> Sequence[torch.Tensor]:
         with evaluating(model), in_32_bits(model, exact), torch.set_grad_enabled(bool(weights)):
             with torch.autocast(model.device.type, dtype):
                 outputs = model(**inputs)
-            logits = (outputs["logits"] if isinstance(outputs, Mapping) else outputs[0]).float()
+            logits = (outputs["logits"] if isinstance(outputs, Mapping) else outputs[int(training)]).float()
             return torch.autograd.grad(logits[:, 0].sum(), weights, materialize_grads=True) if weights else [logits]
 
     truth, norm = trial("everything"), torch.nn.utils.get_total_norm
