@@ -47,13 +47,14 @@ def readme(sweep_run, demo, tmp_path):
 
 
 def test_the_readmes_python_runs(readme, data_dir):
-    namespace = {}
+    names = {}
     for snippet in re.findall(r"```python\n(.*?)```", readme, re.DOTALL):
-        exec(snippet, namespace)
+        exec(snippet, namespace := {})  # Each stands alone.
+        names |= namespace
         for call, shown in re.findall(r"^(\S.*\.text) +# ('.*')$", snippet, re.MULTILINE):
             assert repr(eval(call, namespace)) == shown
-    assert namespace["dataset"].num_rows["test"] == 860
-    assert namespace["report"].rows == 128
+    assert names["dataset"].num_rows["test"] == 860
+    assert names["report"].rows == 128
 
 
 def test_the_readmes_commands_run(readme, data_dir, tiny_models):
