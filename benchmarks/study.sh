@@ -19,11 +19,13 @@ run() {
   pythia-constraint) camo sweep constraint --out "$out" --model EleutherAI/pythia-70m-deduped "${three[@]}" ;;
   t5-constraint)
     camo sweep constraint --out "$out" --model google-t5/t5-small "${three[@]}" \
-      --learning-rate 3e-4 --epochs 2 --train-limit 2400 --limit 600
+      --learning-rate 3e-4 --epochs 2 --train-limit 1600 --limit 500
     ;;
   attack-*)
     corpus=${corpus%%-*}
-    camo audit "$runs/minilm-$corpus/${name#"attack-$corpus-"}/model" --data "$corpus" --attack guided --levels wild --out "$out"
+    local attack=(camo audit "$runs/minilm-$corpus/${name#"attack-$corpus-"}/model" --data "$corpus" --attack guided)
+    [ "$corpus" = offenseval ] || attack+=(--limit 600)
+    "${attack[@]}" --levels wild --out "$out"
     ;;
   withheld-offenseval)
     python -c 'import sys; from camo_datasets import Restorer, audit
