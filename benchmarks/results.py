@@ -11,11 +11,12 @@ from camo_datasets.report import draw_plots
 from camo_datasets.report.seeds import across_seeds, camouflaged_f1
 from camo_datasets.report.table import percent, table_rows
 from camo_datasets.results import Report, Run
+from camo_datasets.trainers.config import PAPER_REGIMES
 from camo_datasets.variants import PERCENTS
 
 DOCS = Path(__file__).parent.parent / "docs"
 ARCHITECTURES = {"minilm": "encoder", "tiny": "encoder", "pythia": "decoder", "t5": "encoder-decoder"}
-REGIMES = ["naive", *(f"{kind}-{share}" for kind in ("static", "dynamic") for share in PERCENTS), "robust"]
+REGIMES = [*PAPER_REGIMES, "robust"]
 COLUMNS = [*PAPER_LEVELS, "average", "augly"]
 
 Cells = Sequence[str]

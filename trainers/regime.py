@@ -49,7 +49,7 @@ def _train(model: str, corpus: Corpus, recipe: Recipe, config: CamoConfig, trust
     trainer.remove_callback(PrinterCallback)
     if trainer.pop_callback(ProgressCallback):
         trainer.add_callback(_Bars())
-    if finished:
+    if finished:  # Only now, so that the precision is tried on the weights that training started from.
         best = f"{config.output_dir}/checkpoint-{state['best_global_step']}"
         trainer.model.load_state_dict(load_for_training(best, corpus.classes, trust_remote_code=trusted).state_dict())
     else:

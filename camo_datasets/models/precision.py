@@ -21,7 +21,7 @@ _TRIAL_TEXTS = (
     "Thanks to everyone who came along last night! It was a lovely evening, and we hope to see you all again soon.",
     "Only a complete fool would write this rubbish. Do us all a favour, delete your account and never come back.",
 )
-# Relative errors. BERT, GPT-2 and T5 have about 0.01 and 0.005; Pythia-70m, wholly in 16 bits, has over 6 and 0.025.
+# Relative errors. BERT, GPT-2 and T5 have about 0.01 and 0.005; Pythia-70m, wholly in 16 bits, has over 1 and 0.025.
 _GRADIENT_TOLERANCE = 0.1
 _LOGIT_TOLERANCE = 0.015
 
