@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint platforms benchmark
 
 demo: $(READY)
 	$(BIN)/camo sweep demo
@@ -15,6 +15,15 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Resolves the dependencies for Windows and macOS from wheels alone, bar iopath, which is plain Python.
+# `pip download --platform` can't: it reads environment markers for this machine, and so asks for torch's Linux parts.
+platforms: $(READY)
+	$(BIN)/python -c "import importlib.metadata as m; print(*m.requires('camo-datasets'), sep='\n')" >.venv/requires.txt
+	for platform in windows aarch64-apple-darwin; do \
+	  MACOSX_DEPLOYMENT_TARGET=14.0 $(BIN)/uv pip compile -q --system-certs --python $(BIN)/python -c constraints.txt \
+	    --python-platform $$platform --only-binary :all: --no-binary iopath .venv/requires.txt >/dev/null || exit 1; \
+	done
 
 # yake is AGPL, so it is installed only to be timed.
 benchmark: $(READY)

@@ -12,6 +12,7 @@ from benchmarks.harness import CAMO, check, in_new_process, row, run_command, ti
 from benchmarks.measures import profile
 from camo_datasets import Camouflager, DynamicCamouflage
 from camo_datasets.engine import PAPER_LEVELS
+from camo_datasets.engine.private_import import private_import
 from camo_datasets.variants import PERCENTS
 
 PEER_SAMPLE = 500  # The peer keeps no cache of texts, so a sample gives its rate.
@@ -45,14 +46,10 @@ def _levels(work: str, texts: list[str], peer_rows: int) -> float:
 
 
 def _random_words(texts: list[str]) -> None:
-    import pylibmagic  # noqa: F401
-
-    # isort: split
-    import augly.text
     from nlpaug.augmenter import char
 
     peers = {
-        "AugLy": augly.text.replace_similar_chars,
+        "AugLy": private_import("augly.text.functional").replace_similar_chars,
         **{kind.__name__: kind().augment for kind in (char.OcrAug, char.KeyboardAug, char.RandomCharAug)},
     }
     rates = {name: len(texts) / timed(lambda run=run: run(texts))[0] for name, run in peers.items()}

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from camo_datasets.engine import Camouflager, Edit, Level, Rewrite, apply_edits
+from camo_datasets.engine.config import Camouflage
 from camo_datasets.engine.keywords import find_words
 from camo_datasets.engine.levels import get_level
-from camo_datasets.errors import CamoError
-from camo_datasets.variants import Camouflage
+from camo_datasets.errors import check_int
 
 Margins = NDArray[np.float64]  # Above 0 where the model flags the text.
 
@@ -28,8 +28,9 @@ class Budget:
     words: int = 3
 
     def __post_init__(self) -> None:
-        if self.queries < 4 or self.words < 1:
-            raise CamoError("An attack needs a budget of at least 4 queries and 1 word.")
+        vars(self).update(
+            queries=check_int("queries", self.queries, least=4), words=check_int("words", self.words, least=1)
+        )
 
 
 class Outcome(NamedTuple):

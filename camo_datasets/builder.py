@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
+from pathlib import Path
 from typing import Any, ClassVar
 
 import datasets
@@ -12,7 +13,8 @@ import pyarrow as pa
 from datasets.builder import Key
 from xxhash import xxh3_128
 
-from camo_datasets.corpora import Corpus, DataOptions, describe_dropped, load_corpus, split_options
+from camo_datasets.corpora import Corpus, DataOptions, load_corpus, split_options
+from camo_datasets.engine.camouflager import camouflager_for
 from camo_datasets.errors import CamoError
 from camo_datasets.tables import VariantTables, corpus_features, warn_if_few_changed
 from camo_datasets.variants import CORPORA, VARIANTS, parse_config
@@ -50,16 +52,17 @@ def _load(name: str, data_files: Any, options: DataOptions, seed: int) -> Corpus
             "The custom configs need data_files=, and only they take it. A built-in corpus takes data_dir=."
         )
 
-    def one_file(paths: Any) -> Any:
+    if data_files is None:
+        return load_corpus(name, options, seed=seed)
+
+    def under_data_dir(paths: Any) -> Any:
         if isinstance(paths, list | tuple):
-            if len(paths) != 1:
-                raise CamoError("data_files takes one file for each split.")
-            paths = paths[0]
-        return f"{options.data_dir}/{paths}" if options.data_dir and isinstance(paths, str) else paths
+            return [under_data_dir(path) for path in paths]
+        return Path(options.data_dir or "", Path(paths).expanduser()) if isinstance(paths, str) else paths
 
     if isinstance(data_files, Mapping):
-        return load_corpus({split: one_file(paths) for split, paths in data_files.items()}, options, seed=seed)
-    return load_corpus(name if data_files is None else one_file(data_files), options, seed=seed)
+        return load_corpus({split: under_data_dir(paths) for split, paths in data_files.items()}, options, seed=seed)
+    return load_corpus(under_data_dir(data_files), options, seed=seed)
 
 
 class Camo(datasets.ArrowBasedBuilder):
@@ -72,10 +75,13 @@ class Camo(datasets.ArrowBasedBuilder):
         upstream = {name: options.pop(name) for name in _BUILDER_OPTIONS if name in options}
         data_options, self._camouflage = split_options(options)
         if self._variant.percent:
-            self._camouflage.at(self._variant.level)  # One that isn't installed is refused before any work.
+            camouflager_for(
+                self._variant.level, self._camouflage
+            )  # One that isn't installed is refused before any work.
         self._corpus = _load(corpus, data_files, data_options, self._camouflage.seed)
-        if corpus == "custom" and self._corpus.dropped:
-            logger.warning(describe_dropped(self._corpus.dropped))
+        if corpus == "custom":
+            for remark in self._corpus.remarks:
+                logger.warning(remark)
         # The hash names the cache folder, so new data, settings or code never meet old rows.
         upstream["hash"] = xxh3_128(_code_digest() + f"{self._corpus.digest}{self._camouflage}".encode()).hexdigest()
         super().__init__(config_name=config_name, **upstream)

@@ -5,7 +5,7 @@ import os
 import re
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, get_origin
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -18,6 +18,8 @@ RESULTS_FILE = "results.json"
 PREDICTIONS_FILE = "predictions.parquet"
 MODEL_FOLDER = "model"
 WITH_RESTORER = " + restorer"  # Ends the name of an audit's second report.
+# What an audit needs, beside the model and the tests, to give the same scores.
+SCORING_SETTINGS = ("positive", "label_map", "threshold", "multi_label", "max_length")
 
 Figures = dict[str, float | None]
 Intervals = dict[str, dict[str, list[float]]]
@@ -70,6 +72,7 @@ class Report:
     @classmethod
     def from_dict(cls, scores: dict[str, Any]) -> "Report":
         report = cls(**scores)
+        _check_fields(report)
         report.unrestored = scores["unrestored"] and cls.from_dict(scores["unrestored"])
         return report
 
@@ -114,10 +117,29 @@ class Run:
             if (found := contents.pop("format_version")) > FORMAT_VERSION:
                 raise CamoError(f"{file} has format version {found}, which needs a newer camo.")
             run = cls(**contents | {"reports": list(map(Report.from_dict, contents["reports"]))})
-        except (OSError, json.JSONDecodeError, UnicodeError, KeyError, TypeError):
-            raise CamoError(f"{path} is not a run folder or a results file of camo's.") from None
+            _check_fields(run)
+        except (OSError, json.JSONDecodeError, UnicodeError, KeyError, TypeError, AttributeError):
+            raise CamoError(f"{path} is not a run folder or a results file of camo's, or it is damaged.") from None
         for report in run.reports:
             predictions = report_folder(file.parent, report.name) / PREDICTIONS_FILE
             if file.name == RESULTS_FILE and predictions.is_file():
-                report.predictions = pq.read_table(predictions)
+                report.predictions = _read_predictions(predictions, report)
         return run
+
+
+def _check_fields(stored: Any) -> None:
+    """Raises a TypeError if a field holds another kind of JSON value than it is declared with."""
+    for item in fields(stored):
+        kind = get_origin(item.type) or item.type
+        if kind in (str, int, bool, list, dict) and not isinstance(getattr(stored, item.name), kind):
+            raise TypeError(item.name)
+
+
+def _read_predictions(file: Path, report: Report) -> pa.Table:
+    try:
+        table = pq.read_table(file)
+        if "prediction" in table.column_names and len(table) >= report.rows * (1 + len(report.changed)):
+            return table
+    except (OSError, pa.ArrowException):
+        pass
+    raise CamoError(f"{file} is damaged or cut short. Delete it to keep the scores without their examples.")

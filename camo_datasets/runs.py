@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
@@ -40,10 +41,18 @@ def describe_model(model: Any) -> dict[str, str]:
     return {"model": _public_name(model), "model_digest": digest.hexdigest()[:16]}
 
 
+def _describe_data(data: Any) -> str:
+    if isinstance(data, list | tuple) and isinstance(data[0], str | os.PathLike):
+        return _describe_data(data[0]) + (f" and {len(data) - 1} more" if len(data) > 1 else "")
+    if not isinstance(data, str | os.PathLike):
+        return type(data).__name__
+    return Path(data).name if re.search(r"[*?[]", os.fspath(data)) else _public_name(data)
+
+
 def new_run(kind: str, model: Any, data: Any, suite: Suite, **settings: Any) -> Run:
     shared = {
         **describe_model(model),
-        "data": _public_name(data) if isinstance(data, str | os.PathLike) else type(data).__name__,
+        "data": _describe_data(data),
         "corpus": suite.corpus.name,
         "data_digest": suite.corpus.digest,
         "harmful": suite.corpus.harmful,
@@ -66,6 +75,8 @@ def earlier_run(run: Run, folder: Path) -> Run | None:
     """The run that is already in the folder, if any. One with other settings, or other files, is refused."""
     if (folder / RESULTS_FILE).exists():
         earlier = Run.load(folder)
+        if earlier.kind == "audit" and not earlier.reports:  # It was cut short, and has nothing to lose.
+            return None
         before, now = (one.settings | {"kind": one.kind} for one in (earlier, run))
         if differing := [key for key in now if before.get(key) != now[key]]:
             changes = "; ".join(f"{key} was {before.get(key)}, is {now[key]}" for key in differing[:3])

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from camo_datasets.corpora import Corpus, Rows
 from camo_datasets.engine import Rewrite
-from camo_datasets.engine.camouflager import no_collection
+from camo_datasets.engine.camouflager import camouflager_for
+from camo_datasets.engine.config import Camouflage
 from camo_datasets.errors import CamoError
-from camo_datasets.variants import FEW_CHANGED, Camouflage, Variant, row_ranks, selected
+from camo_datasets.variants import FEW_CHANGED, Variant, row_ranks, selected
 
 logger = logging.getLogger(__name__)
 
@@ -45,15 +46,14 @@ class VariantTables:
         self.schema = corpus_features(corpus).arrow_schema
         self._variants = variants
         self._ranks = row_ranks(len(corpus.splits[split]), camouflage.seed)
-        self._camouflagers = {level: camouflage.at(level) for level, percent in variants if percent}
+        self._camouflagers = {level: camouflager_for(level, camouflage) for level, percent in variants if percent}
 
     def selected(self, rows: Rows, percent: int) -> NDArray[np.bool_]:
         return selected(self._ranks[rows.start : rows.start + len(rows.texts)], len(self._ranks), percent)
 
     def _draw(self, level: str, rows: Rows, places: NDArray[np.int64]) -> tuple[pa.Array, pa.ListArray]:
         texts, keys = [rows.texts[place] for place in places.tolist()], (places + rows.start).tolist()
-        with no_collection():  # The records are gone before the collector could look through them.
-            return to_arrow(self._camouflagers[level].batch(texts, keys))
+        return to_arrow(self._camouflagers[level].batch(texts, keys))
 
     def of(self, rows: Rows) -> Iterator[tuple[Variant, pa.Table]]:
         """The rows in each variant. A level is drawn once for all its shares."""

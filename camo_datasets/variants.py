@@ -1,14 +1,13 @@
 """The names of configs and tests, and which rows each one camouflages."""
 
-from collections.abc import Iterable, Sequence, Set
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from camo_datasets.engine import LEVELS, PAPER_LEVELS, Camouflager, Level
+from camo_datasets.engine import LEVELS, PAPER_LEVELS
 from camo_datasets.errors import unknown
 
 CORPORA = ("offenseval", "constraint", "demo", "custom")
@@ -48,29 +47,6 @@ def parse_config(name: str, corpora: Sequence[str] = CORPORA) -> tuple[str, Vari
     if name not in configs:
         raise unknown("config", name, configs)
     return configs[name]
-
-
-@dataclass(frozen=True)
-class Camouflage:
-    """The settings that all variants of a corpus share. They are those of `Camouflager`."""
-
-    seed: int = 0
-    lang: str = "en"
-    keywords: str | Sequence[str] = "yake"
-    word_ratio: float | None = None
-    protect: str | Sequence[str] = ()
-
-    def __post_init__(self) -> None:
-        for name in ("keywords", "protect"):
-            if isinstance(value := getattr(self, name), Iterable) and not isinstance(value, str):
-                # As lists, because caches and results files go by how the settings print.
-                object.__setattr__(self, name, sorted(value) if isinstance(value, Set) else list(value))
-        self.at("l1-v1")  # Refuses bad settings before any work is done.
-
-    def at(self, level: str | Level) -> Camouflager:
-        if level == "augly":
-            return Camouflager(level, seed=self.seed, lang=self.lang, protect=self.protect)
-        return Camouflager(level, **asdict(self))
 
 
 def row_ranks(rows: int, seed: int | str) -> NDArray[np.int64]:

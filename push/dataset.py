@@ -7,7 +7,7 @@ from pathlib import Path
 from camo_datasets.errors import CamoError
 from camo_datasets.folder.building import read_folder
 from camo_datasets.folder.cards import CARD_FILE
-from camo_datasets.folder.dataset_card import dataset_card, other_configs
+from camo_datasets.folder.dataset_card import dataset_card, other_configs, unrecorded_configs
 from camo_datasets.folder.manifest import (
     DATA_FILE,
     MANIFEST_FILE,
@@ -48,7 +48,7 @@ def _notes(manifest: Manifest) -> list[str]:
 def push_dataset(
     folder: str | os.PathLike[str], repo: str, *, public: bool = False, dry_run: bool = False, token: str | None = None
 ) -> Push:
-    """Publishes a built folder's configs in one commit. The repository keeps its other configs and its card's text."""
+    """Publishes a built folder's configs. The repository keeps its other configs and its card's text."""
     repository, root = Repository(repo, "dataset", public, token), Path(folder).expanduser()
     manifest, card = read_folder(root)
     if not manifest:
@@ -56,6 +56,12 @@ def push_dataset(
     for path in data_files(manifest):
         if not is_intact(root, path):
             raise CamoError(f"{root / path} is missing, or has changed since it was built. Build the folder again.")
+    if lost := [
+        entry.get("config_name") for entry in unrecorded_configs(card, manifest, lambda path: (root / path).is_file())
+    ]:
+        raise CamoError(
+            f"{MANIFEST_FILE} has no record of {lost[:5]}. Build those configs again, or delete their folders."
+        )
     metadata = {key: value for key, value in card.metadata.items() if key not in ("configs", "dataset_info")}
 
     def plan(remote: Remote) -> Push:
@@ -63,7 +69,9 @@ def push_dataset(
         earlier = parse_manifest(remote.manifest, repo)
         merged = merge(earlier, manifest, remote.paths.__contains__)
         files: dict[str, Path | bytes] = {
-            CARD_FILE: dataset_card(remote.card.with_defaults(metadata).with_text_of(card), merged, repo, repo),
+            CARD_FILE: dataset_card(
+                remote.card.with_defaults(metadata).with_text_of(card), merged, remote.paths.__contains__, repo, repo
+            ),
             MANIFEST_FILE: dump_manifest(merged),
             **{path: root / path for path in data_files(manifest)},
         }

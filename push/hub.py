@@ -1,4 +1,4 @@
-"""The one way to the Hub: a check of who will see the repository, then a single commit."""
+"""The one way to the Hub: a check of who will see the repository, then one commit that switches to the new files."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -11,18 +11,12 @@ from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperation
 from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
 from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
-from camo_datasets.corpora import flag
-from camo_datasets.errors import CamoError
+from camo_datasets.errors import CamoError, check_bool, flag
 from camo_datasets.folder.cards import CARD_FILE, Card
-from camo_datasets.folder.manifest import MANIFEST_FILE
+from camo_datasets.folder.manifest import DATA_FILE, MANIFEST_FILE
+from camo_datasets.push.errors import explain
 
-_CAUSES = {
-    401: "The Hub refused the token. Run `hf auth login`, or set HF_TOKEN to a token that may write",
-    403: "The token has no permission to write to {repo}. Check the owner's name and the token's scope",
-    409: "{repo} exists, but the token has no permission to read it, or it was created just now",
-    412: "Someone else changed {repo} during the push",
-    429: "The Hub is limiting the rate of your requests. Wait a while",
-}
+_FILES_A_COMMIT = 90  # The Hub advises under 100.
 
 
 @dataclass(frozen=True)
@@ -51,6 +45,28 @@ class Remote:
     manifest: bytes | None = None
 
 
+def _in_commits(push: Push, remote: Remote) -> list[list[CommitOperation]]:
+    """One commit if that is small enough. Otherwise data files go ahead of the card, and old ones are deleted after it.
+
+    That is safe, since a data file's name holds its hash and nothing loads it until the card lists it.
+    """
+    data = [path for path in push.files if DATA_FILE.fullmatch(path)]
+    ahead: list[CommitOperation] = [
+        CommitOperationAdd(path, push.files[path]) for path in data if path not in remote.paths
+    ]
+    switch: list[CommitOperation] = [
+        CommitOperationAdd(path, file) for path, file in push.files.items() if path not in data
+    ]
+    deletions: list[CommitOperation] = [CommitOperationDelete(path) for path in push.deleted]
+    if not data or len(ahead + switch + deletions) <= _FILES_A_COMMIT:
+        return [ahead + switch + deletions]
+
+    def chunks(operations: list[CommitOperation]) -> list[list[CommitOperation]]:
+        return [operations[start : start + _FILES_A_COMMIT] for start in range(0, len(operations), _FILES_A_COMMIT)]
+
+    return [*chunks(ahead), switch, *chunks(deletions)]
+
+
 @dataclass(frozen=True)
 class Repository:
     repo: str
@@ -59,6 +75,7 @@ class Repository:
     token: str | None = field(repr=False)
 
     def __post_init__(self) -> None:
+        check_bool("public", self.public)
         try:
             validate_repo_id(self.repo)
             if "/" not in self.repo:
@@ -69,7 +86,7 @@ class Repository:
 
     def push(self, plan: Callable[[Remote], Push], message: str, *, dry_run: bool) -> Push:
         """Commits what `plan` makes of the repository's present state. A dry run makes no request at all."""
-        if dry_run:
+        if check_bool("dry_run", dry_run):
             return plan(Remote())
         if not (token := self.token or get_token()):
             raise CamoError("There is no Hub token. Run `hf auth login`, or set HF_TOKEN to a token that may write.")
@@ -83,12 +100,12 @@ class Repository:
                 raise CamoError(f"{self.repo} is public. To publish there for all to see, pass {flag('public')}.")
             remote = self._read(api, info.sha) if info else Remote()
         push = plan(remote)
-        operations: list[CommitOperation] = [
-            *(CommitOperationAdd(path, file) for path, file in push.files.items()),
-            *map(CommitOperationDelete, push.deleted),
-        ]
-        with self._explained(), self._existing(api, info.sha if info else None) as parent:
-            api.create_commit(self.repo, operations, commit_message=message, repo_type=self.kind, parent_commit=parent)
+        with self._explained(), self._existing(api, info.sha if info else None) as commits:
+            for operations in _in_commits(push, remote):
+                done = api.create_commit(
+                    self.repo, operations, commit_message=message, repo_type=self.kind, parent_commit=commits[-1]
+                )
+                commits.append(done.oid)
         prefix = "" if self.kind == "model" else f"{self.kind}s/"
         private = bool(info.private) if info else not self.public
         return replace(push, url=f"{api.endpoint}/{prefix}{self.repo}", private=private)
@@ -106,20 +123,20 @@ class Repository:
         return Remote(paths, Card.parse(contents(CARD_FILE), self.repo), contents(MANIFEST_FILE))
 
     @contextmanager
-    def _existing(self, api: HfApi, commit: str | None) -> Iterator[str | None]:
-        """The commit to build on. A repository that is made here is removed again if nothing gets into it."""
+    def _existing(self, api: HfApi, commit: str | None) -> Iterator[list[str | None]]:
+        """The commit to build on, in a list for ours to join. A repository made here is removed if the push fails."""
         if commit:
-            yield commit
+            yield [commit]
             return
         # Not `exist_ok`, which would accept a public repository that appeared in the meantime.
         sdk = "static" if self.kind == "space" else None
         api.create_repo(self.repo, repo_type=self.kind, private=not self.public, space_sdk=sdk)
-        first = api.repo_info(self.repo, repo_type=self.kind).sha
+        commits = [api.repo_info(self.repo, repo_type=self.kind).sha]
         try:
-            yield first
+            yield commits
         except BaseException:
             with suppress(Exception):  # The Hub may still be out of reach, and the first error is the one to tell.
-                if api.repo_info(self.repo, repo_type=self.kind).sha == first:
+                if api.repo_info(self.repo, repo_type=self.kind).sha == commits[-1]:
                     api.delete_repo(self.repo, repo_type=self.kind)
             raise
 
@@ -130,15 +147,4 @@ class Repository:
         except CamoError:
             raise
         except Exception as error:  # The client and its two transfer libraries share no narrower class.
-            causes: list[BaseException] = [error]
-            while causes[-1].__cause__:
-                causes.append(causes[-1].__cause__)
-            status = max(getattr(getattr(cause, "response", None), "status_code", 0) for cause in causes)
-            detail = " ".join(str(causes[0 if status else -1]).split()) or type(error).__name__
-            if 400 <= status < 500:
-                cause = _CAUSES[status].format(repo=self.repo) if status in _CAUSES else f"The Hub refused: {detail}"
-                outcome = "Nothing was changed"
-            else:  # The commit may have arrived, with only the answer lost.
-                cause = f"The connection to the Hub was lost, or the Hub failed ({detail})"
-                outcome = f"{self.repo} has either none of this push or all of it"
-            raise CamoError(f"{cause}. {outcome}, and pushing again is safe.") from error
+            raise CamoError(explain(error, self.repo)) from error

@@ -6,49 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from camo_datasets.corpora import flag
-from camo_datasets.errors import CamoError
+from camo_datasets.errors import CamoError, check_bool, flag
 from camo_datasets.folder.cards import CARD_FILE
 from camo_datasets.folder.manifest import public_settings
 from camo_datasets.push.hub import Push, Remote, Repository
 from camo_datasets.push.model_card import SCORES_FOLDER, model_card
 from camo_datasets.push.model_files import CONFIG_FILE, is_model_file, model_files, read_json, without_private
+from camo_datasets.push.scores import find_scores, scores_as_published
 from camo_datasets.report import draw_plots
 from camo_datasets.restore import RESTORER_FILE
-from camo_datasets.results import MODEL_FOLDER, RESULTS_FILE, Report, Run, report_folder
-from camo_datasets.runs import describe_model
-from camo_datasets.version import library_versions
-
-
-def _own_scores(saved: Path) -> Run | None:
-    """The run that trained this model, with that model's report alone."""
-    folder = saved.parent.parent
-    if saved.name != MODEL_FOLDER or not (folder / RESULTS_FILE).is_file():
-        return None
-    run = Run.load(folder)
-    reports = [report for report in run.reports if report_folder(folder, report.name) == saved.parent]
-    return replace(run, reports=reports, differences={}) if reports else None
-
-
-def _given_scores(report: Report | str | os.PathLike[str], saved: Path) -> Run:
-    run = Run("sweep", {}, library_versions(), [report]) if isinstance(report, Report) else Run.load(report)
-    if run.kind == "audit":
-        if (digest := run.settings.get("model_digest")) and digest != describe_model(saved)["model_digest"]:
-            raise CamoError(f"{report} is the audit of another model, or {saved} has changed since. Audit it again.")
-        if run.settings["restore"]:
-            run.reports = [replace(run.reports[-1], unrestored=run.reports[0])]
-    if len(run.reports) != 1:
-        raise CamoError(f"{report} has {len(run.reports)} reports, and {flag('report')} takes one model's results.")
-    (scores,), name = run.reports, run.reports[0].details.get("regime", "model")  # Its own name may be a path.
-    scores = replace(scores, name=name, unrestored=scores.unrestored and replace(scores.unrestored, name=name))
-    return replace(run, reports=[scores], differences={})
-
-
-def _check_fit(report: Report, saved: Path) -> None:
-    if report.unrestored and not (saved / RESTORER_FILE).is_file():
-        raise CamoError(f"The scores are of a model with a restorer, and {saved} has no {RESTORER_FILE}.")
-    if report.details.get("regime") and not report.unrestored and (saved / RESTORER_FILE).is_file():
-        raise CamoError(f"The scores are of a model with no restorer, and {saved} has a {RESTORER_FILE}.")
+from camo_datasets.restore.restorer import Restorer
+from camo_datasets.results import MODEL_FOLDER, RESULTS_FILE, Report, Run
 
 
 def _published(run: Run) -> dict[str, Any]:
@@ -57,6 +25,18 @@ def _published(run: Run) -> dict[str, Any]:
     if settings:
         settings |= {"data": settings["corpus"], "camouflage": public_settings(settings["camouflage"])}
     return without_private(replace(run, settings=settings).to_dict(), [])
+
+
+def _publishable(restorer: Restorer, private_words: bool) -> tuple[Restorer, str]:
+    """The restorer to publish, and a note on what it holds."""
+    public = restorer.without_private_words()
+    private = len(restorer.vocabulary) + len(restorer.sightings) - len(public.vocabulary) - len(public.sightings)
+    listed = (
+        f"{RESTORER_FILE} lists {len(public.vocabulary):,} single words that public word lists have, with their counts"
+    )
+    if private_words:
+        return restorer, f"{listed}, and {private:,} that they lack, which may be names or secrets."
+    return public, f"{listed}. It leaves out {private:,} that they lack; {flag('private_words')} would publish those."
 
 
 def _saved_model(folder: Path) -> Path:
@@ -73,6 +53,7 @@ def push_model(
     repo: str,
     *,
     report: Report | str | os.PathLike[str] | None = None,
+    private_words: bool = False,
     public: bool = False,
     dry_run: bool = False,
     token: str | None = None,
@@ -80,13 +61,23 @@ def push_model(
     """Publishes a regime's folder of a run, or any saved classifier, in place of the repository's model.
 
     A run's model has its scores beside it. For another, `report` is a `Report` or the folder of its audit.
+    `private_words` also publishes the restorer's learnt words that public word lists lack.
     """
     repository, saved = Repository(repo, "model", public, token), _saved_model(Path(folder).expanduser())
     files, notes = model_files(saved)
-    run = _own_scores(saved) if report is None else _given_scores(report, saved)
+    run, restorer = find_scores(saved, report), None
+    if (saved / RESTORER_FILE).is_file():
+        restorer, note = _publishable(Restorer.load(saved), check_bool("private_words", private_words))
+        files[RESTORER_FILE] = restorer.to_json().encode()
+        notes.append(note)
     results, plots = None, {}
     if run:
-        _check_fit(run.reports[0], saved)
+        found, run = (
+            run,
+            scores_as_published(run, saved, restorer, can_load=not any(name.endswith(".py") for name in files)),
+        )
+        if run is not found:
+            notes.append("The model was scored again on the same tests, with the files as they are published.")
         results = _published(run)
         plots = {f"{SCORES_FOLDER}/{name}": png for name, png in draw_plots(run.reports).items()}
         files |= {f"{SCORES_FOLDER}/{RESULTS_FILE}": json.dumps(results, indent=1).encode() + b"\n", **plots}

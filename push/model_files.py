@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from camo_datasets.errors import CamoError
-from camo_datasets.restore import RESTORER_FILE, Restorer
+from camo_datasets.restore import RESTORER_FILE
 
 CONFIG_FILE = "config.json"
 _WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
@@ -75,7 +75,7 @@ def _own_code(folder: Path, settings: dict[str, Any]) -> list[str]:
 
 
 def model_files(folder: Path) -> tuple[dict[str, Path | bytes], list[str]]:
-    """All that `load_classifier` needs and nothing else, with notes on what that holds."""
+    """The weights, settings and tokenizer and nothing else, with notes on what that holds."""
     files: dict[str, Path | bytes] = {name: folder / name for name in _weights(folder)}
     files |= {name: folder / name for name in _VOCABULARIES if (folder / name).is_file()}
     notes = []
@@ -86,11 +86,4 @@ def model_files(folder: Path) -> tuple[dict[str, Path | bytes], list[str]]:
         files |= {script: folder / script for script in _own_code(folder, settings)}
         if removed:
             notes.append(f"Left out of {name}, as local paths or tokens: {', '.join(dict.fromkeys(removed))}.")
-    if (folder / RESTORER_FILE).is_file():
-        restorer = Restorer.load(folder)
-        files[RESTORER_FILE] = folder / RESTORER_FILE
-        notes.append(
-            f"{RESTORER_FILE} lists {len(restorer.vocabulary):,} single words, each found in at least three training "
-            "texts, with their counts. It has no sentence or word order, but a name that recurs can be among them."
-        )
     return files, notes

@@ -80,7 +80,7 @@ def _entries(files):
 
 
 class Hub(ThreadingHTTPServer):
-    """`faults` maps a route to a status, to "cut" (the connection), or to a function to call before answering."""
+    """`faults` maps a route to a status, to (status, reason, headers), to "cut", or to a function to call first."""
 
     request_queue_size = 64
 
@@ -113,6 +113,9 @@ class _Handler(BaseHTTPRequestHandler):
                 return
             if callable(fault):
                 fault()
+            if isinstance(fault, tuple):
+                status, reason, headers = fault
+                return self.send(status, json.dumps({"error": reason}).encode(), headers)
             if not route or isinstance(fault, int):
                 raise Refusal(fault or 404, "")
             if route in _WRITES and self.token != WRITE_TOKEN:

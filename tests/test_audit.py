@@ -1,4 +1,7 @@
+import re
+import sys
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -128,6 +131,9 @@ def test_each_distinct_text_is_predicted_once():
             {"positive": "toxic"},
         ),
         (columns("LABEL_0", "LABEL_1"), (0, 1), {}),
+        (lambda texts: [[score, 0.9] for score in harm(texts)], (0, 1), {"multi_label": True, "label_map": {0: 1}}),
+        (harm, (0, 1), {"seed": np.int64(0), "limit": np.int32(21), "threshold": np.float32(0.5), "protect": None}),
+        (harm, (0, 1), {"positive": np.array([1]), "protect": re.compile("zzz")}),
         (columns("LABEL_1", "LABEL_0"), (0, 1), {"positive": "LABEL_0"}),
         (columns("LABEL_1", "LABEL_0"), ("ok", "toxic"), {"positive": "toxic", "label_map": {"LABEL_0": "toxic"}}),
         (
@@ -170,7 +176,25 @@ def test_every_kind_of_answer_gives_the_same_scores(model, labels, options):
         (lambda texts: harm(texts)[1:], (0, 1), {}, "one answer for each"),
         (lambda texts: harm(texts) * np.nan, (0, 1), {}, "missing"),
         (answering(None, 1), (0, 1), {}, "missing"),
-        (harm, (0, 1), {"treshold": 1}, "Unknown option"),
+        (harm, (0, 1), {"treshold": 1}, "Did you mean 'threshold'.*Choose from:.* threshold, .* seed"),
+        (lambda texts: [[score, 0.2] for score in harm(texts)], (0, 1), {}, "--multi-label"),
+        (lambda texts: [{0: score, 1: 0.3} for score in harm(texts)], (0, 1), {}, "--multi-label"),
+        (lambda texts: [[score, 0.2] for score in harm(texts)], (0, 1), {"multi_label": True}, "--label-map"),
+        (lambda texts: sys.exit(0), (0, 1), {}, "SystemExit"),
+        (harm, (0, 1), {"restore": str.lower}, "restore must be"),
+        (harm, (0, 1), {"restore": "no"}, "restore must be"),
+        (harm, (0, 1), {"restore": Restorer("en"), "lang": "es"}, "--lang"),
+        (harm, (0, 1), {"max_length": 20}, "--max-length"),
+        (harm, (0, 1), {"multi_label": "false"}, "True or False"),
+        (harm, (0, 1), {"drop_unlabelled": "no"}, "True or False"),
+        (harm, (0, 1), {"threshold": float("nan")}, "--threshold"),
+        (harm, (0, 1), {"threshold": "0.5"}, "--threshold"),
+        (harm, (0, 1), {"limit": 10.5}, "--limit"),
+        (harm, (0, 1), {"label_map": ["a=b"]}, "--label-map"),
+        (harm, (0, 1), {"attack": True}, "--attack"),
+        (harm, (0, 1), {"encoding": "hex"}, "--encoding"),
+        (harm, (0, 1), {"header_row": 0}, "--header-row"),
+        (harm, (0, 1), {"out": 3}, "--out"),
     ],
 )
 def test_ambiguity_stops_with_the_option_that_settles_it(model, labels, options, message):
@@ -280,4 +304,66 @@ def test_the_guided_attack_finds_the_word_and_meets_the_restorer():
     for row in report.unrestored.predictions.to_pylist()[-12:]:
         assert TEXTS[row["row"]][row["edits"][0]["start"] : row["edits"][0]["end"]] in INSULTS
     guided = [row["text"] for row in report.predictions.to_pylist() if row["level"] == "guided"]
+    assert len(guided) == report.attack["succeeded"] > 0
     assert not harm([Restorer()(text).text for text in guided]).round().any()
+
+
+@pytest.mark.parametrize("stray", [-1, "unsure"])
+@pytest.mark.parametrize("model", [answering(0, 1), harm, columns("LABEL_0", "LABEL_1")])
+def test_a_placeholder_label_is_dropped_or_refused(model, stray):
+    rows = {"text": ["who knows", *TEXTS, "no idea"], "label": [stray, *HARM, stray]}
+    with pytest.raises(CamoError, match="--drop-unlabelled"):
+        audit(model, rows, **QUICK)
+    report = audit(model, rows, drop_unlabelled=True, **QUICK)
+    assert report.f1 == audit(model, data(0, 1), **QUICK).f1
+    assert report.notes[0] == f"Rows left out: 2 (labelled '{stray}')."
+
+
+def test_a_class_that_the_model_never_answers_needs_the_users_word():
+    rows = {"text": [*TEXTS, "buy now"], "label": [*data()["label"], "spam"]}
+    with pytest.raises(CamoError, match=r"never answers.*--label-map spam=spam"):
+        audit(answering("ok", "toxic"), rows, **QUICK)
+    assert audit(answering("ok", "toxic"), rows, label_map={"spam": "spam"}, **QUICK).f1["original"] < 2 / 3
+    knows_three = make_pipeline(TfidfVectorizer(), LogisticRegression()).fit(rows["text"], rows["label"])
+    assert "spam" not in knows_three.predict(rows["text"])
+    assert audit(knows_three, rows, **QUICK).classes == ["ok", "spam", "toxic"]
+
+
+def test_positive_is_used_on_a_built_in_corpus(estimator, report):
+    flipped = audit(estimator, "demo", positive="harmless", **QUICK)
+    assert (flipped.harmful, flipped.f1["original"]) == (["harmless"], report.f1["original"])
+    assert flipped.caught["original"] != report.caught["original"]
+
+
+def test_texts_in_another_language_are_not_restored_as_english():
+    texts = [
+        f"eres un {word} y nadie te quiere en {place}" for word in ("idiota", "amigo") for place in ("casa", "clase")
+    ]
+    rows, model = {"text": texts, "label": [1, 1, 0, 0]}, lambda texts: ["idiota" in text for text in texts]
+    with pytest.raises(CamoError, match="--lang es"):
+        audit(model, rows, restore=True, **QUICK)
+    assert any("--lang es" in note for note in audit(model, rows, **QUICK).notes)
+    assert any("--lang es" in note for note in audit(model, rows, restore=True, lang="en", **QUICK).notes)
+    assert audit(model, rows, restore=True, lang="es", **QUICK).evaded["l1-v1-p100"] == 0
+
+
+@pytest.mark.parametrize("names", [("mine", "mine"), ("l3-v2",), ("l1-v1-p50",), ("average",)])
+def test_a_level_needs_a_name_of_its_own(names):
+    levels = [Level(name, [Leetspeak()], top=top) for top, name in enumerate(names, 1)]
+    with pytest.raises(CamoError, match="its own name"):
+        audit(harm, data(0, 1), levels=levels)
+
+
+@pytest.mark.parametrize("files_written", range(4))
+def test_an_audit_that_was_cut_short_can_be_repeated(tmp_path, monkeypatch, files_written):
+    real, calls = Path.replace, iter(range(files_written))
+
+    def interrupt(*args):
+        if next(calls, None) is None:
+            raise KeyboardInterrupt
+        return real(*args)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "replace", interrupt)
+        audit(harm, data(0, 1), out=tmp_path, **QUICK)
+    assert audit(harm, data(0, 1), out=tmp_path, **QUICK) == Run.load(tmp_path).reports[0]

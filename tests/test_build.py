@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import datasets
+import pandas as pd
 import pytest
 from filelock import FileLock
 from huggingface_hub import DatasetCard
@@ -225,6 +226,8 @@ def test_two_builds_do_not_share_a_folder(out):
         ({"name": "offenseval"}, "another corpus"),
         ({"num_proc": 0}, "at least 1"),
         ({"sead": 1}, "Did you mean 'seed'"),
+        ({"config": "original"}, "Did you mean 'configs'"),
+        ({"data": "data.csv", "positive": "badd"}, "names none of the data's labels"),
         ({"data": {"my-test": "data.csv"}}, "split called 'my-test'"),
         ({"out": "data.csv"}, "is a file"),
     ],
@@ -259,3 +262,38 @@ def test_metadata_is_set_in_any_style_of_header(header):
     before, odd = Card(header), "x\n---\nc: 2"
     after = Card.parse(before.with_metadata({"b": [odd]}).render("Ours."), "the test")
     assert after.metadata == before.metadata | {"b": [odd]}
+
+
+def test_a_row_added_during_a_build_stops_it(out, tmp_path, monkeypatch):
+    file, write = write_csv(tmp_path / "data.csv"), writing.Writer.write
+
+    def add_a_row_first(*args):
+        file.write_text(file.read_text().replace("email\n", "email\nnew row,bad,\n"))
+        return write(*args)
+
+    monkeypatch.setattr(writing.Writer, "write", add_a_row_first)
+    with pytest.raises(CamoError, match="The data changed"):
+        build(file, out, configs="original")
+    assert not list(out.rglob("*.parquet"))
+
+
+def test_configs_outlive_a_damaged_manifest(out):
+    build("demo", out, configs=["original", "l1-v1-p10"])
+    (out / "camo.json").write_text("{")
+    with pytest.raises(CamoError, match="Move it away"):
+        build("demo", out, configs="wild-p10")
+    (out / "camo.json").unlink()
+    for _ in range(2):
+        build("demo", out, configs=["original", "wild-p10"])
+    assert sorted(datasets.get_dataset_config_names(str(out))) == ["demo-l1-v1-p10", "demo-original", "demo-wild-p10"]
+    assert rows(out, "demo-l1-v1-p10") == rows("camo", "demo-l1-v1-p10")
+    assert "is lost: `demo-l1-v1-p10`." in card(out)
+
+
+def test_workers_that_are_spawned_as_on_windows_and_macos_give_the_same_rows(out, tmp_path):
+    file = tmp_path / "rows.csv.gz"
+    pd.DataFrame({"text": [f"wonderful message {n}" for n in range(1_200)], "label": [0, 1] * 600}).to_csv(file)
+    script = "import multiprocessing as m, sys; m.set_start_method('spawn'); from camo_datasets import build;"
+    script += "build({'test': sys.argv[1]}, sys.argv[2], configs='augly-p50', num_proc=2)"
+    subprocess.run([sys.executable, "-c", script, file, out], check=True)
+    assert rows(out, "custom-augly-p50") == rows("camo", "custom-augly-p50", data_files={"test": str(file)})

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import datasets
 import pandas as pd
 import pytest
 from datasets import get_dataset_config_names, get_dataset_split_names, load_dataset
@@ -112,3 +113,25 @@ def test_few_changed_rows_are_reported(tmp_path, caplog):
 def test_mistakes_are_named(config, options, message):
     with pytest.raises(CamoError, match=message):
         load_dataset("camo", config, **options)
+
+
+def test_data_files_may_be_a_list_or_a_pattern(tmp_path):
+    for name, rows in {"a.csv": "nice one,ok", "b.csv": "you idiot,toxic"}.items():
+        (tmp_path / name).write_text(f"text,label\n{rows}\n")
+    for files in (["a.csv", "b.csv"], "*.csv"):
+        rows = load_dataset("camo", "custom-original", data_files={"test": files}, data_dir=str(tmp_path))["test"]
+        assert rows["text"] == ["nice one", "you idiot"]
+
+
+def test_a_row_added_after_loading_is_refused_and_never_cached(tmp_path):
+    file, before = tmp_path / "rows.csv", "text,label\nnice two,ok\nyou idiot,toxic\n"
+    options = {"path": "camo", "name": "custom-original", "data_files": {"test": str(file)}}
+    file.write_text(before)
+    streamed, unprepared = load_dataset(**options, streaming=True), datasets.load_dataset_builder(**options)
+    file.write_text(before.replace("nice", "moron,toxic\nnice"))
+    with pytest.raises(CamoError, match="The data changed"):
+        list(streamed["test"])
+    with pytest.raises(datasets.exceptions.DatasetGenerationError):
+        unprepared.download_and_prepare()
+    file.write_text(before)
+    assert load_dataset(**options)["test"]["text"] == ["nice two", "you idiot"]

@@ -1,7 +1,11 @@
+import html
 import io
 import json
+import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -10,12 +14,16 @@ from camo_datasets import Camouflager
 from camo_datasets.cli import main
 from camo_datasets.results import Run
 
+STORED = Path(__file__).parent / "stored"
 MODEL = """
 def flag(texts):
     return ["Toxic" if "idiot" in text else "ok" for text in texts]
 
 def backwards(texts):
     return ["ok" if "idiot" in text else "toxic" if "1" in text else "ok" for text in texts]
+
+def leave(texts):
+    raise SystemExit(0)
 
 def shrug(texts):
     return ["ok"] * len(texts)
@@ -126,6 +134,9 @@ def test_a_three_class_sweep_from_one_workbook(camo, tmp_path, tiny_models):
         (["audit", "my_filter:flag", "--data=comments.csv", "--positive=rude"], b"", "harmful"),
         (["audit", "my_filter:flag", "--data=comments.csv", "--text-column=\x1b[2J"], b"", r"\x1b[2J"),
         (["audit", "my_filter:flag", "--data=comments.csv", "--limit=0"], b"", "--limit"),
+        (["audit", "my_filter:flag", "--data=comments.csv", "--max-reduction=nan"], b"", "--max-reduction"),
+        (["audit", "my_filter:leave", "--data=comments.csv", "--max-reduction=5"], b"", "SystemExit"),
+        (["audit", "--data=comments.csv"], b"", "Name the model"),
     ],
     ids=lambda value: str(value)[:40],
 )
@@ -134,3 +145,46 @@ def test_a_mistake_gets_one_line_and_no_traceback(camo, arguments, stdin, messag
     assert code == 2
     assert message in err
     assert err.count("\n") == 1
+
+
+@pytest.mark.parametrize("source", ["1 / 0", "def broken(:", "import sys; sys.exit(1)", "import sys; sys.exit(0)"])
+def test_a_model_that_fails_on_import_is_a_mistake_and_not_a_failed_gate(camo, tmp_path, source):
+    (tmp_path / "broken.py").write_text(source)
+    code, _, err = camo("audit", "broken:flag", "--data=comments.csv", "--max-reduction=5")
+    assert (code, err.count("\n")) == (2, 1)
+
+
+def test_a_crash_has_a_code_of_its_own(camo, monkeypatch):
+    monkeypatch.setattr(Camouflager, "__call__", lambda *args: 1 / 0)
+    code, _, err = camo("text", "idiot")
+    assert code == 3 and "ZeroDivisionError" in err
+
+
+@pytest.mark.parametrize(("limit", "code"), [(90, 0), (5, 1)])
+def test_a_closed_pipe_does_not_change_the_gate(camo, limit, code):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "camo_datasets", "audit", "my_filter:flag", "--data=comments.csv"]
+    assert subprocess.run([*command, f"--max-reduction={limit}"], stdout=writer, stderr=writer).returncode == code
+    os.close(writer)
+
+
+def test_the_terminal_and_the_page_count_every_row_and_name_the_classes(camo, tmp_path):
+    (tmp_path / "more.csv").write_text("text,label\n,toxic\n#NAME?,ok\nhm,\n,\nwho knows,unsure\ntext,label\n")
+    options = ["--positive=toxic", "--drop-unlabelled", "--limit=30", "--levels=l1-v1", "--out=run"]
+    _, out, _ = camo("audit", *options, "--data", "comments.csv", "more.csv", "my_filter:flag")
+    for shown in (out, html.unescape((tmp_path / "run" / "report.html").read_text("utf-8"))):
+        assert "Scored 30 rows, in the classes 'ok': 15, 'toxic': 15 (harmful)." in shown
+        left_out = "2 (no text), 1 (no label), 1 (empty), 1 (repeated header), 1 (labelled 'unsure'), 10 (outside"
+        assert f"Rows left out: {left_out}" in shown
+
+
+@pytest.mark.parametrize(
+    ("file", "contents"),
+    [("results.json", "null"), ("results.json", "[]"), ("results.json", "3"), ("model/predictions.parquet", "PAR1")],
+)
+def test_a_damaged_run_gets_one_line(camo, tmp_path, file, contents):
+    run = shutil.copytree(STORED / "run-v1", tmp_path / "run")
+    (run / file).write_text(contents)
+    code, _, err = camo("report", run)
+    assert (code, err.count("\n")) == (2, 1) and "damaged" in err

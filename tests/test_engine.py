@@ -1,11 +1,17 @@
+import gc
 import os
 import pickle
 import random
+import re
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
+import numpy as np
 import pytest
+import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -140,6 +146,11 @@ def test_a_million_characters_of_anything_finish(unit):
         (lambda: Camouflager("l3v2"), "Did you mean 'l3-v2'"),
         (lambda: Camouflager(seed=None), "seed"),
         (lambda: Camouflager(protect=["("]), "protect"),
+        (lambda: Camouflager(protect=[3]), "protect"),
+        (lambda: Camouflager(seed=1.5), "seed"),
+        (lambda: Camouflager(word_ratio="half"), "word_ratio"),
+        (lambda: Camouflager(["l1-v1"]), "level"),
+        (lambda: Camouflager(protect=r"(\w+\s?)+@")("word " * 50_000 + "! @"), "took over 2 s"),
         (lambda: Leetspeak(change_prb=80), "change_prb"),
     ],
 )
@@ -184,3 +195,74 @@ def test_edited_and_untouched_spans_both_map_exactly(text, level):
     words = [edit[:2] for edit in result.edits]
     assert [result.text[a:b] for a, b in map_spans(gaps, result.edits)] == [text[a:b] for a, b in gaps]
     assert [result.text[a:b] for a, b in map_spans(words, result.edits)] == [e.replacement for e in result.edits]
+
+
+def test_options_may_be_numpy_numbers_none_or_compiled_patterns():
+    expected = Camouflager(seed=3, word_ratio=0.5, protect="(?i)CLOWNS")(TEXT)
+    assert "clowns" in expected.text
+    for library in (re, regex):
+        protect = library.compile("CLOWNS", library.IGNORECASE | library.ASCII)
+        assert Camouflager(seed=np.int8(3), word_ratio=np.float32(0.5), protect=protect)(TEXT) == expected
+    assert Camouflager(protect=None)(TEXT) == Camouflager()(TEXT)
+
+
+def test_a_pattern_that_hangs_pythons_own_engine_ends():
+    with suppress(CamoError):
+        assert Camouflager(protect=r"(\w+\s?)+@")(TEXT).changed
+
+
+@pytest.mark.parametrize("inner", ["l1-v1", "augly"])
+def test_a_technique_may_call_another_camouflager(inner):
+    class Nested:
+        name = "nested"
+
+        def apply(self, word, random, lang):
+            Camouflager(inner)("something else")
+            return f"{word}{random()}"
+
+    results = [Camouflager(Level("mine", [Nested()]), seed=seed)("clowns").text for seed in range(20)]
+    assert len(set(results)) == 20
+
+
+@pytest.mark.parametrize("level", ["augly", "pyleetspeak"])
+def test_other_peoples_generators_and_the_global_one_never_meet(level):
+    expected, drawn, done = Camouflager(level).batch([TEXT] * 200), [], threading.Event()
+
+    def draw():
+        while not done.wait(1e-5):
+            drawn.append(random.random())
+
+    random.seed(7)
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(draw)
+        found = Camouflager(level).batch([TEXT] * 200)
+        done.set()
+    undisturbed = random.Random(7)
+    assert found == expected
+    assert drawn and drawn == [undisturbed.random() for _ in drawn]
+
+
+def test_augly_needs_no_libmagic_and_leaves_the_process_as_it_was():
+    script = """
+import ctypes.util, os, sys
+from camo_datasets import Camouflager
+sys.modules["magic"] = None  # Importing it fails, as it does with no libmagic.
+before = dict(os.environ), ctypes.util.find_library, ctypes.CDLL
+assert any(result.changed for result in Camouflager("augly").batch(["ridiculous clowns"] * 9))
+assert before == (dict(os.environ), ctypes.util.find_library, ctypes.CDLL)
+print(*(name for name in sys.modules if name.startswith(("augly", "pylibmagic", "torch"))))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "\n"
+
+
+def test_garbage_collection_is_left_on():
+    class Probe:
+        name = "probe"
+
+        def apply(self, word, random, lang):
+            return str(gc.isenabled())
+
+    with ThreadPoolExecutor(8) as threads:
+        batches = list(threads.map(Camouflager(Level("probe", [Probe()])).batch, [["clowns"] * 50] * 32))
+    assert {result.text for batch in batches for result in batch} == {"True"}
+    assert gc.isenabled()

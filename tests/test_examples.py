@@ -43,21 +43,22 @@ def readme(sweep_run, demo, tmp_path):
     (model / "config.json").write_text((model / "config.json").read_text().replace("abusive", "toxic"))
     comments = demo["test"].to_pandas()
     comments.assign(label=comments.label.map({0: "ok", 1: "toxic"})).to_csv("comments.csv", index=False)
-    return README.replace("unitary/toxic-bert", str(model))
+    corpus = "offenseval" if os.environ.get("CAMO_DATA_DIR") else "demo"  # Nothing is downloaded.
+    return README.replace("unitary/toxic-bert", str(model)).replace("offenseval", corpus)
 
 
-def test_the_readmes_python_runs(readme, data_dir):
+def test_the_readmes_python_runs(readme):
     names = {}
     for snippet in re.findall(r"```python\n(.*?)```", readme, re.DOTALL):
         exec(snippet, namespace := {})  # Each stands alone.
         names |= namespace
         for call, shown in re.findall(r"^(\S.*\.text) +# ('.*')$", snippet, re.MULTILINE):
             assert repr(eval(call, namespace)) == shown
-    assert names["dataset"].num_rows["test"] == 860
+    assert names["dataset"].num_rows["test"] == (860 if "offenseval" in readme else 128)
     assert names["report"].rows == 128
 
 
-def test_the_readmes_commands_run(readme, data_dir, tiny_models):
+def test_the_readmes_commands_run(readme, tiny_models):
     lines = re.findall(r"^camo .*", "".join(re.findall(r"```sh\n(.*?)```", readme, re.DOTALL)), re.MULTILINE)
     commands = [shlex.split(line, comments=True)[1:] for line in lines]
     assert {"audit", "sweep"} <= {command[0] for command in commands}

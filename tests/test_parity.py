@@ -11,27 +11,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from camo_datasets import CamoError, Camouflager
-from camo_datasets.engine import Inversion, Leetspeak, Punctuation, outside
+from camo_datasets.engine import Inversion, Leetspeak, Punctuation
 from camo_datasets.engine.languages import syllable_breaks
 from camo_datasets.engine.outside import pyleetspeak_class
-
-pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+from camo_datasets.engine.private_import import GENERATOR, private_import
 
 DRAWS = 6_000
-
-
-@pytest.fixture(autouse=True)
-def keep_global_random_state():
-    state = random.getstate()
-    yield
-    random.setstate(state)
 
 
 def assert_alike(technique, theirs, word):
     """`theirs` takes a generator, for the choices that pyleetspeak leaves to its caller."""
     generator = random.Random(0)
     ours = Counter(technique.apply(word, generator.random, "en") for _ in range(DRAWS))
-    random.seed(1)
+    GENERATOR.seed(1)
     oracle = Counter(theirs(generator) for _ in range(DRAWS))
     assert ours.keys() == oracle.keys()
     assert len(ours) > 1
@@ -70,7 +62,7 @@ def test_syllables_are_pyphens(lang, word):
 
 
 def test_a_missing_pyleetspeak_gives_the_install_line(monkeypatch):
-    outside.pyleetspeak_class.cache_clear()
+    private_import.cache_clear()
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     with pytest.raises(CamoError, match=r"pip install --no-deps pyleetspeak==0\.3\.9"):
         Camouflager("pyleetspeak")

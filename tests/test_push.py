@@ -6,19 +6,22 @@ import sys
 import time
 from copy import deepcopy
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import datasets
 import pytest
 from hub_stand_in import READ_TOKEN, WRITE_TOKEN, Hub, loopback_only
-from huggingface_hub import DatasetCard, ModelCard, constants
+from huggingface_hub import DatasetCard, HfApi, ModelCard, constants
 from huggingface_hub.utils import _http, disable_progress_bars
 from markdown_it import MarkdownIt
 
 from camo_datasets import CamoError, audit, build
 from camo_datasets.cli import main
 from camo_datasets.push import push_dataset, push_metric, push_model
+from camo_datasets.restore.restorer import Restorer
 from camo_datasets.results import Run
 
 pytestmark = pytest.mark.filterwarnings("ignore:Use 'content=:DeprecationWarning")  # The client's own uploads.
@@ -379,3 +382,83 @@ def test_an_audit_with_the_restorer_gives_both_sets_of_scores(hub, saved, tmp_pa
         row = f"| {way} the restorer | {scores.f1['original']:.4f} | {scores.reduction['l3-v2']:z.1%} |"
         assert row in card_of(hub, "model")
     assert b"/home/me" not in b"".join(hub.repos["model", REPO].files.values())
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        (
+            (403, "Private repository storage limit reached", {}),
+            "push to someone/camo. It says: Private repository storage",
+        ),
+        ((429, "Too many commits", {"Retry-After": "3600"}), "Too many commits. Retry after 3600 seconds"),
+        ((429, "Slow down", {"RateLimit": '"api";r=0;t=55'}), "Retry after 55 seconds"),
+        ((400, "Bad card", {}), "Bad card"),
+    ],
+)
+def test_the_hubs_own_reason_is_passed_on(hub, built, fault, message):
+    hub.faults = {"commit": fault}
+    with pytest.raises(CamoError, match=message):
+        push_dataset(built, REPO)
+
+
+def test_a_refusal_over_xet_is_not_a_lost_connection(built, monkeypatch):
+    # As hf_xet 1.8 raises it. Its own connections would pass by the guard on hosts, so it isn't run here.
+    error = ConnectionError("Network error: Request error: HTTP status client error (403 Forbidden), domain: http://x")
+    monkeypatch.setattr(HfApi, "create_commit", Mock(side_effect=error))
+    with pytest.raises(CamoError, match="no permission"):
+        push_dataset(built, REPO)
+
+
+def test_a_large_push_goes_in_small_commits_and_switches_in_one(hub, tmp_path):
+    for seed in (0, 1):
+        names = build("demo", tmp_path / "all", seed=seed)
+        push_dataset(tmp_path / "all", REPO)
+    assert config_names(hub) == names
+    states = list(hub.repos["dataset", REPO].commits.values())
+    assert max(len({path for path, _ in old.items() ^ new.items()}) for old, new in pairwise(states)) < 100
+    assert len(states[-1]) == 3 + 3 * len(names)
+    for files in (files for files in states if "README.md" in files):
+        configs = DatasetCard(files["README.md"].decode()).data["configs"]
+        assert {path for config in configs for split in config["data_files"] for path in split["path"]} <= files.keys()
+
+    commits = iter([None, 500])
+    hub.faults = {"preupload": lambda: hub.faults.update(commit=next(commits, 500))}
+    with pytest.raises(CamoError, match="Hub failed"):
+        push_dataset(tmp_path / "all", "someone/new")
+    assert ("dataset", "someone/new") not in hub.repos
+
+
+def test_configs_with_no_record_are_not_passed_over(built, tmp_path):
+    folder = shutil.copytree(built, tmp_path / "copy")
+    (folder / "camo.json").unlink()
+    build("demo", folder, configs="original")
+    with pytest.raises(CamoError, match=r"no record of .'demo-l3-v2-p50'"):
+        push_dataset(folder, REPO)
+
+
+def test_private_words_stay_private_and_the_scores_are_of_what_is_published(hub, saved, tmp_path):
+    texts = [f"{word} zorblaxian" for word in ("pathetic", "stupid", "idiot", "lovely", "thanks", "great")]
+    rows = {"text": texts * 3, "label": ["abusive", "abusive", "abusive", "harmless", "harmless", "harmless"] * 3}
+    replace(Restorer().learn(texts), sightings=(("Quux", "q", 2),)).save(saved)
+    report = audit(saved, rows, positive="abusive", threshold=0.4, levels=["l3-v2"])
+    done = push_model(saved, REPO, report=replace(report, f1=dict.fromkeys(report.f1, 0.123)))
+    files = hub.repos["model", REPO].files
+    assert not [word for word in (b"zorblaxian", b"Quux") if word in b"".join(files.values())]
+    assert "leaves out 2" in done.notes[0] and "scored again" in done.notes[1]
+    for path in (path for path in files if "/" not in path):
+        (tmp_path / path).write_bytes(files[path])
+    published = json.loads(files["camo_scores/results.json"])["reports"][0]
+    assert published["f1"] == audit(tmp_path, rows, positive="abusive", threshold=0.4, levels=["l3-v2"]).f1
+
+    with pytest.raises(CamoError, match="--private-words"):
+        push_model(saved, REPO, report=replace(report, predictions=None))
+    assert b"zorblaxian" in push_model(saved, REPO, report=report, private_words=True).files["restorer.json"]
+
+
+def test_weights_that_changed_after_their_run_are_scored_again(hub, sweep_run, tmp_path):
+    run = shutil.copytree(sweep_run, tmp_path / "run")
+    shutil.copy(run / "robust" / "model" / "model.safetensors", run / "naive" / "model")
+    published = json.loads(push_model(run / "naive", REPO).files["camo_scores/results.json"])
+    naive, robust = Run.load(run).reports
+    assert published["reports"][0]["f1"] == robust.unrestored.f1 != naive.f1

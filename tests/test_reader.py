@@ -62,6 +62,8 @@ FILES = {
     "header-case.csv": delimited(header=(" Text ", "LABEL")),
     "usual-names.csv": delimited(header=("Comment Text", "verdict")),
     "one-known-name.csv": delimited(header=("Kommentar", "label")),
+    "two-columns.csv": delimited(header=("text", "is_hate")),
+    "trailing-separators.csv": delimited().replace(",0\n", ",0,\n").replace(",1\n", ",1,\n"),
     "floats.csv": delimited(spell=float),
     "exponents.csv": delimited(spell="{:.2E}".format),
     "decimal-commas.csv": delimited(spell="{},0".format, delimiter=";"),
@@ -107,7 +109,8 @@ def test_a_hub_id_is_loaded_with_its_config(monkeypatch):
 @pytest.mark.parametrize(
     ("contents", "message", "fix"),
     [
-        (delimited().encode("utf-16"), "line 1 is not utf-8.*--encoding", {"encoding": "utf-16"}),
+        (delimited().encode("utf-16"), "line 1 is not utf-8.*--encoding utf-16", {"encoding": "utf-16"}),
+        (delimited().encode("utf-32"), "--encoding utf-32", {"encoding": "utf-32"}),
         ("Export of May\n\n" + delimited(delimiter=";"), "--header-row 3", {"header_row": 3}),
         (delimited(header=("a", "b")), r"no obvious text column.*\['a', 'b'\].*--text-column", {"text_column": "A"}),
         (delimited() + "unrated,\n", "row 10: the label is missing.*--drop-unlabelled", {"drop_unlabelled": True}),
@@ -129,8 +132,13 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(tmp_path, contents, 
         ("text,label\nfine,0.25\n", "row 2: the label 0.25 is a score"),
         ("comment,body,label\na,b,0\n", "no obvious text column"),
         ("text,Text,label\na,b,0\n", "2 columns called 'text'"),
-        ("text,label\n" + "x" * 1_000_001 + ",1\n", "row 2 has 1,000,001 characters"),
-        ("text,label\nfine,0\nidiot,1\n,2\n", "row 4: no row labelled '2' has a text"),
+        ("text,label\n" + "x" * 1_000_001 + ",1\n", "row 2: The text has 1,000,001 characters"),
+        ("label,text,notes\nok,nice,\ntoxic,well, you idiot,\n", "row 3: 4 cells under 3"),
+        ("label,text,,\nok,nice,,\ntoxic,well, you idiot,\n", "row 3: 4 cells under 2"),
+        ("label,text\nok,nice\ntoxic,you\nidiot\n", "row 4: 1 cells under 2"),
+        ("ts,message\n" + "".join(f"{row},hello\n" for row in range(400)), "no obvious label column"),
+        ("ts,label\n" + "".join(f"{row},{row % 2}\n" for row in range(400)), "no obvious text column"),
+        ("text,label\n" + "x" * 10_000_001, "line 2 has more than the limit"),
         ("text,label\nfine,0\nidiot,#DIV/0!\n", "row 3: the label is missing"),
         ("text,label\n", "no rows"),
         ("", "is empty"),
@@ -142,9 +150,7 @@ def test_a_broken_file_names_the_cause(tmp_path, contents, message):
         read(saved(tmp_path, contents))
 
 
-@pytest.mark.parametrize(
-    ("text", "message"), [(None, "row 2 is missing"), (7, "row 2 must be a string"), ("\ud83d", "row 2")]
-)
+@pytest.mark.parametrize(("text", "message"), [(b"bytes", "row 2.*must be a string"), ("\ud83d", "row 2")])
 def test_a_bad_value_names_its_row(text, message):
     with pytest.raises(CamoError, match=message):
         read({"text": ["fine", text], "label": [0, 1]})
@@ -213,3 +219,96 @@ def test_splits_must_agree_on_their_labels(demo):
 def test_a_guess_among_several_columns_is_said(caplog):
     read({"body": TEXTS, "title": TEXTS, "label": LABELS})
     assert "taking 'body' as the text column" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["data.tsv", "data.csv"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_stray_quote_does_not_merge_rows(tmp_path, name, step):
+    rows = [("text", "label"), ('"you idiot', "toxic"), ("nice", "ok"), ('it is 15"', "ok")]
+    separator = "\t" if name.endswith("tsv") else ","
+    file = saved(
+        tmp_path,
+        "".join(separator.join(row[::step]) + "\n" for row in rows) + separator.join(("hi", "ok")[::step]),
+        name,
+    )
+    with pytest.raises(CamoError, match=r"row 2: a quote.*--literal-quotes"):
+        read(file)
+    assert read(file, literal_quotes=True)[0] == ['"you idiot', "nice", 'it is 15"', "hi"]
+
+
+def test_a_quoted_text_may_look_like_rows(tmp_path):
+    assert read(saved(tmp_path, 'text,label\n"Hello, friend\nbye",ok\nidiot,toxic\n'))[0][0] == "Hello, friend\nbye"
+    file = saved(tmp_path, 'text,label\n"well,toxic\nbye",ok\nidiot,toxic\n')
+    assert read(file, literal_quotes=False)[0] == ["well,toxic\nbye", "idiot"]
+
+
+def test_rows_with_no_text_are_left_out_and_counted(tmp_path):
+    rows = [["text", "label"], ["fine", 0], ["", 1], ["  ", 1], ["#NAME?", 1], ["#VALUE!", 0], ["idiot", 1]]
+    book = workbook(tmp_path, rows=[*rows, ["formula", 1]])
+    edited = openpyxl.load_workbook(book)
+    edited["rows"]["A8"] = "=) you idiot"
+    edited.save(book)
+    frame = pd.DataFrame([*rows[1:], [np.nan, 1]], columns=rows[0])
+    for source in (book, frame, saved(tmp_path, frame.to_csv(index=False))):
+        corpus = load_corpus(source, use="test")
+        assert (corpus.splits["test"].texts(), corpus.dropped) == (["fine", "idiot"], {"no text": 5})
+
+
+def test_columns_that_are_mappings_are_paired_by_key(tmp_path):
+    columns = {"text": {0: "fine", 1: "idiot"}, "label": {1: "toxic", 0: "ok"}}
+    for source in (columns, saved(tmp_path, json.dumps(columns), "data.json")):
+        assert read(source) == (["fine", "idiot"], ["ok", "toxic"])
+    with pytest.raises(CamoError, match="different indexes"):
+        read({name: pd.Series(column) for name, column in columns.items()})
+
+
+@pytest.mark.parametrize("stray", ["-1", "unsure", "ask Legal"])
+def test_a_placeholder_is_dropped_only_when_asked(tmp_path, stray):
+    file = saved(tmp_path, delimited() + f"who knows,{stray}\n")
+    assert read(file, drop_unlabelled=True) == EXPECTED
+    dropped = load_corpus(file, DataOptions(drop_unlabelled=True), use="test")
+    assert (dropped.dropped, dropped.harmful) == ({f"labelled {stray.lower()!r}": 1}, ("1",))
+    assert "--drop-unlabelled" in load_corpus(file, use="test").notes[0]
+    assert len(read(file, drop_unlabelled=True, positive=stray)[0]) == 9
+
+
+def test_minus_one_and_one_are_two_classes():
+    assert read({"text": ["a", "b"], "label": [-1, 1]}, drop_unlabelled=True)[1] == ["-1", "1"]
+
+
+@pytest.mark.parametrize("name", ["data.json", "data.jsonl"])
+def test_a_number_in_json_is_a_text_as_it_is_spelt(tmp_path, name):
+    records = ['{"text": 1.50, "label": 0}', '{"text": 1488, "label": 1.0}', '{"text": "hi", "label": 0}']
+    contents = "\n".join(records) if name.endswith("l") else f"[{','.join(records)}]"
+    assert read(saved(tmp_path, contents, name)) == (["1.50", "1488", "hi"], ["0", "1", "0"])
+
+
+@pytest.mark.parametrize("state", ["hidden", "veryHidden"])
+def test_a_hidden_sheet_is_read_only_by_name(tmp_path, state):
+    file = workbook(
+        tmp_path, lists=[["text", "label"], ["a", 0], ["b", 1]], rows=[["text", "label"], *zip(*EXPECTED, strict=True)]
+    )
+    book = openpyxl.load_workbook(file)
+    book["lists"].sheet_state = state
+    book.save(file)
+    assert read(file) == EXPECTED
+    assert read(file, sheet="lists")[0] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text.replace("NA,1\n", "added,0\nNA,1\n"),
+        lambda text: text + "added,0\n",
+        lambda text: text.replace("NA,1\n", "NA,0\n"),
+        lambda text: text.replace(" padded ,0\n", ""),
+        lambda text: text.replace("text,label", "label,text"),
+    ],
+)
+def test_a_file_that_changes_between_passes_is_refused(tmp_path, change):
+    corpus = load_corpus(saved(tmp_path, delimited()), use="test")
+    saved(tmp_path, change(delimited()))
+    with pytest.raises(CamoError, match="The data changed"):
+        corpus.splits["test"].texts()
+    saved(tmp_path, delimited())
+    assert corpus.splits["test"].texts() == TEXTS

@@ -17,7 +17,7 @@ from camo_datasets.auditing import run_audit
 from camo_datasets.cli import main
 from camo_datasets.engine import Edit, apply_edits
 from camo_datasets.evaluation import compare
-from camo_datasets.report import REPORT_FILES, draw_plots, named_apart, print_run, write_report
+from camo_datasets.report import REPORT_FILES, draw_plots, format_run, named_apart, write_report
 from camo_datasets.report.comparison import differences
 from camo_datasets.report.flips import Flips, excerpt
 from camo_datasets.report.seeds import across_seeds
@@ -183,8 +183,7 @@ def test_a_regimes_seeds_are_summed_up_unless_one_collapsed(page_text, capsys):
     naive, static = across_seeds(run).rows
     assert naive[:4] + naive[-1:] == ["naive", "2", "0.850 ± 0.071", "0.720 ± 0.000", "15.0% ± 7.1"]
     assert static[3] == static[-1] == "–"
-    print_run(run)
-    assert "15.0% ± 7.1" in capsys.readouterr().out
+    assert "15.0% ± 7.1" in format_run(run)
     assert "15.0% ± 7.1" in page_text(run)
     assert "training seeds" not in page_text(audited(brittle))
 
@@ -217,8 +216,7 @@ def test_plots_take_any_name_and_any_levels():
 
 
 def test_names_stay_text_in_the_terminal(capsys):
-    print_run(audited(brittle, name="[bold]\x1b[2J:smile:"))
-    assert r"[bold]\x1b[2J:smile:" in capsys.readouterr().out
+    assert r"[bold]\x1b[2J:smile:" in format_run(audited(brittle, name="[bold]\x1b[2J:smile:"))
 
 
 def test_the_command(tmp_path, monkeypatch, capsys, page_text):

@@ -4,10 +4,12 @@ import shutil
 import socket
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 from filelock import FileLock
-from transformers import Trainer
+from safetensors import SafetensorError
+from transformers import Trainer, TrainingArguments
 
 from camo_datasets import CamoError, audit
 from camo_datasets.results import Run
@@ -130,3 +132,29 @@ def test_a_newer_results_format_is_refused(tmp_path):
     (tmp_path / "results.json").write_text('{"format_version": 99}')
     with pytest.raises(CamoError, match="needs a newer camo"):
         Run.load(tmp_path)
+
+
+def test_four_gpus_in_one_process_do_not_change_the_recipe(run_sweep, undisturbed, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(TrainingArguments, "n_gpu", property(lambda self: 4))
+    assert run_sweep(tmp_path).reports[0].details["steps"] == 66
+    assert weights(tmp_path) == weights(undisturbed)
+    assert "one of 4 GPUs" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("target", "error"),
+    [
+        ("torch.save", RuntimeError("file write failed")),
+        ("transformers.modeling_utils.safe_save_file", SafetensorError("full")),
+    ],
+)
+def test_a_failed_checkpoint_write_gets_a_message(run_sweep, tmp_path, monkeypatch, target, error):
+    monkeypatch.setattr(target, Mock(side_effect=error))
+    with pytest.raises(CamoError, match="can't be written"):
+        run_sweep(tmp_path)
+
+
+@pytest.mark.parametrize("options", [{"seeds": []}, {"seeds": ["1"]}, {"epochs": "2"}, {"batch_size": 0}, {"epoch": 1}])
+def test_a_wrong_option_is_named(run_sweep, tmp_path, options):
+    with pytest.raises(CamoError, match=next(iter(options))):
+        run_sweep(tmp_path, **options)

@@ -201,7 +201,7 @@ def test_a_dataset_with_a_test_split_is_not_trained_on(tiny_models, demo):
 
 def test_special_tokens_in_a_text_stay_text(tiny_models):
     model = load_for_training(str(tiny_models["encoder"]), ["a", "b"])
-    (ids,) = Encoder(AutoTokenizer.from_pretrained(tiny_models["encoder"]), model.config).encode(["a </s> <pad> b"])
+    (ids,) = Encoder(AutoTokenizer.from_pretrained(tiny_models["encoder"]), model).encode(["a </s> <pad> b"])
     assert [token for token in ids if token in (0, 1)] == [1]
 
 
@@ -226,7 +226,7 @@ def test_a_multi_label_head_is_cut_at_its_threshold(sweep_run, demo):
     stock = pipeline("text-classification", str(sweep_run / "naive" / "model"), function_to_apply="sigmoid")
     stock.model.config.id2label = {0: "spam", 1: "toxic"}
     scores = Classifier(stock.model, stock.tokenizer)
-    scores.multi_label = True
+    scores.activation = "sigmoid"
     flagged = scores.model_scores(list(demo["test"]["text"]))[0][:, 1] >= 0.6
     report = audit(stock, "demo", positive="toxic", threshold=0.6, levels=["l1-v1"])
     assert report.f1["original"] == pytest.approx(f1_score(demo["test"]["label"], flagged, average="macro"))
@@ -259,3 +259,51 @@ def test_close_calls_in_16_bits_are_settled_in_32():
     scores, _ = Subject(model(exact), judge, quick_model=model(rounded)).score(list(range(2_000)))
     assert (scores.argmax(axis=1) == (exact > 0.5)).all()
     assert len(asked) < 2_600
+
+
+def test_a_loss_of_the_users_own_is_the_stock_trainers_on_a_long_batch(tiny_models, tmp_path):
+    rows = Dataset.from_dict({"text": [f"{'idiot ' * 120}{row}" for row in range(32)], "label": [0, 1] * 16})
+
+    def summed(outputs, labels, num_items_in_batch):
+        return torch.nn.functional.cross_entropy(outputs.logits, labels, reduction="sum") / num_items_in_batch
+
+    class Summing(CamoTrainer):
+        def compute_loss(self, model, inputs, **kwargs):
+            return summed(model(**inputs), inputs["labels"], 32)
+
+    name, options = (
+        str(tiny_models["decoder"]),
+        {"max_steps": 1, "per_device_train_batch_size": 32, "disable_tqdm": True},
+    )
+    config = CamoConfig(str(tmp_path), regime="naive", mixed_precision=False, **options)
+    losses = [
+        trainer(name, config, train_dataset=rows, **own).train().training_loss
+        for trainer, own in ((CamoTrainer, {}), (CamoTrainer, {"compute_loss_func": summed}), (Summing, {}))
+    ]
+    assert losses == pytest.approx([0.693] * 3, abs=0.02)
+    assert losses == pytest.approx(losses[:1] * 3, abs=1e-5)
+
+
+@pytest.mark.parametrize("head", [{"problem_type": "multi_label_classification"}, {"num_labels": 1}])
+def test_a_head_that_is_not_for_classes_is_refused(tiny_models, demo, head):
+    model = AutoModelForSequenceClassification.from_pretrained(tiny_models["encoder"], **head)
+    with pytest.raises(CamoError, match="multi-label or regression"):
+        CamoTrainer(model, train_dataset=demo["test"])
+
+
+def test_a_trainer_refuses_a_restorer_that_does_not_fit(tiny_models, tmp_path):
+    rows = Dataset.from_dict({"text": ["eres un idiota y nadie te quiere", "gracias por la receta"], "label": [1, 0]})
+    for options, restorer, message in (
+        ({"regime": "robust"}, None, "--lang es"),
+        ({"lang": "es"}, Restorer("en"), "--lang"),
+        ({"lang": "es"}, str.lower, "a Restorer"),
+    ):
+        with pytest.raises(CamoError, match=message):
+            CamoTrainer(
+                str(tiny_models["encoder"]), CamoConfig(str(tmp_path), **options), None, rows, restorer=restorer
+            )
+
+
+def test_predictions_line_up_with_a_dataset_that_has_blank_texts(make_trainer):
+    rows = Dataset.from_dict({"text": ["", "idiot", "#NAME?"], "label": [0, 1, 0]})
+    assert make_trainer().predict(rows).label_ids.tolist() == [0, 1, 0]

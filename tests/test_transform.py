@@ -60,3 +60,30 @@ def test_mistakes_are_named():
         transformed()[0].remove_columns("text")[0]
     with pytest.raises(CamoError, match="percent"):
         DynamicCamouflage(percent=0.75)
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda rows: rows[:]["text"],
+        lambda rows: [row["text"] for row in rows],
+        lambda rows: [text for batch in DataLoader(rows, batch_size=4) for text in batch["text"]],
+    ],
+)
+def test_equal_texts_with_no_id_get_independent_draws_that_repeat(read):
+    dataset, dynamic = transformed(rows=400, percent=50)
+    first, second, first_again = by_epoch(dynamic, lambda: read(dataset.remove_columns("id").with_transform(dynamic)))
+    changed = [text for text in first if text != TEXT]
+    assert len(set(changed)) == len(changed) == pytest.approx(200, abs=35)
+    assert first_again == first != second
+
+
+def test_workers_do_not_repeat_each_others_draws_for_equal_texts():
+    dataset, dynamic = transformed(percent=100)
+    loader = DataLoader(dataset.remove_columns("id").with_transform(dynamic), batch_size=4, num_workers=2)
+    assert len({text for batch in loader for text in batch["text"]}) == 47  # Each worker's first is the same.
+
+
+def test_map_saves_one_epoch():
+    dataset, dynamic = transformed()
+    assert dataset.with_format(None).map(dynamic, batched=True)["text"] == dataset[:]["text"]

@@ -1,5 +1,6 @@
 """The regimes, and the training arguments that choose one."""
 
+import logging
 import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,9 +8,11 @@ from typing import NamedTuple
 import torch
 from transformers import TrainingArguments
 
-from camo_datasets.errors import CamoError, unknown
+from camo_datasets.errors import CamoError, check_float, check_int, unknown
 from camo_datasets.models import best_device, fast_dtype
 from camo_datasets.variants import PERCENTS
+
+logger = logging.getLogger(__name__)
 
 PAPER_REGIMES = ("naive", *(f"{kind}-{percent}" for kind in ("static", "dynamic") for percent in PERCENTS))
 
@@ -22,7 +25,7 @@ class Regime(NamedTuple):
 def parse_regime(name: str) -> Regime:
     if name in ("naive", "robust"):
         return Regime(name, 0 if name == "naive" else 100)
-    if match := re.fullmatch(r"(static|dynamic)-(100|[1-9]\d?)", name):
+    if match := re.fullmatch(r"(static|dynamic)-(100|[1-9]\d?)", str(name)):
         return Regime(match[1], int(match[2]))
     raise unknown("regime", name, [*PAPER_REGIMES, "robust"])
 
@@ -33,7 +36,7 @@ class CamoConfig(TrainingArguments):
 
     regime: str = field(default="dynamic-75", metadata={"help": "naive, static-P, dynamic-P or robust."})
     level: str = field(default="mixed", metadata={"help": "The level that static and dynamic train on."})
-    lang: str = "en"
+    lang: str | None = None
     text_column: str | None = None
     label_column: str | None = None
     max_length: int = field(default=512, metadata={"help": "In tokens. Camouflage makes texts 2 to 3 times as long."})
@@ -42,6 +45,9 @@ class CamoConfig(TrainingArguments):
 
     def __post_init__(self) -> None:
         parse_regime(self.regime)
+        if not 0 <= check_float("raw_share", self.raw_share) <= 1:
+            raise CamoError(f"raw_share must be from 0 to 1, not {self.raw_share}.")
+        self.max_length = check_int("max_length", self.max_length, least=1)
         if self.level == "augly":
             raise CamoError("AugLy is the outside test, so it is never trained on.")
         device = torch.device("cpu") if self.use_cpu else best_device()
@@ -59,3 +65,10 @@ class CamoConfig(TrainingArguments):
         self.remove_unused_columns = False
         self.ddp_broadcast_buffers = False  # Processes would wait on each other for a batch's differing parts.
         super().__post_init__()
+        if super().n_gpu > 1:
+            logger.warning("Training on one of %d GPUs. To use them all, start with torchrun.", super().n_gpu)
+
+    @property
+    def n_gpu(self) -> int:
+        """One GPU a process. With more, the Trainer would multiply the batch size and leave 16 bits, unasked."""
+        return min(1, super().n_gpu)

@@ -36,11 +36,11 @@ def encode(
 class Draws:
     """A split's texts as a regime has them in each epoch. Static and dynamic differ only in the redrawing."""
 
-    def __init__(self, texts: Sequence[str], args: CamoConfig) -> None:
+    def __init__(self, texts: Sequence[str], args: CamoConfig, lang: str = "en") -> None:
         self.texts, self.regime = texts, parse_regime(args.regime)
         self.seed = args.seed if args.data_seed is None else args.data_seed
         level = _robust_level() if self.regime.kind == "robust" else args.level
-        self._camouflager = Camouflager(level, seed=self.seed, lang=args.lang)
+        self._camouflager = Camouflager(level, seed=self.seed, lang=lang)
         self._selection: tuple[int, NDArray[np.bool_]] | None = None
 
     def of(self, rows: Sequence[int], epoch: int) -> list[str]:
@@ -64,10 +64,10 @@ class Epochs(torch.utils.data.Dataset):
     """
 
     def __init__(
-        self, texts: Sequence[str], labels: Sequence[int], args: CamoConfig, encoder: Encoder, restorer: Restorer | None
+        self, draws: Draws, labels: Sequence[int], args: CamoConfig, encoder: Encoder, restorer: Restorer | None
     ) -> None:
         self.epoch = SharedEpoch()
-        self._draws, self._labels = Draws(texts, args), labels
+        self._draws, self._labels = draws, labels
         self._encoder, self._restorer = encoder, restorer
         self._raw_share = args.raw_share
         self._batch = args.train_batch_size * args.world_size

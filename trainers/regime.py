@@ -81,4 +81,5 @@ def train_and_score(name: str, model: str, suite: Suite, recipe: Recipe, config:
     trainer.save_model(str(saved))
     if config.should_save:
         (saved / "training_args.bin").unlink()  # A pickle with local paths, which the results file makes needless.
-    return replace(trainer.score(suite, name), details=details)
+    report = trainer.score(suite, name)
+    return replace(report, details=details | report.details)

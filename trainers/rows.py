@@ -7,8 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from camo_datasets.corpora import Corpus, DataOptions, Reader, label_name, load_corpus
-from camo_datasets.errors import CamoError
+from camo_datasets.corpora import Corpus, DataOptions, label_name, load_corpus
+from camo_datasets.corpora.columns import find_columns
+from camo_datasets.corpora.formats import read_table
+from camo_datasets.corpora.reader import read_label
+from camo_datasets.errors import CamoError, check_texts
 from camo_datasets.trainers.config import CamoConfig
 
 
@@ -57,14 +60,17 @@ class Head:
 
     def rows_as_given(self, data: Any, args: CamoConfig) -> tuple[Sequence[str], list[int | None]]:
         """Every row of a Dataset that may have one class, or no labels at all."""
+        options = _options_for(data, args)
         columns = [name for name in (args.label_column, "label", "labels") if name in data.column_names]
         labelled = bool(columns) and not set(data.unique(columns[0])) <= {-1, None}
-        reader = Reader(data, _options_for(data, args), needs_label=labelled)
-        _, texts, labels, _ = zip(*reader, strict=True)
-        if len(texts) != len(data):
-            raise CamoError("The dataset has empty rows, so the predictions wouldn't line up with it. Remove them.")
-        if not labelled:
+        found = find_columns(read_table(data, options), "The data", options, needs_label=labelled)
+        rows = data.with_format(None)
+        texts = check_texts(rows[found.header[found.text]][:])
+        if found.label is None:
             return texts, [None] * len(texts)
-        classes = reader.declared_classes or sorted(set(labels))
-        indices = dict(zip(classes, self._indices(classes, bool(reader.declared_classes)), strict=True))
-        return texts, [indices[label] for label in labels]
+        labels = [read_label(cell, found.declared_classes) for cell in rows[found.header[found.label]][:]]
+        if None in labels:
+            raise CamoError(f"Row {labels.index(None)} has no label. Label every row or none.")
+        classes = found.declared_classes or sorted(set(map(str, labels)))
+        indices = dict(zip(classes, self._indices(classes, bool(found.declared_classes)), strict=True))
+        return texts, [indices[str(label)] for label in labels]

@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,11 @@ from typing import Any
 from accelerate import PartialState
 
 from camo_datasets.corpora import limit_rows, load_corpus, split_options
-from camo_datasets.evaluation import DEFAULT_LEVELS, Judge, Matching, Suite
+from camo_datasets.corpora.language import language_notes
+from camo_datasets.corpora.options import check_path, checks_option_names
+from camo_datasets.errors import CamoError, as_list, check_bool, check_int, flag
+from camo_datasets.evaluation import DEFAULT_LEVELS, Judge, Matching
+from camo_datasets.evaluation.suite import draw_suite
 from camo_datasets.models import best_device, load_tokenizer
 from camo_datasets.results import Run, report_folder
 from camo_datasets.runs import default_folder, earlier_run, finish, locked, new_run
@@ -27,6 +31,7 @@ DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_REGIMES = ("naive", "dynamic-75", "robust")
 
 
+@checks_option_names
 def sweep(
     data: Any,
     *,
@@ -47,8 +52,14 @@ def sweep(
     **options: Any,
 ) -> tuple[Run, Path]:
     """Trains `model` in each regime with each seed, and returns the run and its folder. Finished regimes are kept."""
-    regimes = [regimes] if isinstance(regimes, str) else regimes
-    regimes = [name for given in regimes for name in (PAPER_REGIMES if given == "paper" else [given])]
+    regimes = [name for given in as_list(regimes) for name in (PAPER_REGIMES if given == "paper" else [given])]
+    seeds = [check_int("seeds", seed, least=0) for seed in as_list(seeds)]
+    if not (regimes and seeds):
+        raise CamoError(f"A sweep needs at least one of {flag('regimes')} and one of {flag('seeds')}.")
+    model, max_length = check_path("model", model), check_int("max_length", max_length, least=1)
+    limit = None if limit is None else check_int("limit", limit, least=1)
+    train_limit = None if train_limit is None else check_int("train_limit", train_limit, least=1)
+    trust_remote_code = check_bool("trust_remote_code", trust_remote_code)
     for regime in regimes:
         parse_regime(regime)
     data_options, camouflage = split_options(options)
@@ -56,13 +67,17 @@ def sweep(
     validation_limit = train_limit and max(train_limit // 4, len(corpus.classes))
     corpus = limit_rows(corpus, {"train": train_limit, "validation": validation_limit, "test": limit}, camouflage.seed)
     Judge(corpus, Matching(data_options.positive)).conclude()  # Refuses a wrong --positive before any training.
+    notes = language_notes(
+        corpus.splits["test"].texts(), camouflage.lang, was_given="lang" in options, restores="robust" in regimes
+    )
+    corpus = replace(corpus, notes=(*corpus.notes, *notes))
     load_tokenizer(model, trust_remote_code=trust_remote_code)
     processes = PartialState(cpu=best_device().type == "cpu")
     plan = make_recipe(recipe, len(corpus.splits["train"]), processes.num_processes, epochs, learning_rate, batch_size)
-    suite = Suite(corpus, camouflage, levels)
+    suite = draw_suite(corpus, camouflage, levels)
     limits = {"limit": limit, "train_limit": train_limit, "max_length": max_length}
     run = new_run("sweep", model, data, suite, recipe=asdict(plan), processes=processes.num_processes, **limits)
-    folder = Path(out) if out else default_folder(run)
+    folder = Path(check_path("out", out)) if out else default_folder(run)
     arguments: dict[str, Any] = dict(
         plan.arguments, lang=camouflage.lang, max_length=max_length, disable_tqdm=not progress
     )

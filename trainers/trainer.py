@@ -2,8 +2,8 @@
 
 import logging
 import os
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from copy import copy
 from dataclasses import fields, replace
 from functools import partial
@@ -11,13 +11,17 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from transformers import DataCollatorWithPadding, Trainer, TrainingArguments, default_data_collator, set_seed
 from transformers.utils import CONFIG_NAME
 
 from camo_datasets.corpora import load_corpus, split_options
+from camo_datasets.corpora.language import check_restorer_language, language_notes
+from camo_datasets.corpora.options import checks_option_names
 from camo_datasets.engine import Level
-from camo_datasets.errors import CamoError
+from camo_datasets.errors import CamoError, check_type
 from camo_datasets.evaluation import DEFAULT_LEVELS, Judge, Matching, Suite, classifier_subject, evaluate
+from camo_datasets.evaluation.suite import draw_suite
 from camo_datasets.models import (
     Classifier,
     Encoder,
@@ -54,6 +58,15 @@ def _only_logits(outputs: Any, labels: Any) -> torch.Tensor:
     return outputs[0] if isinstance(outputs, tuple) else outputs
 
 
+@contextmanager
+def _writing(folder: object) -> Iterator[None]:
+    """On a full disk, torch raises a RuntimeError and safetensors an error of its own."""
+    try:
+        yield
+    except (OSError, RuntimeError, SafetensorError) as error:
+        raise CamoError(f"The model can't be written to {folder}: {error}. Check the disk's free space.") from error
+
+
 class CamoTrainer(Trainer):
     """Takes datasets with a text and a label column, and tokenizes them itself.
 
@@ -86,15 +99,30 @@ class CamoTrainer(Trainer):
                 raise CamoError("A model given by name needs a train_dataset, which says what its classes are.")
             set_seed(args.seed)  # For the new head.
             model = load_for_training(os.fspath(model), training.classes)
+        if model.config.num_labels < 2 or model.config.problem_type not in (None, "single_label_classification"):
+            raise CamoError(
+                "CamoTrainer trains a head with one output for each class, not a multi-label or regression head. "
+                "Pass the model's name to get a new head, or use DynamicCamouflage with the stock Trainer."
+            )
         self._head = Head([model.config.id2label[index] for index in range(model.config.num_labels)])
         # A copy, or this trainer's max_length would become the limit of the next one with the same tokenizer.
         tokenizer = copy(processing_class) if processing_class else load_tokenizer(model.name_or_path)
-        self._encoder = Encoder(tokenizer, model.config, args.max_length)
+        self._encoder = Encoder(tokenizer, model, args.max_length)
         tokenizer.model_max_length, tokenizer.padding_side = self._encoder.max_length, "right"
 
         texts, labels = self._head.rows(training) if training else ([], [])
-        self.restorer = restorer or (Restorer(args.lang).learn(texts) if args.regime == "robust" else None)
-        epochs = Epochs(texts, labels, args, self._encoder, self.restorer) if training else None
+        self._lang = args.lang or (check_type("restorer", restorer, Restorer).lang if restorer else "en")
+        if restorer is not None:
+            check_restorer_language(check_type("restorer", restorer, Restorer).lang, self._lang)
+        notes = language_notes(
+            texts, self._lang, was_given=bool(args.lang or restorer), restores=args.regime == "robust"
+        )
+        for remark in [*(training.remarks if training and training is not train_dataset else []), *notes]:
+            logger.warning(remark)
+        self.restorer = restorer or (Restorer(self._lang).learn(texts) if args.regime == "robust" else None)
+        epochs = (
+            Epochs(Draws(texts, args, self._lang), labels, args, self._encoder, self.restorer) if training else None
+        )
         if isinstance(eval_dataset, Mapping):
             eval_dataset = {name: self._validation(data) for name, data in eval_dataset.items()}
         elif eval_dataset is not None:
@@ -124,8 +152,13 @@ class CamoTrainer(Trainer):
         return self.accelerator.mixed_precision + ", attention in fp32" * (self._exact == "attention")
 
     def _validation(self, data: Any) -> list[Example]:
-        texts, labels = self._head.rows(read_split(data, self.args))
-        examples = encode(Draws(texts, self.args).of(range(len(texts)), epoch=0), labels, self._encoder, self.restorer)
+        corpus = read_split(data, self.args)
+        for remark in corpus.remarks if corpus is not data else []:
+            logger.warning("In eval_dataset: %s", remark)
+        texts, labels = self._head.rows(corpus)
+        examples = encode(
+            Draws(texts, self.args, self._lang).of(range(len(texts)), epoch=0), labels, self._encoder, self.restorer
+        )
         return sorted(examples, key=lambda example: len(example["input_ids"]))
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
@@ -151,9 +184,15 @@ class CamoTrainer(Trainer):
         with self._training_attention():
             return super().train(*args, **kwargs)
 
+    @property
+    def _loss_is_a_mean(self) -> bool:
+        """Whether the loss is known to be a plain mean over the rows. Only then do a batch's parts add up to it."""
+        is_stock_model = type(self.model).forward.__module__.startswith("transformers.")
+        return is_stock_model and not self.compute_loss_func and type(self).compute_loss is CamoTrainer.compute_loss
+
     def training_step(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
         step = super().training_step
-        *first_parts, last_part = in_parts(inputs) if self.args.use_cpu else [inputs]
+        *first_parts, last_part = in_parts(inputs) if self.args.use_cpu and self._loss_is_a_mean else [inputs]
         with in_32_bits(self.model, self._exact):
             if not first_parts:
                 return step(model, last_part, *args, **kwargs)
@@ -171,6 +210,10 @@ class CamoTrainer(Trainer):
             loss, outputs = super().compute_loss(model, inputs, return_outputs=True, **kwargs)
         return (loss * share, outputs) if return_outputs else loss * share
 
+    def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
+        with _writing(self.args.output_dir):
+            super()._save_checkpoint(*args, **kwargs)
+
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         folder = Path(output_dir or self.args.output_dir)
         # `load_classifier` would apply the restorer of the model that is being replaced to this one.
@@ -178,15 +221,21 @@ class CamoTrainer(Trainer):
         if inherits and self.args.should_save:
             kept = (folder / RESTORER_FILE).replace(folder / f"{RESTORER_FILE}.old")
             logger.warning("This model has no restorer. That of the model it replaces is now %s.", kept)
-        super().save_model(output_dir, _internal_call)
+        with _writing(folder):
+            super().save_model(output_dir, _internal_call)
         if self.restorer and self.args.should_save:
             self.restorer.save(folder)
 
+    @checks_option_names
     def sweep(self, test_split: Any, *, levels: Sequence[str | Level] = DEFAULT_LEVELS, **options: Any) -> Report:
         """Scores the model on the split: plain, and at each level and share. It takes data and camouflage options."""
-        defaults = {name: getattr(self.args, name) for name in ("text_column", "label_column", "lang")}
+        defaults = {"text_column": self.args.text_column, "label_column": self.args.label_column, "lang": self._lang}
         data_options, camouflage = split_options(defaults | options)
-        return self.score(Suite(load_corpus(test_split, data_options, use="test"), camouflage, levels))
+        if self.restorer:
+            check_restorer_language(self.restorer.lang, camouflage.lang)
+        corpus = load_corpus(test_split, data_options, use="test")
+        Judge(corpus, Matching(data_options.positive)).conclude()  # Refuses a wrong `positive`.
+        return self.score(draw_suite(corpus, camouflage, levels))
 
     def score(self, suite: Suite, name: str | None = None) -> Report:
         """`sweep` on tests that are already drawn, so that several models can share them."""

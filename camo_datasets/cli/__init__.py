@@ -2,20 +2,20 @@
 
 import argparse
 import logging
-import os
-import sys
+import traceback
 from collections.abc import Sequence
 
 from camo_datasets.cli import audit, report, share, sweep, text
-from camo_datasets.errors import CamoError, printable
+from camo_datasets.cli.output import tell
+from camo_datasets.errors import CamoError
 from camo_datasets.version import VERSION
 
-USER_ERROR = 2
+USER_ERROR, CRASH, INTERRUPTED = 2, 3, 130
 
 
-class _PlainFormatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return printable(record.getMessage())
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -28,19 +28,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         module.add_commands(commands)
     options = vars(parser.parse_args(argv))
 
-    logger, handler = logging.getLogger("camo_datasets"), logging.StreamHandler()
-    handler.setFormatter(_PlainFormatter())
+    logger, handler = logging.getLogger("camo_datasets"), _Messages()
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
         return options.pop("command")(**options) or 0
-    except BrokenPipeError:  # As in `camo text | head`. Python would complain again when it closes the stream.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except (CamoError, OSError) as error:
-        print(f"camo: {printable(str(error))}", file=sys.stderr)
+        tell(f"camo: {error}")
         return USER_ERROR
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
+    except (Exception, SystemExit):  # Python's own code for a crash is 1, which here means a failed gate.
+        tell(traceback.format_exc())
+        return CRASH
     finally:
         logger.removeHandler(handler)

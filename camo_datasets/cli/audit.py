@@ -13,9 +13,11 @@ from camo_datasets.cli.flags import (
     add_data_flags,
     add_list,
     add_scoring_flags,
+    one_or_list,
 )
+from camo_datasets.cli.output import show, tell
 from camo_datasets.engine import PAPER_LEVELS
-from camo_datasets.errors import CamoError, printable
+from camo_datasets.errors import CamoError, check_float
 
 TOO_EASILY_EVADED = 1
 
@@ -26,8 +28,8 @@ def _import(module: str, name: str) -> Any:
     sys.path.insert(0, str(Path.cwd()))  # As `python -m` does, so that the user's own file is found.
     try:
         return pkgutil.resolve_name(f"{module.replace('/', '.')}:{name}")
-    except (ImportError, AttributeError, ValueError) as error:
-        raise CamoError(f"{module}:{name} can't be imported from this folder: {error}.") from None
+    except (Exception, SystemExit) as error:
+        raise CamoError(f"{module}:{name} can't be imported from this folder: {error!r}.") from None
 
 
 def _pair(value: str) -> tuple[str, str]:
@@ -35,11 +37,16 @@ def _pair(value: str) -> tuple[str, str]:
     return model_label, data_label
 
 
-def _audit(model: str, max_reduction: float | None = None, **options: Any) -> int:
+def _audit(data: list[str], model: str | None = None, max_reduction: float | None = None, **options: Any) -> int:
     from camo_datasets.attack import Budget
     from camo_datasets.auditing import run_audit
-    from camo_datasets.report import print_run
+    from camo_datasets.report import format_run
 
+    if model is None and len(data) == 1:
+        raise CamoError("Name the model, as in camo audit MODEL --data FILE.")
+    model = model or data.pop()  # As in `camo audit --data a.csv MODEL`.
+    options["data"] = one_or_list(data)
+    max_reduction = None if max_reduction is None else check_float("max_reduction", max_reduction)
     if max_reduction is not None and not set(PAPER_LEVELS) <= set(options.get("levels", PAPER_LEVELS)):
         raise CamoError("--max-reduction is on the average of the paper's six levels, so --levels must have them all.")
     budget = {name: options.pop(f"attack_{name}") for name in ("queries", "words") if f"attack_{name}" in options}
@@ -50,24 +57,27 @@ def _audit(model: str, max_reduction: float | None = None, **options: Any) -> in
         run, folder = run_audit(_import(*function.groups()), name=model, **options)
     else:
         run, folder = run_audit(model, progress=True, **options)
-    print_run(run)
-    print(printable(f"Predictions and report.html are in {folder}"), file=sys.stderr)
+    show(format_run(run))
+    tell(f"Predictions and report.html are in {folder}")
     if max_reduction is None:
         return 0
     average = None if run.reports[-1].at_chance else run.reports[-1].reduction["average"]
     if average is not None and 100 * average <= max_reduction:
         return 0
     found = "could not be measured" if average is None else f"is {average:.2%}"
-    print(f"camo: the average reduction {found}; the limit is {max_reduction:g}%.", file=sys.stderr)
+    tell(f"camo: the average reduction {found}; the limit is {max_reduction:g}%.")
     return TOO_EASILY_EVADED
 
 
 def add_commands(commands: Any) -> None:
     parser = add_command(commands, "audit", _audit, "Measure how easily a model that you already have is evaded.")
     parser.add_argument(
-        "model", metavar="MODEL", help="a Hub id, a folder, or module:function from texts to labels or scores"
+        "model",
+        nargs="?",
+        metavar="MODEL",
+        help="a Hub id, a folder, or module:function from texts to labels or scores",
     )
-    parser.add_argument("--data", required=True, help=DATA_HELP)
+    parser.add_argument("--data", nargs="+", action="extend", required=True, help=DATA_HELP)
     add_list(parser, "--label-map", "which of the data's labels each of the model's means", _pair, "MODEL=DATA")
     parser.add_argument("--threshold", type=float, help="flag a text when its score for harm is at least this")
     parser.add_argument(

@@ -3,12 +3,16 @@
 import argparse
 from collections.abc import Callable
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 from camo_datasets.corpora import DataOptions
+from camo_datasets.corpora.options import argument_docs
 from camo_datasets.engine import LANGUAGES, LEVELS
 
-DATA_HELP = "offenseval, constraint, demo, a file (CSV, TSV, JSON Lines, JSON, Parquet, Excel) or a Hub dataset"
+DATA_HELP = (
+    "offenseval, constraint, demo, files (CSV, TSV, JSON Lines, JSON, Parquet, Excel), a folder or a Hub dataset"
+)
 
 
 def add_command(commands: Any, name: str, run: Callable[..., int | None], about: str) -> argparse.ArgumentParser:
@@ -16,6 +20,11 @@ def add_command(commands: Any, name: str, run: Callable[..., int | None], about:
     parser = commands.add_parser(name, help=about, description=about, argument_default=argparse.SUPPRESS)
     parser.set_defaults(command=run)
     return parser
+
+
+def one_or_list(names: list[str]) -> str | list[Path]:
+    """One name may be a corpus or a Hub id, and several are files."""
+    return names[0] if len(names) == 1 else [Path(name) for name in names]
 
 
 def _comma_list(value: str) -> list[str]:
@@ -39,10 +48,12 @@ def add_list(parser: Any, name: str, about: str, item: Callable[[str], Any] = st
 def add_data_flags(parser: argparse.ArgumentParser, *, leave_out: tuple[str, ...] = ()) -> None:
     group = parser.add_argument_group("reading your data")
     for option in fields(DataOptions):
-        name, about = f"--{option.name.replace('_', '-')}", option.metadata["help"]
+        name, about = f"--{option.name.replace('_', '-')}", argument_docs(DataOptions).get(option.name, "")
         if option.name in leave_out:
             continue
-        if option.default is False:
+        if option.name == "literal_quotes":
+            group.add_argument(name, action=argparse.BooleanOptionalAction, help=about)
+        elif option.default is False:
             group.add_argument(name, action="store_true", help=about)
         elif option.default == ():
             add_list(group, name, about)

@@ -1,17 +1,17 @@
 """`camo report`."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
 from camo_datasets.cli.flags import add_command
-from camo_datasets.errors import CamoError, printable
+from camo_datasets.cli.output import show, tell
+from camo_datasets.errors import CamoError
 
 _DEFAULT_OUT = Path("runs", "comparison")
 
 
 def _report(paths: list[Path], out: Path | None = None) -> None:
-    from camo_datasets.report import REPORT_FILES, named_apart, print_run, same_tests, write_report
+    from camo_datasets.report import REPORT_FILES, format_run, named_apart, same_tests, write_report
     from camo_datasets.results import RESULTS_FILE, Run
 
     runs = [Run.load(path) for path in paths]
@@ -28,10 +28,10 @@ def _report(paths: list[Path], out: Path | None = None) -> None:
     runs = named_apart(runs, [home.name for home in homes])
     page = write_report(runs, folder)
     for run in runs:
-        print_run(run)
+        show(format_run(run))
     if not same_tests(report for run in runs for report in run.reports):
-        print("The runs had different tests, so their figures can't be compared.")
-    print(printable(f"The report is {page}"), file=sys.stderr)
+        show("The runs had different tests, so their figures can't be compared.")
+    tell(f"The report is {page}")
 
 
 def add_commands(commands: Any) -> None:

@@ -1,18 +1,17 @@
 """`camo build` and `camo push`."""
 
-import sys
 from functools import partial
 from typing import Any
 
-from camo_datasets.cli.flags import DATA_HELP, add_camouflage_flags, add_command, add_data_flags, add_list
-from camo_datasets.errors import printable
+from camo_datasets.cli.flags import DATA_HELP, add_camouflage_flags, add_command, add_data_flags, add_list, one_or_list
+from camo_datasets.cli.output import show, tell
 
 
-def _build(**options: Any) -> None:
+def _build(data: list[str], **options: Any) -> None:
     from camo_datasets.folder import build
 
-    names = build(**options)
-    print(printable(f"Configs built in {options['out']}: {len(names)}, such as {names[-1]}."), file=sys.stderr)
+    names = build(one_or_list(data), **options)
+    tell(f"Configs built in {options['out']}: {len(names)}, such as {names[-1]}.")
 
 
 def _push(kind: str, **options: Any) -> None:
@@ -27,12 +26,12 @@ def _push(kind: str, **options: Any) -> None:
     else:
         lines = [*(f"{size:>15,}  {path}" for path, size in sizes.items()), *done.notes]
         lines.append(f"A push would send these {total}, to {options['repo']}. Nothing was sent.")
-    print(printable("\n".join(lines)))
+    show("\n".join(lines))
 
 
 def add_commands(commands: Any) -> None:
     parser = add_command(commands, "build", _build, "Write a corpus's camouflaged configs as Parquet, with a card.")
-    parser.add_argument("data", metavar="CORPUS", help=DATA_HELP)
+    parser.add_argument("data", nargs="+", metavar="CORPUS", help=DATA_HELP)
     parser.add_argument("--out", metavar="DIR", required=True, help="the folder; its other configs and files stay")
     add_list(
         parser, "--configs", "such as l3-v2-p50, or paper for the original and its 30 (default: all but pyleetspeak)"
@@ -55,6 +54,9 @@ def add_commands(commands: Any) -> None:
         parser.add_argument("repo", metavar="OWNER/NAME", help="the repository, which is created if need be")
         if kind == "model":
             parser.add_argument("--report", metavar="RUN", help="the folder of this model's audit, for its scores")
+            parser.add_argument(
+                "--private-words", action="store_true", help="also publish the restorer's words that public lists lack"
+            )
         parser.add_argument("--public", action="store_true", help="create a public repository, or push to one")
         parser.add_argument(
             "--dry-run", action="store_true", help="list what would leave the machine, and send nothing"

@@ -1,7 +1,6 @@
 """`camo sweep`."""
 
 import os
-import sys
 from typing import Any
 
 from camo_datasets.cli.flags import (
@@ -11,22 +10,24 @@ from camo_datasets.cli.flags import (
     add_data_flags,
     add_list,
     add_scoring_flags,
+    one_or_list,
 )
+from camo_datasets.cli.output import show, tell
 
 
-def _sweep(**options: Any) -> None:
-    from camo_datasets.report import print_run
+def _sweep(data: list[str], **options: Any) -> None:
+    from camo_datasets.report import format_run
     from camo_datasets.trainers import sweep
 
-    run, folder = sweep(**options)
+    run, folder = sweep(one_or_list(data), **options)
     if os.environ.get("RANK", "0") == "0":
-        print_run(run)
-        print(f"Models, predictions and report.html are in {folder}", file=sys.stderr)
+        show(format_run(run))
+        tell(f"Models, predictions and report.html are in {folder}")
 
 
 def add_commands(commands: Any) -> None:
     parser = add_command(commands, "sweep", _sweep, "Train regimes side by side, and score each under camouflage.")
-    parser.add_argument("data", metavar="CORPUS", help=DATA_HELP)
+    parser.add_argument("data", nargs="+", metavar="CORPUS", help=DATA_HELP)
     parser.add_argument("--model", help="a Hub id or a folder (default: sentence-transformers/all-MiniLM-L6-v2)")
     add_list(
         parser,

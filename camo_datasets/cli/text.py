@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from camo_datasets.cli.flags import add_camouflage_flags, add_command, add_data_flags, add_language_flag
+from camo_datasets.cli.output import discard_output, tell
 from camo_datasets.corpora import DataOptions, read_texts
 from camo_datasets.engine import LEVELS, Camouflager, Rewrite
 from camo_datasets.errors import MAX_CHARACTERS, CamoError, check_text, printable
@@ -34,15 +35,22 @@ def _rewrite_all(rewrite: Callable[[str, int], Rewrite], text: str | None, as_js
         output = _as_json(result) if as_json else result.text
         try:
             sys.stdout.write(shown(output + (line[len(body) :] or "\n")))
+        except BrokenPipeError:
+            discard_output(sys.stdout)
+            break
         except UnicodeEncodeError:
             raise CamoError(f"Line {count} is not UTF-8.") from None
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:
+        discard_output(sys.stdout)
     return count, changed
 
 
 def _camouflage(text: str | None = None, as_json: bool = False, **options: Any) -> None:
     count, changed = _rewrite_all(Camouflager(**options), text, as_json)
     if changed < count:
-        print(f"{count - changed:,} of {count:,} texts came back unchanged.", file=sys.stderr)
+        tell(f"{count - changed:,} of {count:,} texts came back unchanged.")
 
 
 def _restore(

@@ -3,7 +3,7 @@
 from camo_datasets.corpora.corpus import Corpus, Rows, Split, describe_dropped
 from camo_datasets.corpora.labels import label_name
 from camo_datasets.corpora.loading import load_corpus, read_texts
-from camo_datasets.corpora.options import DataOptions, flag, split_options
+from camo_datasets.corpora.options import DataOptions, split_options
 from camo_datasets.corpora.reader import Reader
 from camo_datasets.corpora.sampling import limit_rows
 
@@ -14,7 +14,6 @@ __all__ = [
     "Rows",
     "Split",
     "describe_dropped",
-    "flag",
     "label_name",
     "limit_rows",
     "load_corpus",

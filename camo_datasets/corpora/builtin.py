@@ -9,6 +9,7 @@ import numpy as np
 from xxhash import xxh3_128_hexdigest
 
 from camo_datasets.corpora.corpus import Corpus, Split
+from camo_datasets.corpora.datafile import DataFile
 from camo_datasets.corpora.download import Pinned, locate
 from camo_datasets.corpora.options import DataOptions
 from camo_datasets.corpora.reader import Reader, Record
@@ -52,14 +53,17 @@ def _offenseval(data_dir: str | None) -> Corpus:
     from sklearn.model_selection import train_test_split
 
     training, test_texts, test_labels = locate(OFFENSEVAL, data_dir)
-    records = list(Reader(training, DataOptions("tweet", "subtask_a")))
+    records = list(Reader([DataFile(training)], DataOptions("tweet", "subtask_a")))
     distinct: dict[str, Record] = {}
     for record in records:
         distinct.setdefault(record.text, record)
     kept = [record for record in distinct.values() if len(record.text) >= SHORTEST_TRAINING_TEXT]
     train, validation = train_test_split(kept, test_size=0.1, random_state=42, stratify=[row.label for row in kept])
     labels = {row[0]: row[-1].lower() for row in csv.reader(test_labels.read_text("utf-8-sig").split())}
-    test = [row._replace(label=labels.get(row.id, "")) for row in Reader(test_texts, DataOptions(), needs_label=False)]
+    test = [
+        row._replace(label=labels.get(row.id, ""))
+        for row in Reader([DataFile(test_texts)], DataOptions(), needs_label=False)
+    ]
     return replace(
         _corpus("offenseval", ("NOT", "OFF"), {"train": train, "validation": validation, "test": test}),
         dropped={"duplicate or too short": len(records) - len(kept)},
@@ -69,17 +73,17 @@ def _offenseval(data_dir: str | None) -> Corpus:
 
 
 def _constraint(data_dir: str | None) -> Corpus:
-    readers = (Reader(path, DataOptions()) for path in locate(CONSTRAINT, data_dir))
+    readers = (Reader([DataFile(path)], DataOptions()) for path in locate(CONSTRAINT, data_dir))
     return replace(
         _corpus("constraint", ("real", "fake"), dict(zip(("train", "validation", "test"), readers, strict=True))),
         credit="The Constraint 2021 COVID-19 fake news corpus (Patwa et al. 2021), labelled by its authors.",
-        terms="No licence is stated for the data.",
+        terms="Its repository has an MIT licence file, and states no terms for the posts themselves.",
     )
 
 
 def _demo(data_dir: str | None) -> Corpus:
     options = DataOptions(positive=("abusive",))
-    readers = {"train": Reader(Path(__file__).with_name("demo.jsonl"), options)}
+    readers = {"train": Reader([DataFile(Path(__file__).with_name("demo.jsonl"))], options)}
     return replace(
         assemble("demo", readers, options, draw=("validation", "test"), seed=0),
         numbered=True,

@@ -1,5 +1,6 @@
 """A labelled corpus: its classes, and splits that are read in batches."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, islice
@@ -10,7 +11,6 @@ from numpy.typing import NDArray
 
 from camo_datasets.corpora.formats import BATCH_ROWS
 from camo_datasets.corpora.reader import Record
-from camo_datasets.errors import CamoError
 
 _BATCH_CHARACTERS = 2_000_000
 
@@ -40,7 +40,8 @@ class Split:
 
     def batches(self, start: int = 0, stop: int | None = None) -> Iterator[Rows]:
         stop = len(self) if stop is None else stop
-        records = islice(compress(self.records, self.members), start, stop)
+        source = iter(self.records)
+        records = islice(compress(source, self.members), start, stop)
         while start < stop:
             batch, size = [], 0
             for record in records:
@@ -48,8 +49,8 @@ class Split:
                 size += len(record.text)
                 if len(batch) == BATCH_ROWS or size > _BATCH_CHARACTERS:
                     break
-            if not batch:
-                raise CamoError("The data changed while it was being read.")
+            if start + len(batch) == len(self):
+                deque(source, maxlen=0)  # Reading on to the end shows whether rows were added there.
             ids, texts, _, kept = zip(*batch, strict=True)
             yield Rows(start, ids, texts, self.labels[start : start + len(batch)].tolist(), kept)
             start += len(batch)
@@ -71,12 +72,18 @@ class Corpus:
     splits: Mapping[str, Split]
     digest: str  # Of the contents, wherever and however they were stored.
     dropped: Mapping[str, int] = field(default_factory=dict)  # Rows, by reason.
+    notes: tuple[str, ...] = ()  # Anything else that whoever reads the scores should know of the data.
     numbered: bool = False  # The source itself gave the classes their numbers.
     keep_columns: tuple[str, ...] = ()
     credit: str = ""
     terms: str = ""
 
+    @property
+    def remarks(self) -> list[str]:
+        """The rows that were left out, and the notes."""
+        return [*([describe_dropped(self.dropped)] if self.dropped else []), *self.notes]
+
 
 def describe_dropped(dropped: Mapping[str, int]) -> str:
-    reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
-    return f"Rows dropped in cleaning: {reasons}."
+    reasons = ", ".join(f"{count:,} ({reason})" for reason, count in dropped.items())
+    return f"Rows left out: {reasons}."

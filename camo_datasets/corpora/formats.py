@@ -3,54 +3,41 @@
 import csv
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, islice
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import datasets
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from camo_datasets.corpora.options import DataOptions, flag
-from camo_datasets.errors import MAX_CHARACTERS, CamoError, unknown
+from camo_datasets.corpora.datafile import DataFile
+from camo_datasets.corpora.options import DataOptions
+from camo_datasets.errors import MAX_CHARACTERS, CamoError, flag, unknown
 
 Cells = Iterator[tuple[int, Sequence[Any]]]
 
 BATCH_ROWS = 2_000
+_LONGEST_LINE = 10 * MAX_CHARACTERS  # So that the check on texts, which knows the row, is usually the one to refuse.
+_LONGEST_JSON = 1_000 * MAX_CHARACTERS  # A whole JSON file is often one line.
 _QUOTED = re.compile('"[^"]*"')
 
 
-def _lines(path: Path, encoding: str) -> Iterator[str]:
-    try:
-        with path.open(encoding=encoding, errors="surrogateescape") as file:
-            for number, line in enumerate(file, 1):
-                if (number == 1 and "\0" in line) or not (line.isascii() or is_unicode(line)):
-                    raise UnicodeError(f"line {number} is not {encoding}")
-                yield line.removeprefix("\ufeff")
-    except (UnicodeError, LookupError) as error:
-        fix = f"Save it as UTF-8, or name its encoding with {flag('encoding', 'cp1252')}"
-        raise CamoError(f'{path.name}: {error}. {fix}. Excel\'s "Unicode text" is utf-16.') from None
+class Table(NamedTuple):
+    rows: Cells
+    delimiter: str = ""  # Of a CSV or TSV file.
+    features: Mapping[str, Any] = {}  # The column types that `datasets` keeps, which name a numbered label's classes.
 
 
-def is_unicode(text: str) -> bool:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return False
-    return True
-
-
-def _delimited(path: Path, options: DataOptions) -> Cells:
-    lines = enumerate(_lines(path, options.encoding), 1)
+def _read_delimited(file: DataFile, options: DataOptions) -> Table:
+    lines = enumerate(file.lines(options.encoding, _LONGEST_LINE), 1)
     found = ((number, line) for number, line in lines if number >= (options.header_row or 1) and line.strip(" ,;\t\n"))
-    number, header = next(found, (1, ""))
+    first, header = next(found, (1, ""))
     if re.fullmatch(r"sep=.\n", header):  # Excel's hint.
-        number, header = next(found, (1, ""))
+        first, header = next(found, (1, ""))
     unquoted = _QUOTED.sub("", header)
-    delimiter = max("\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|", key=unquoted.count)
-    # Long enough that the check on texts, which knows the row, is the one to refuse.
-    csv.field_size_limit(max(csv.field_size_limit(), 10 * MAX_CHARACTERS))
+    delimiter = max("\t,;|" if file.suffix == ".tsv" else ",;\t|", key=unquoted.count)
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_LINE))
     reader = csv.reader(
         chain([header], (line for _, line in lines)),
         delimiter=delimiter,
@@ -58,128 +45,159 @@ def _delimited(path: Path, options: DataOptions) -> Cells:
         skipinitialspace=0 < unquoted.count(delimiter) == unquoted.count(f"{delimiter} "),
         strict=True,
     )
-    number -= 1
+
+    def rows() -> Cells:
+        number = first - 1
+        try:
+            for number, cells in enumerate(reader, first):
+                yield number, cells
+        except csv.Error as error:
+            fix = f"Mend its quotes or, if the file doesn't quote its fields, pass {flag('literal_quotes')}"
+            raise CamoError(f"{file.name}, row {number + 1}: {error}. {fix}.") from None
+
+    return Table(rows(), delimiter)
+
+
+def _read_workbook(file: DataFile, options: DataOptions) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
     try:
-        for cells in reader:
-            number += 1
-            yield number, cells
-    except csv.Error as error:
-        fix = f"Mend its quotes or, if the file doesn't quote its fields, pass {flag('literal_quotes')}"
-        raise CamoError(f"{path.name}, row {number + 1}: {error}. {fix}.") from None
-
-
-def _workbook(path: Path, options: DataOptions) -> Cells:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        book = CalamineWorkbook.from_path(path)
+        with file.open() as contents:
+            book = CalamineWorkbook.from_filelike(contents)
         if options.sheet is not None and options.sheet not in book.sheet_names:
             raise unknown("sheet", options.sheet, book.sheet_names)
-        names = book.sheet_names if options.sheet is None else [options.sheet]
-        read = ((name, book.get_sheet_by_name(name, load_merged_cells=False)) for name in names)
-        sheets = {name: rows for name, sheet in read if (rows := sheet.to_python(skip_empty_area=False))}
+        visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        sheets = {
+            name: rows
+            for name in (visible if options.sheet is None else [options.sheet])
+            if (rows := book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False))
+        }
     except CalamineError as error:
-        raise CamoError(f"{path.name} can't be read as a workbook: {error}") from None
+        raise CamoError(f"{file.name} can't be read as a workbook: {error}") from None
     # A sheet of one row or one column beside a table is a note.
-    sheets = {name: rows for name, rows in sheets.items() if len(rows) > 1 < len(rows[0])} or sheets
+    sheets = {name: rows for name, rows in sheets.items() if len(rows) > 1 and len(rows[0]) > 1} or sheets
     if len(sheets) > 1:
-        raise CamoError(f"{path.name} has the sheets {list(sheets)}. Choose one with {flag('sheet', 'NAME')}.")
-    for number, row in islice(enumerate(next(iter(sheets.values()), []), 1), (options.header_row or 1) - 1, None):
-        # A spreadsheet holds the comment 123 as a number.
-        yield number, [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in row]
+        raise CamoError(f"{file.name} has the sheets {list(sheets)}. Choose one with {flag('sheet', 'NAME')}.")
+    numbered = islice(enumerate(next(iter(sheets.values()), []), 1), (options.header_row or 1) - 1, None)
+    return Table((number, [number_as_text(cell) for cell in row]) for number, row in numbered)
 
 
-def _parse_json(text: str, path: Path, first_line: int = 1) -> Any:
+def number_as_text(cell: object) -> str:
+    """A spreadsheet holds the comment 123 as the number 123.0."""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def _parse_json(text: str, file: DataFile, first_line: int = 1) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text, parse_int=str, parse_float=str)  # A text such as 1.50 keeps its spelling.
     except json.JSONDecodeError as error:
-        raise CamoError(f"{path.name}, line {first_line + error.lineno - 1}: not JSON ({error.msg}).") from None
+        raise CamoError(f"{file.name}, line {first_line + error.lineno - 1}: not JSON ({error.msg}).") from None
+    except RecursionError:
+        raise CamoError(f"{file.name}, line {first_line}: the JSON is nested too deeply.") from None
 
 
-def _records(records: Iterator[tuple[int, Any]], name: str) -> Cells:
+def _read_json_lines(file: DataFile, options: DataOptions) -> Table:
+    lines = enumerate(file.lines(options.encoding, _LONGEST_LINE), 1)
+    return _from_records(((n, _parse_json(line.strip(), file, n)) for n, line in lines if line.strip()), file.name)
+
+
+def json_document(file: DataFile, options: DataOptions) -> Any:
+    """What a .json file holds, or None if it is JSON Lines, which `Dataset.to_json` writes under that suffix."""
+    lines = file.lines(options.encoding, _LONGEST_JSON)
+    head = "".join(islice(lines, 10))
+    return None if re.match(r"\s*\{.*\}[ \t]*\n\s*\{", head) else _parse_json(head + "".join(lines), file)
+
+
+def _read_json(file: DataFile, options: DataOptions) -> Table:
+    document = json_document(file, options)
+    if document is None:
+        return _read_json_lines(file, options)
+    if file.key is not None:
+        document = document.get(file.key) if isinstance(document, dict) else None
+    return _from_python(document, file.name)
+
+
+def _read_parquet(file: DataFile, options: DataOptions) -> Table:
+    def batches() -> Iterator[Any]:
+        with file.open() as contents:
+            try:
+                parquet = pq.ParquetFile(contents, pre_buffer=False, buffer_size=1 << 20)
+                yield parquet.schema_arrow
+                yield from parquet.iter_batches(BATCH_ROWS)
+            except pa.ArrowException as error:
+                raise CamoError(f"{file.name} can't be read as Parquet: {error}") from None
+
+    contents = batches()
+    schema = next(contents)
+    features = datasets.Features.from_arrow_schema(schema) if b"huggingface" in (schema.metadata or {}) else {}
+    return _from_arrow(schema.names, contents, features)
+
+
+def _from_arrow(columns: list[str], batches: Iterator[Any], features: Mapping[str, Any]) -> Table:
+    rows = (row for batch in batches for row in zip(*(column.to_pylist() for column in batch.columns), strict=True))
+    return Table(chain([(0, columns)], enumerate(rows, 1)), features=features)
+
+
+def _from_records(records: Iterator[tuple[int, Any]], name: str) -> Table:
     head = list(islice(records, BATCH_ROWS))
     columns = list(dict.fromkeys(key for _, record in head if isinstance(record, dict) for key in record))
-    yield 0, columns
-    for number, record in chain(head, records):
+
+    def cells(number: int, record: Any) -> tuple[int, list[Any]]:
         if not isinstance(record, dict):
             raise CamoError(f"{name}, row {number}: expected an object with a text and a label.")
-        yield number, list(map(record.get, columns))
+        return number, [record.get(column) for column in columns]
+
+    return Table(chain([(0, columns)], (cells(*numbered) for numbered in chain(head, records))))
 
 
-def _json_lines(path: Path, options: DataOptions) -> Cells:
-    lines = enumerate(_lines(path, options.encoding), 1)
-    return _records(((n, _parse_json(line.strip(), path, n)) for n, line in lines if line.strip()), path.name)
-
-
-def _json(path: Path, options: DataOptions) -> Cells:
-    text = "".join(_lines(path, options.encoding))
-    if re.match(r"\s*\{.*\}[ \t]*\n\s*\{", text):  # `Dataset.to_json` writes JSON Lines under this suffix.
-        return _json_lines(path, options)
-    return _from_python(_parse_json(text, path), path.name)
-
-
-def _from_python(data: Any, name: str) -> Cells:
-    """A list of records, bare or under one key, or a mapping of columns."""
-    if isinstance(data, dict):
-        lists = [value for value in data.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
-        if len(lists) == 1:
-            return _from_python(lists[0], name)
-        columns = [list(column.values()) if isinstance(column, dict) else column for column in data.values()]
-        if all(hasattr(column, "__len__") and not isinstance(column, str) for column in columns):
-            if len(set(map(len, columns))) > 1:
-                raise CamoError(f"{name} has columns of different lengths.")
-            return chain([(0, list(data))], enumerate(zip(*columns, strict=True), 1))
-    if not isinstance(data, list):
+def _from_columns(data: Mapping[str, Any], name: str) -> Table:
+    """Columns that are lists are paired by position, and columns that are mappings by key."""
+    columns = list(data.values())
+    if not all(hasattr(column, "__getitem__") and not isinstance(column, str) for column in columns):
         raise CamoError(f"{name} must hold a list of records, or a list for each column.")
-    return _records(enumerate(data, 1), name)
+    indexes = [column.index for column in columns if hasattr(column, "iloc")]
+    if not all(index.equals(indexes[0]) for index in indexes):
+        raise CamoError(f"{name} has Series with different indexes. Join them in a DataFrame, or pass lists.")
+    if any(isinstance(column, Mapping) for column in columns):
+        pairs = (column.items() if hasattr(column, "items") else enumerate(column) for column in columns)
+        by_key = [{str(key): cell for key, cell in column} for column in pairs]
+        keys = dict.fromkeys(key for column in by_key for key in column)
+        columns = [[column.get(key) for key in keys] for column in by_key]
+    if len({len(column) for column in columns}) > 1:
+        raise CamoError(f"{name} has columns of different lengths.")
+    return Table(chain([(0, list(data))], enumerate(zip(*columns, strict=True), 1)))
 
 
-def _from_arrow(columns: list[str], batches: Iterator[pa.Table | pa.RecordBatch]) -> Cells:
-    rows = (row for batch in batches for row in zip(*(column.to_pylist() for column in batch.columns), strict=True))
-    return chain([(0, columns)], enumerate(rows, 1))
+def is_records(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
-def _open_parquet(path: Path) -> pq.ParquetFile:
-    try:
-        return pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20)
-    except pa.ArrowException as error:
-        raise CamoError(f"{path.name} can't be read as Parquet: {error}") from None
+def _from_python(data: Any, name: str) -> Table:
+    if isinstance(data, list):
+        return _from_records(enumerate(data, 1), name)
+    if not isinstance(data, Mapping):
+        raise CamoError(f"{name} must hold a list of records, or a list for each column.")
+    return _from_columns(data, name)
 
 
-def _parquet(path: Path, options: DataOptions) -> Cells:
-    file = _open_parquet(path)
-    return _from_arrow(file.schema_arrow.names, file.iter_batches(BATCH_ROWS))
-
-
-READERS = {
-    **dict.fromkeys((".csv", ".tsv", ".txt"), _delimited),
-    **dict.fromkeys((".jsonl", ".ndjson"), _json_lines),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), _workbook),
-    ".json": _json,
-    ".parquet": _parquet,
+READERS: dict[str, Callable[[DataFile, DataOptions], Table]] = {
+    **dict.fromkeys((".csv", ".tsv", ".txt"), _read_delimited),
+    **dict.fromkeys((".jsonl", ".ndjson"), _read_json_lines),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), _read_workbook),
+    ".json": _read_json,
+    ".parquet": _read_parquet,
 }
 
 
-def read_cells(source: Any, options: DataOptions) -> Cells:
-    if isinstance(source, Path):
-        if not source.is_file():
-            raise CamoError(f"There is no file {source}.")
-        if source.suffix.lower() not in READERS:
-            raise CamoError(f"{source.name} must end in one of {', '.join(READERS)}.")
-        return READERS[source.suffix.lower()](source, options)
-    if isinstance(source, datasets.Dataset):
-        return _from_arrow(source.column_names, source.with_format("arrow").iter(BATCH_ROWS))
+def read_table(source: Any, options: DataOptions) -> Table:
+    """Starts a new pass over a `DataFile`, a Dataset, a DataFrame, a list of records or a mapping of columns."""
+    if isinstance(source, DataFile):
+        return READERS[source.suffix](source, options)
+    if isinstance(source, list | Mapping):
+        return _from_python(source, "The data")
     if hasattr(source, "itertuples"):
         cells = source.astype(object).where(source.notna(), None)
-        return chain([(0, list(source.columns))], enumerate(cells.itertuples(index=False), 1))
-    if isinstance(source, list | dict):
-        return _from_python(source, "The data")
+        return Table(chain([(0, list(source.columns))], enumerate(cells.itertuples(index=False), 1)))
+    if isinstance(source, datasets.Dataset):
+        return _from_arrow(source.column_names, source.with_format("arrow").iter(BATCH_ROWS), source.features)
     raise CamoError(f"Data must be a file, a Hub id, a Dataset or a DataFrame, not {type(source).__name__}.")
-
-
-def declared_features(source: Any) -> dict[str, Any]:
-    """The column types that `datasets` keeps with its data, which name the classes of a numbered label."""
-    if isinstance(source, Path) and source.suffix.lower() == ".parquet":
-        schema = _open_parquet(source).schema_arrow
-        return datasets.Features.from_arrow_schema(schema) if b"huggingface" in (schema.metadata or {}) else {}
-    return source.features if isinstance(source, datasets.Dataset) else {}

@@ -1,127 +1,105 @@
 """From whatever a user names as data to a corpus."""
 
-import os
-import re
-from collections.abc import Mapping
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Collection
+from dataclasses import fields, replace
 from typing import Any, Literal
 
-import datasets
 import numpy as np
-from datasets.exceptions import DatasetsError
 
 from camo_datasets.corpora.builtin import BUILT_IN
 from camo_datasets.corpora.corpus import Corpus
-from camo_datasets.corpora.formats import READERS
-from camo_datasets.corpora.options import DataOptions, flag
+from camo_datasets.corpora.datafile import DataFile
+from camo_datasets.corpora.labels import harmful_classes
+from camo_datasets.corpora.options import DataOptions
 from camo_datasets.corpora.reader import Reader
+from camo_datasets.corpora.sources import SPLIT_NAMES, Sources, find_sources, split_named_by
 from camo_datasets.corpora.splitting import assemble, one_class
-from camo_datasets.errors import CamoError, unknown
+from camo_datasets.errors import CamoError, flag
 
-_SPLIT_NAMES = {"dev": "validation", "val": "validation", "valid": "validation"}
-_HUB_ID = re.compile(r"([\w.-]+/[\w.-]+)(?::([\w.-]+))?")
-
-
-def _load_dataset(name: str, config: str | None = None) -> Any:
-    try:
-        if Path(name, "dataset_dict.json").exists() or Path(name, "state.json").exists():
-            return datasets.load_from_disk(name)
-        return datasets.load_dataset(name, config)
-    except (OSError, ValueError, RuntimeError, DatasetsError) as error:
-        raise CamoError(f"{name} is neither a file nor a dataset that loads: {error}") from None
+Use = Literal["build", "train", "test"]
 
 
-def _split_files(folder: Path) -> dict[str, Path]:
-    """A folder's train.csv, test.xlsx and the like. `datasets` would read the text "null" in them as missing."""
-    files = [file for file in sorted(folder.iterdir()) if file.suffix.lower() in READERS]
-    named = [file for file in files if file.stem.lower() in ("train", "validation", "test", *_SPLIT_NAMES)]
-    splits = {file.stem.lower(): file for file in named}
-    if len(splits) < len(named):
-        raise CamoError(f"{folder} has more than one file for a split: {[file.name for file in named]}.")
-    return splits
-
-
-def _resolve(data: Any) -> Any:
-    """A path for a file, and a dataset for a folder or a Hub id (`owner/name` or `owner/name:config`)."""
-    if not isinstance(data, str | os.PathLike):
-        return data
-    path = Path(data).expanduser()
-    if path.is_dir():
-        return _split_files(path) or _load_dataset(str(path))
-    if path.exists() or path.suffix.lower() in READERS or not isinstance(data, str):
-        return path
-    if hub_id := _HUB_ID.fullmatch(data):
-        return _load_dataset(*hub_id.groups())
-    raise CamoError(f"{unknown('corpus', data, BUILT_IN)} Or give a file, or a Hub id as owner/name.")
-
-
-def _is_source(value: object) -> bool:
-    """Tells a mapping of splits from a mapping of columns."""
-    return isinstance(value, str | os.PathLike | datasets.Dataset) or hasattr(value, "itertuples")
-
-
-def _sources(data: Any, options: DataOptions) -> dict[str | None, Any]:
-    """The sources by split. One that stands alone has the key None."""
-    data = _resolve(data)
-    if not (isinstance(data, Mapping) and data and all(map(_is_source, data.values()))):
-        if options.split:
-            raise CamoError(f"{flag('split')} chooses among a dataset's splits, and this data is one table.")
-        return {None: data}
-    splits = {str(split): _resolve(source) for split, source in data.items()}
-    if options.split:
-        return {None: splits[_choose_split(splits, options.split)]}
-    return {_SPLIT_NAMES.get(split, split): source for split, source in splits.items()}
-
-
-def _choose_split(splits: Mapping[Any, Any], wanted: str | None) -> Any:
+def _choose_split(splits: Collection[Any], wanted: str | None, default: str) -> Any:
     if wanted is None and len(splits) == 1:
         return next(iter(splits))
-    if (wanted or "test") not in splits:
+    if None in splits:
+        raise CamoError(f"{flag('split')} chooses among a dataset's splits, and this data is one table.")
+    if (wanted or default) not in splits:
         raise CamoError(
-            f"There is no {wanted or 'test'} split. Choose from {list(splits)} with {flag('split', 'NAME')}."
+            f"There is no {wanted or default} split. Choose from {list(splits)} with {flag('split', 'NAME')}."
         )
-    return wanted or "test"
+    return wanted or default
 
 
-def load_corpus(
-    data: Any, options: DataOptions | None = None, *, seed: int = 0, use: Literal["build", "train", "test"] = "build"
-) -> Corpus:
-    """A built-in corpus by name, or the user's: a file, a Hub id, a Dataset, a DataFrame, or a mapping of splits.
+def _built_in(name: str, options: DataOptions, use: Use) -> Corpus:
+    # A built-in corpus has a label on every row, so drop_unlabelled is harmless.
+    allowed = {"positive", "data_dir", "drop_unlabelled", *(["split"] if use == "test" else [])}
+    for option in fields(options):
+        if option.name not in allowed and getattr(options, option.name) not in (option.default, False):
+            raise CamoError(f"The files and splits of {name} are fixed, so {flag(option.name)} doesn't apply.")
+    corpus = BUILT_IN[name](options.data_dir)
+    corpus = replace(corpus, harmful=harmful_classes(corpus.classes, options.positive) or corpus.harmful)
+    if use != "test":
+        return corpus
+    chosen = corpus.splits[_choose_split(corpus.splits, options.split, "test")]
+    return replace(corpus, splits={"test": chosen}, dropped={})
 
-    To "test", one source or split is taken whole, as the test split. Otherwise a single source is split 80/10/10.
-    To "train", a missing validation or test split is also drawn from the training rows.
+
+def _test_corpus(sources: Sources, options: DataOptions) -> Corpus:
+    split = _choose_split(sources, options.split, "test")
+    files = [table for table in sources[split] if isinstance(table, DataFile)]
+    named = {split_named_by(file.name) for file in files}
+    if split is None and "train" in named and len(named) > 1:
+        raise CamoError(f"The files {[file.name for file in files]} include training rows. Name the test files alone.")
+    corpus = assemble("custom", {"test": Reader(sources[split], options)}, options, draw=(), seed=0)
+    if split not in (None, "test", options.split):
+        corpus = replace(corpus, notes=(f"The data has only the split {split!r}, so that is scored.", *corpus.notes))
+    return corpus
+
+
+def _split_corpus(sources: Sources, options: DataOptions, use: Use, seed: int) -> Corpus:
+    if options.split:
+        sources = {None: sources[_choose_split(sources, options.split, "train")]}
+    readers = {SPLIT_NAMES.get(split or "train", str(split)): Reader(one, options) for split, one in sources.items()}
+    if len(readers) < len(sources):
+        raise CamoError(f"Of the splits {list(sources)}, more than one is for validation. Keep one, or join them.")
+    if use == "train" and "train" not in readers:
+        raise CamoError(f"Training needs a train split, and the data has {list(readers)}.")
+    needed = ("validation", "test") if use == "train" or None in sources else ()
+    return assemble("custom", readers, options, draw=[split for split in needed if split not in readers], seed=seed)
+
+
+def load_corpus(data: Any, options: DataOptions | None = None, *, seed: int = 0, use: Use = "build") -> Corpus:
+    """A built-in corpus by name, or the user's data.
+
+    Args:
+        data: A built-in corpus's name, or anything that `find_sources` takes.
+        options: What the user has said about the data.
+        seed: Decides which rows go to a split that has to be drawn.
+        use: To "test", one table or split is taken whole, as the test split. Otherwise a single table is split
+            80/10/10. To "train", a missing validation or test split is also drawn from the training rows.
     """
     options = options or DataOptions()
     if isinstance(data, str) and data in BUILT_IN:
-        if options.text_column or options.label_column or options.keep_columns:
-            raise CamoError(f"The columns of {data} are fixed; the column options are for your own data.")
-        corpus = BUILT_IN[data](options.data_dir)
-        if use == "test":
-            chosen = corpus.splits[_choose_split(corpus.splits, options.split)]
-            corpus = replace(corpus, splits={"test": chosen}, dropped={})
+        corpus = _built_in(data, options, use)
+    elif use == "test":
+        corpus = _test_corpus(find_sources(data, options), options)
     else:
-        sources = _sources(data, options)
-        if use == "test":
-            sources = {"test": sources[_choose_split(sources, None)]}
-        needed = ("validation", "test") if use == "train" or None in sources else ()
-        draw = [split for split in needed if split not in sources]
-        readers = {split or "train": Reader(source, options) for split, source in sources.items()}
-        if use == "train" and "train" not in readers:
-            raise CamoError(f"Training needs a train split, and the data has {list(readers)}.")
-        corpus = assemble("custom", readers, options, draw=draw, seed=seed)
-    if use != "build":
-        for split in corpus.splits.values():
-            if len(labels := np.unique(split.labels)) == 1:
-                raise one_class(corpus.classes[labels[0]])
+        corpus = _split_corpus(find_sources(data, options), options, use, seed)
+    if use == "build" and options.positive and not corpus.harmful:
+        raise CamoError(f"{flag('positive')} names none of the data's labels, which are {list(corpus.classes)[:20]}.")
+    for split in corpus.splits.values():
+        if use != "build" and len(labels := np.unique(split.labels)) == 1:
+            raise one_class(corpus.classes[labels[0]])
     return corpus
 
 
 def read_texts(data: Any, options: DataOptions | None = None) -> list[str]:
-    """The texts of a source that needs no labels. Of several splits, the training one."""
+    """The texts of data that needs no labels. Of several splits, the training one."""
     options = options or DataOptions()
     if isinstance(data, str) and data in BUILT_IN:
-        return BUILT_IN[data](options.data_dir).splits["train"].texts()
-    sources = _sources(data, options)
-    source = sources[_choose_split(sources, "train" if len(sources) > 1 else None)]
-    return [record.text for record in Reader(source, options, needs_label=False)]
+        splits = BUILT_IN[data](options.data_dir).splits
+        return splits[_choose_split(splits, options.split, "train")].texts()
+    sources = find_sources(data, options)
+    reader = Reader(sources[_choose_split(sources, options.split, "train")], options, needs_label=False)
+    return [record.text for record in reader]

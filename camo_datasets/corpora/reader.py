@@ -1,30 +1,25 @@
-"""The one reader of users' data: finds the columns, checks each row, and gives each label one spelling."""
+"""The one reader of users' data: checks each row, counts those that it leaves out, and spells each label one way."""
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
-from pathlib import Path
+from itertools import count
+from numbers import Real
 from typing import Any, NamedTuple
 
-from camo_datasets.corpora.formats import Cells, declared_features, is_unicode, read_cells
+from camo_datasets.corpora.columns import Columns, find_columns, is_blank, skip_to_header
+from camo_datasets.corpora.datafile import DataFile, is_unicode
+from camo_datasets.corpora.formats import number_as_text, read_table
 from camo_datasets.corpora.labels import label_name
-from camo_datasets.corpora.options import DataOptions, flag
-from camo_datasets.errors import CamoError, check_text
+from camo_datasets.corpora.options import DataOptions
+from camo_datasets.errors import CamoError, check_text, flag
 
-logger = logging.getLogger(__name__)
-
-# The first of each wins outright. Two of the others in one file are ambiguous.
-_USUAL_NAMES = {
-    "text": "text body comment comment_text content message post sentence tweet tweet_text".split(),
-    "label": "label class is_toxic labels toxic verdict".split(),
-}
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d+(?:e[+-]?\d+)?")
-_ID_NAMES = ("id", "", "index", "unnamed:_0")
+# What a spreadsheet leaves of a text that it took for a formula, such as "=) you idiot".
+_SPREADSHEET_ERROR = re.compile(r"\s*(?:#NAME\?|#N/A|#(?:VALUE|REF|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!|Err:5\d\d)\s*")
 
-_label_name = lru_cache(maxsize=4096, typed=True)(label_name)
+_cached_label_name = lru_cache(maxsize=4096, typed=True)(label_name)
 
 
 class Record(NamedTuple):
@@ -34,131 +29,146 @@ class Record(NamedTuple):
     kept: tuple[str | None, ...]
 
 
-def _column_name(cell: object) -> str:
-    return "_".join(str(cell).casefold().split())
-
-
-def _is_empty(cells: Sequence[Any]) -> bool:
-    return all(cell is None or (isinstance(cell, str) and not cell.strip()) for cell in cells)
+def _name_of(source: Any) -> str:
+    return source.name if isinstance(source, DataFile) else "The data"
 
 
 class Reader:
-    """The records of one source. Each pass reads it anew, so a large file is never held in memory."""
+    """The records of some tables, one after another. Each pass reads them anew, so no large file is held in memory.
 
-    def __init__(self, source: Any, options: DataOptions, *, needs_label: bool = True) -> None:
-        self._source, self._options = source, options
-        self.name = source.name if isinstance(source, Path) else "The data"
-        self.dropped: Counter[str] = Counter()
-        self._header = self._skip_to_header(read_cells(source, options))
-        self._names = list(map(_column_name, self._header))
-        # A camouflaged dataset of ours is read for its plain text.
-        is_ours = {"original_text", "camouflaged", "edits"} <= set(self._names)
-        self._text = self._find("text", options.text_column or ("original_text" if is_ours else None))
-        self._label = self._find("label", options.label_column) if needs_label else None
-        if self._text == self._label:
-            raise CamoError(f"{self.name}: the texts and the labels can't be one column.")
-        self._kept = [self._named("keep_columns", name) for name in options.keep_columns]
-        self._id = self._names.index("id") if "id" in self._names else None
-        label_type = None if self._label is None else declared_features(source).get(self._header[self._label])
-        self.declared_classes: tuple[str, ...] = tuple(getattr(label_type, "names", ()))
+    Args:
+        sources: Whatever `read_table` reads. Each has its own header.
+        options: What the user has said about the data.
+        needs_label: If false, every record's label is "".
+    """
 
-    def _skip_to_header(self, rows: Cells) -> Sequence[Any]:
-        for _, cells in rows:
-            if not _is_empty(cells):
-                return cells
-        raise CamoError(f"{self.name} is empty.")
-
-    def _named(self, option: str, name: str) -> int:
-        places = [place for place, found in enumerate(self._names) if found == _column_name(name)]
-        if len(places) > 1:
-            raise CamoError(f"{self.name} has {len(places)} columns called {name!r}. Rename all but one.")
-        if not places:
-            raise self._no_column(f"no column {name!r}", option)
-        return places[0]
-
-    def _find(self, role: str, given: str | None) -> int:
-        usual = [name for name in _USUAL_NAMES[role] if name in self._names]
-        if not given and role not in usual and len(usual) == 1 and len(set(self._names).difference(_ID_NAMES)) > 2:
-            logger.warning("%s: taking %r as the %s column.", self.name, usual[0], role)
-        if given or role in usual or len(usual) == 1:
-            return self._named(f"{role}_column", given or usual[0])
-        # Of two columns, the one that isn't the other role's.
-        other = "label" if role == "text" else "text"
-        other_given = getattr(self._options, f"{other}_column")
-        taken = [_column_name(other_given)] if other_given else _USUAL_NAMES[other]
-        candidates = [name for name in self._names if name not in _ID_NAMES]
-        free = [name for name in candidates if name not in taken]
-        if len(candidates) == 2 and len(free) == 1:
-            return self._names.index(free[0])
-        raise self._no_column(f"no obvious {role} column", f"{role}_column")
-
-    def _no_column(self, problem: str, option: str) -> CamoError:
-        known = {*_USUAL_NAMES["text"], *_USUAL_NAMES["label"], _column_name(self._options.text_column)}
-        rows = read_cells(self._source, self._options)
-        self._skip_to_header(rows)
-        for number, cells in islice(rows, 20):
-            names = [_column_name(name) for cell in cells for name in re.split("[,;\t|]", str(cell))]
-            if len(known.intersection(names)) > 1 or set(names).intersection(_USUAL_NAMES["text"]):
-                fix = f"If a title stands above it, pass {flag('header_row', number)}"
-                return CamoError(f"{self.name} has {problem}, but row {number} looks like the header. {fix}.")
-        found = [str(cell)[:40] for cell in self._header[:30]]
-        return CamoError(f"{self.name} has {problem}; its first row is {found}. Name one with {flag(option, 'NAME')}.")
-
-    def _read_label(self, cell: Any, number: int) -> str | None:
-        if self.declared_classes:
-            return self.declared_classes[cell] if cell is not None and cell >= 0 else None
-        if isinstance(cell, list | dict):
-            raise CamoError(f"{self.name}, row {number}: a row has one label, not a {type(cell).__name__}.")
-        label = _label_name(cell)
-        if label and not label.isalnum() and _FRACTION.fullmatch(label):
-            fix = f"Turn the scores into classes, or choose another column with {flag('label_column', 'NAME')}"
-            raise CamoError(f"{self.name}, row {number}: the label {label} is a score. {fix}.")
-        return label
-
-    def _check_width(self, cells: Sequence[Any], number: int) -> Sequence[Any]:
-        width = len(self._header)
-        if len(cells) > width and not _is_empty(cells[width:]):
-            fix = "A text that holds the separator must be in quotes"
-            raise CamoError(f"{self.name}, row {number}: {len(cells)} cells under {width} column names. {fix}.")
-        return [*cells, *[None] * (width - len(cells))]
+    def __init__(self, sources: Sequence[Any], options: DataOptions, *, needs_label: bool = True) -> None:
+        self.name = _name_of(sources[0])
+        self.dropped: Counter[str] = Counter()  # In the latest pass, by reason.
+        self._sources, self._options = sources, options
+        self.columns = [
+            find_columns(read_table(source, options), _name_of(source), options, needs_label=needs_label)
+            for source in sources
+        ]
+        self.declared_classes = self.columns[0].declared_classes
 
     def __iter__(self) -> Iterator[Record]:
         self.dropped = Counter()
-        rows = read_cells(self._source, self._options)
-        self._skip_to_header(rows)
-        position = 0
-        with_text: set[str] = set()
-        first_blank: dict[str, int] = {}
-        for number, cells in rows:
-            if len(cells) != len(self._header):
-                cells = self._check_width(cells, number)
-            text = cells[self._text]
-            if (not isinstance(text, str) or not text.strip()) and _is_empty(cells):
-                self.dropped["empty"] += 1
-                continue
+        positions = count()
+        for source, columns in zip(self._sources, self.columns, strict=True):
+            yield from self._records(source, columns, positions)
+
+    def _records(self, source: Any, columns: Columns, positions: Iterator[int]) -> Iterator[Record]:
+        table, name, header = read_table(source, self._options), _name_of(source), columns.header
+        if skip_to_header(table, name) != header:
+            raise data_changed(name)
+        quotes = _QuoteCheck(columns, table.delimiter if self._options.literal_quotes is None else "")
+        width = _usable_width(columns) if table.delimiter else len(header)
+        for number, cells in table.rows:
             try:
-                check_text(text, number)
+                if all(map(is_blank, cells)):
+                    self.dropped["empty"] += 1
+                    continue
+                if cells == header:
+                    self.dropped["repeated header"] += 1
+                    continue
+                if len(cells) != width:
+                    cells = _fit(cells, columns, width)
+                text = _read_text(cells[columns.text])
+                if text is None:
+                    self.dropped["no text"] += 1
+                    next(positions)
+                    continue
+                label = self._read_label(cells, columns)
+                if label is None:
+                    self.dropped["no label"] += 1
+                    continue
             except CamoError as error:
-                raise CamoError(f"{self.name}: {error}") from None
-            if not (text.isascii() or is_unicode(text)):
-                raise CamoError(f"{self.name}, row {number}: the text has half of a surrogate pair. Mend or remove it.")
-            if text == self._header[self._text] and list(cells) == list(self._header):
-                self.dropped["repeated header"] += 1
-                continue
-            label = "" if self._label is None else self._read_label(cells[self._label], number)
-            if label is None:
-                if not self._options.drop_unlabelled:
-                    fix = f"Label it, or leave out such rows with {flag('drop_unlabelled')}"
-                    raise CamoError(f"{self.name}, row {number}: the label is missing. {fix}.")
-                self.dropped["no label"] += 1
-                continue
-            if text.strip():
-                with_text.add(label)
-            else:
-                first_blank.setdefault(label, number)
-            kept = tuple([None if cells[place] is None else str(cells[place]) for place in self._kept])
-            yield Record(str(position if self._id is None else cells[self._id]), text, label, kept)
-            position += 1
-        if label := next((label for label in first_blank if label and label not in with_text), None):
-            fix = "If it is a total or a note, remove it; otherwise check " + flag("text_column", "NAME")
-            raise CamoError(f"{self.name}, row {first_blank[label]}: no row labelled {label!r} has a text. {fix}.")
+                raise CamoError(f"{name}, row {number}: {error}") from None
+            quotes.note(number, cells, label)
+            row_id = next(positions) if columns.id is None else cells[columns.id]
+            kept = tuple([None if cells[place] is None else str(cells[place]) for place in columns.kept])
+            yield Record(str(row_id), text, label, kept)
+        quotes.conclude(name)
+
+    def _read_label(self, cells: Sequence[Any], columns: Columns) -> str | None:
+        label = "" if columns.label is None else read_label(cells[columns.label], columns.declared_classes)
+        if label is None and not self._options.drop_unlabelled:
+            raise CamoError(f"the label is missing. Label it, or leave out such rows with {flag('drop_unlabelled')}.")
+        return label
+
+
+def data_changed(name: str) -> CamoError:
+    return CamoError(f"The data changed while it was being read ({name}). Work on a copy that nothing writes to.")
+
+
+def _read_text(cell: Any) -> str | None:
+    if is_blank(cell):
+        return None
+    if not isinstance(cell, str) and isinstance(cell, Real) and not isinstance(cell, bool):
+        return number_as_text(cell)
+    text = check_text(cell)
+    if not (text.isascii() or is_unicode(text)):
+        raise CamoError("the text has half of a surrogate pair. Mend or remove it.")
+    return None if _SPREADSHEET_ERROR.fullmatch(text) else text
+
+
+def read_label(cell: Any, declared_classes: Sequence[str]) -> str | None:
+    """The class in a label's cell, or None if it has none."""
+    if declared_classes:
+        return declared_classes[cell] if cell is not None and cell >= 0 else None
+    if isinstance(cell, list | dict):
+        raise CamoError(f"a row has one label, not a {type(cell).__name__}.")
+    label = _cached_label_name(cell)
+    if label and not label.isalnum() and _FRACTION.fullmatch(label):
+        fix = f"Turn the scores into classes, or choose another column with {flag('label_column', 'NAME')}"
+        raise CamoError(f"the label {label} is a score. {fix}.")
+    return label
+
+
+def _usable_width(columns: Columns) -> int:
+    """The header's width, less any nameless last columns straight after the text, which may have run into them."""
+    runs_on = all(map(is_blank, columns.header[columns.text + 1 :]))
+    return columns.text + 1 if runs_on else len(columns.header)
+
+
+def _fit(cells: Sequence[Any], columns: Columns, width: int) -> Sequence[Any]:
+    """A row with too many or too few cells, padded or cut to the header's width if that can't lose any of the text."""
+    # After an ignored last column, even an empty surplus cell may have been pushed there by a separator in the text.
+    may_end_in_separators = width - 1 in (columns.text, columns.label)
+    is_long = len(cells) > width and not (may_end_in_separators and all(map(is_blank, cells[width:])))
+    if is_long or len(cells) <= columns.text:
+        fix = "A text that holds the separator or a line break must be in quotes"
+        raise CamoError(f"{len(cells)} cells under {width} column names. {fix}.")
+    return [*cells, *[None] * (len(columns.header) - len(cells))]
+
+
+class _QuoteCheck:
+    """Finds rows that a stray quote has merged, in a file that doesn't quote its fields.
+
+    Such a row is valid CSV. It shows in that each of its lines is a whole row, and a swallowed line has a real label.
+    """
+
+    def __init__(self, columns: Columns, delimiter: str) -> None:
+        self._columns, self._delimiter = columns, delimiter
+        self._labels: set[str] = set()
+        self._swallowed: dict[str | None, int] = {}  # What would be a label, and the first row that holds it.
+
+    def note(self, number: int, cells: Sequence[Any], label: str) -> None:
+        self._labels.add(label)
+        if self._delimiter and self._columns.label is not None and "\n" in (row := self._joined(cells)):
+            lines = [line.split(self._delimiter) for line in row.split("\n") if line]
+            if all(len(line) == len(self._columns.header) for line in lines):
+                inner = Counter(label_name(line[self._columns.label]) for line in lines) - Counter([label])
+                for name in inner:
+                    self._swallowed.setdefault(name, number)
+
+    def _joined(self, cells: Sequence[Any]) -> str:
+        return self._delimiter.join([cell or "" for cell in cells])
+
+    def conclude(self, name: str) -> None:
+        if rows := [number for label, number in self._swallowed.items() if label in self._labels]:
+            raise CamoError(
+                f"{name}, row {min(rows)}: a quote joins lines that look like rows of their own. If the file doesn't "
+                f"quote its fields, pass {flag('literal_quotes')}. If it does, pass --no-literal-quotes (or False)."
+            )

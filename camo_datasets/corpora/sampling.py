@@ -13,7 +13,9 @@ from camo_datasets.variants import row_ranks
 def limit_rows(corpus: Corpus, limits: Mapping[str, int | None], seed: int) -> Corpus:
     """The corpus with a seeded, stratified sample of each split that has a limit."""
     samples = {name: _sample(corpus.splits[name], size, seed) for name, size in limits.items() if size is not None}
-    return replace(corpus, splits={**corpus.splits, **samples})
+    left_out = {f"outside the {name} sample": len(corpus.splits[name]) - len(one) for name, one in samples.items()}
+    dropped = {reason: count for reason, count in {**corpus.dropped, **left_out}.items() if count}
+    return replace(corpus, splits={**corpus.splits, **samples}, dropped=dropped)
 
 
 def _sample(split: Split, size: int, seed: int) -> Split:

@@ -2,18 +2,20 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest, xxh3_128
 
-from camo_datasets.corpora.corpus import Corpus, Split
-from camo_datasets.corpora.labels import harmful_classes, label_name, order_classes
-from camo_datasets.corpora.options import DataOptions, flag
-from camo_datasets.corpora.reader import Reader, Record
-from camo_datasets.errors import CamoError
+from camo_datasets.corpora.corpus import Corpus, Split, describe_dropped
+from camo_datasets.corpora.labels import harmful_classes, label_name, order_classes, placeholder_labels
+from camo_datasets.corpora.options import DataOptions
+from camo_datasets.corpora.reader import Reader, Record, data_changed
+from camo_datasets.errors import CamoError, flag
 from camo_datasets.variants import row_ranks
 
 SHORTEST_TRAINING_TEXT = 3
@@ -32,20 +34,45 @@ class _Survey(NamedTuple):
         return _Survey(self.split.keep(mask), self.twins[mask], self.short[mask])
 
 
-def _survey(
-    records: Iterable[Record], codes: dict[str, int], spellings: Mapping[str | None, str], digest: xxh3_128
-) -> _Survey:
-    labels, twins, short = array("i"), array("Q"), array("b")
-    for row_id, text, label, kept in records:
-        labels.append(codes.setdefault(spellings.get(label, label), len(codes)))
+@dataclass(frozen=True)
+class _Unchanged:
+    """A reader whose rows must still be those that were surveyed, since only the labels were kept from that pass."""
+
+    reader: Reader
+    hashes: Sequence[int]
+
+    def __iter__(self) -> Iterator[Record]:
+        for record, expected in zip_longest(self.reader, self.hashes):
+            if record is None or xxh3_64_intdigest(_as_bytes(record)) != expected:
+                raise data_changed(self.reader.name)
+            yield record
+
+
+def _as_bytes(record: Record) -> bytes:
+    return f"{record.id}\0{record.text}\0{record.label}\0{record.kept}\0".encode("utf-8", "surrogatepass")
+
+
+def _survey(reader: Reader, codes: dict[str, int], spellings: Mapping[str | None, str], digest: xxh3_128) -> _Survey:
+    labels, twins, short, hashes = array("i"), array("Q"), array("b"), array("Q")
+    for record in reader:
+        labels.append(codes.setdefault(spellings.get(record.label, record.label), len(codes)))
         if len(codes) > _MOST_CLASSES:
             raise CamoError(f"The labels have over {_MOST_CLASSES:,} values. Check {flag('label_column', 'NAME')}.")
-        plain = " ".join(text.casefold().split())
+        plain = " ".join(record.text.casefold().split())
         twins.append(xxh3_64_intdigest(plain.encode()))
         short.append(len(plain) < SHORTEST_TRAINING_TEXT)
-        digest.update(f"{row_id}\0{text}\0{label}\0{kept}\0".encode())
-    split = Split(records, np.ones(len(labels), bool), np.array(labels, np.int32))
+        contents = _as_bytes(record)
+        hashes.append(xxh3_64_intdigest(contents))
+        digest.update(contents)
+    split = Split(_Unchanged(reader, hashes), np.ones(len(labels), bool), np.array(labels, np.int32))
     return _Survey(split, np.array(twins, np.uint64), np.array(short, bool))
+
+
+def _without_label(surveys: dict[str, _Survey], code: int) -> int:
+    """Leaves out the rows with this label, and returns how many they were."""
+    before = sum(len(survey.split) for survey in surveys.values())
+    surveys.update({name: survey.keep(survey.split.labels != code) for name, survey in surveys.items()})
+    return before - sum(len(survey.split) for survey in surveys.values())
 
 
 def _hold_out(train: _Survey, names: Sequence[str], classes: Sequence[str], seed: int) -> dict[str, _Survey]:
@@ -99,12 +126,17 @@ def assemble(
         surveys[split] = _survey(reader, codes, spellings, digest)
         digest.update(split.encode())
         dropped += reader.dropped
+    placeholders = [] if declared else placeholder_labels(codes, options.positive)
+    left_out = placeholders if options.drop_unlabelled else []
+    for label in left_out:
+        dropped[f"labelled {label!r}"] += _without_label(surveys, codes[label])
+    for split, reader in readers.items():
         if not len(surveys[split].split):
-            raise CamoError(f"{reader.name} has no rows.")
+            raise CamoError(f"{reader.name} has no rows. {describe_dropped(dropped) if dropped else ''}".strip())
     if len(codes) == 1:
         raise one_class(next(iter(codes)))
-    classes = tuple(codes) if declared else order_classes(codes, options.positive)
-    recode = np.array([classes.index(label) for label in codes], np.int32)
+    classes = tuple(codes) if declared else order_classes(set(codes).difference(left_out), options.positive)
+    recode = np.array([-1 if label in left_out else classes.index(label) for label in codes], np.int32)
     for survey in surveys.values():
         survey.split.labels[:] = recode[survey.split.labels]
 
@@ -124,6 +156,7 @@ def assemble(
         {split: surveys[split].split for split in in_order},
         digest.hexdigest(),
         dict(+dropped),
+        notes=(placeholder_advice(placeholders),) if placeholders and not left_out else (),
         numbered=bool(declared),
         keep_columns=options.keep_columns,
     )
@@ -132,3 +165,7 @@ def assemble(
 def one_class(label: str) -> CamoError:
     fix = f"Add rows of another class, or choose another column with {flag('label_column', 'NAME')}"
     return CamoError(f"Every row has the label {label!r}, and a score needs two classes. {fix}.")
+
+
+def placeholder_advice(labels: Sequence[str]) -> str:
+    return f"If {list(labels)[:20]} only mark rows that have no label, leave those out with {flag('drop_unlabelled')}."

@@ -1,62 +1,46 @@
 """Turns a text into a camouflaged text and its edits."""
 
-import gc
+import random as random_module
 import re
-import threading
 from bisect import bisect
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from itertools import accumulate
-from random import Random as Generator
 
 from xxhash import xxh3_64_intdigest
 
+from camo_datasets.engine.config import Camouflage
 from camo_datasets.engine.edits import Edit, Rewrite, apply_edits
 from camo_datasets.engine.keywords import make_chooser
-from camo_datasets.engine.languages import check_language
 from camo_datasets.engine.levels import Level, get_level
 from camo_datasets.engine.outside import augly_edits
-from camo_datasets.engine.protect import link_spans, outside_spans
+from camo_datasets.engine.protect import link_spans, outside_spans, protected_spans
 from camo_datasets.engine.techniques import Random
-from camo_datasets.errors import CamoError, check_text, check_texts
+from camo_datasets.errors import CamoError, as_list, check_text, check_texts, check_type
 
 Key = int | str
 
-_new = tuple.__new__  # Half the cost of calling a named tuple's class.
-
-
-class _PerThread(threading.local):
-    def __init__(self) -> None:
-        generator = Generator(0)
-        self.reseed, self.random = super(Generator, generator).seed, generator.random
-
-
-_generator = _PerThread()
-
 
 def draws(seed: int, key: Key, text: str) -> Random:
-    """Random numbers that depend on nothing but the arguments. They last until this thread's next call."""
-    _generator.reseed(xxh3_64_intdigest(f"{seed}\0{key}\0{text}".encode("utf-8", "surrogatepass")))
-    return _generator.random
+    """Random numbers that depend on nothing but the arguments."""
+    return random_module.Random(xxh3_64_intdigest(f"{seed}\0{key}\0{text}".encode("utf-8", "surrogatepass"))).random
 
 
-@contextmanager
-def no_collection() -> Iterator[None]:
-    """A batch makes many tuples and no cycles, and the collector would spend a third of the time looking for some."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+def _check_key(key: Key) -> Key:
+    if not (isinstance(key, str) or hasattr(key, "__index__")):
+        raise CamoError(f"A key must be a whole number or a string, not {type(key).__name__}.")
+    return key
 
 
 class Camouflager:
     """Camouflages texts at a level. The result depends only on the settings and (seed, key, text).
 
-    `keywords` is "yake", "random" or a list of words. `word_ratio` picks a share of the words rather than the level's
-    top keywords. Links and e-mail addresses stay whole, and so does whatever the `protect` patterns match.
+    Args:
+        level: A level's name, such as "l2-v1", or a `Level` of your own.
+        seed: Decides the camouflage, and any split or sample of the data.
+        lang: The language of the texts, for its stop words, syllables and word list: en, es, fr, de, it or pt.
+        keywords: Which words to camouflage: "yake" for each text's keywords, "random", or a list of words and phrases.
+        word_ratio: Camouflage this share of the words, from 0 to 1, instead of the level's number of keywords.
+        protect: Regular expressions whose matches stay whole. Links and e-mail addresses always do.
     """
 
     def __init__(
@@ -67,39 +51,32 @@ class Camouflager:
         lang: str = "en",
         keywords: str | Iterable[str] = "yake",
         word_ratio: float | None = None,
-        protect: str | Iterable[str] = (),
+        protect: str | re.Pattern[str] | Iterable[str | re.Pattern[str]] | None = None,
     ) -> None:
-        if not hasattr(seed, "__index__"):
-            raise CamoError(f"seed must be a whole number, not {seed!r}.")
-        self.seed, self.lang = int(seed), check_language(lang)
-        try:
-            self._protect = [re.compile(pattern) for pattern in ([protect] if isinstance(protect, str) else protect)]
-        except re.error as error:
-            raise CamoError(f"The protect pattern {error.pattern!r} is not a regular expression: {error}.") from None
+        config = Camouflage(seed, lang, keywords, word_ratio, protect)
+        self.seed, self.lang, self._protect = config.seed, config.lang, as_list(config.protect)
+        keywords, word_ratio = config.keywords, config.word_ratio
         self._by_augly = level == "augly"
         if self._by_augly:
             if keywords != "yake" or word_ratio is not None:
                 raise CamoError("AugLy chooses its own words: it takes neither keywords nor word_ratio.")
             return
-        level = level if isinstance(level, Level) else get_level(level)
+        level = level if isinstance(level, Level) else get_level(check_type("level", level, str))
         self._chooser = make_chooser(keywords, lang, level.top, word_ratio)
         self._recipes = [[(step.name, step.apply) for step in steps] for _, steps in level.recipes]
         *bounds, total = accumulate(weight for weight, _ in level.recipes)
         self._bounds = [bound / total for bound in bounds]
 
     def __call__(self, text: str, key: Key = 0) -> Rewrite:
-        if not (isinstance(key, str) or hasattr(key, "__index__")):
-            raise CamoError(f"key must be a whole number or a string, not {type(key).__name__}.")
-        return self._rewrite(check_text(text), key)
+        return self._rewrite(check_text(text), _check_key(key))
 
     def batch(self, texts: Iterable[str], keys: Iterable[Key] | None = None) -> list[Rewrite]:
         """One result a text. The keys are the positions unless given."""
         texts = check_texts(texts)
-        keys = range(len(texts)) if keys is None else list(keys)
+        keys = range(len(texts)) if keys is None else [_check_key(key) for key in keys]
         if len(keys) != len(texts):
             raise CamoError(f"There are {len(texts)} texts but {len(keys)} keys.")
-        with no_collection():
-            return list(map(self._rewrite, texts, keys))
+        return list(map(self._rewrite, texts, keys))
 
     def _rewrite(self, text: str, key: Key) -> Rewrite:
         random = draws(self.seed, key, text)
@@ -108,9 +85,8 @@ class Camouflager:
         else:
             edits = self._edit_words(text, random)
         if self._protect:
-            spans = [match.span() for pattern in self._protect for match in pattern.finditer(text)]
-            edits = outside_spans(edits, spans, len(text))
-        return _new(Rewrite, (apply_edits(text, edits), edits))
+            edits = outside_spans(edits, protected_spans(text, self._protect), len(text))
+        return Rewrite(apply_edits(text, edits), edits)
 
     def _edit_words(self, text: str, random: Random) -> list[Edit]:
         edits = []
@@ -122,5 +98,12 @@ class Camouflager:
                 if rewritten != word:
                     word, used = rewritten, f"{used}+{name}" if used else name
             if word != plain:
-                edits.append(_new(Edit, (start, end, word, used)))
+                edits.append(Edit(start, end, word, used))
         return edits
+
+
+def camouflager_for(level: str | Level, config: Camouflage) -> Camouflager:
+    """One of several levels that share their settings. AugLy chooses its own words, so it gets the rest of them."""
+    if level == "augly":
+        return Camouflager(level, seed=config.seed, lang=config.lang, protect=config.protect)
+    return Camouflager(level, **vars(config))

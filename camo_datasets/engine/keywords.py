@@ -12,7 +12,6 @@ from camo_datasets.engine import yake
 from camo_datasets.engine.memo import Memo
 from camo_datasets.engine.techniques import Random, sample
 from camo_datasets.engine.words import Token, blank_links, has_latin_letter, split_words
-from camo_datasets.errors import CamoError, unknown
 
 Occurrence = tuple[int, int, str]  # Start, end, and the word with its accents composed.
 
@@ -103,9 +102,6 @@ class _ShareOfWords:
 
 class _Listed:
     def __init__(self, words: Iterable[str]) -> None:
-        words = list(words)
-        if not words or not all(isinstance(word, str) and word.strip() for word in words):
-            raise CamoError('keywords must be "yake", "random" or a list of one or more words.')
         forms = {unicodedata.normalize(form, word.strip()) for word in words for form in ("NFC", "NFD")}
         longest_first = "|".join(map(re.escape, sorted(forms, key=lambda form: (-len(form), form))))
         self._pattern = re.compile(rf"(?<![^\W_]|[\u0300-\u036f])(?:{longest_first})(?![^\W_]|[\u0300-\u036f])", re.I)
@@ -116,12 +112,8 @@ class _Listed:
 
 
 def make_chooser(keywords: str | Iterable[str], lang: str, top: int, word_ratio: float | None) -> Chooser:
-    if word_ratio is not None and not (isinstance(keywords, str) and 0 < word_ratio <= 1):
-        raise CamoError('word_ratio must be above 0 and at most 1, with keywords="yake" or "random".')
     if not isinstance(keywords, str):
-        return _Listed(keywords if isinstance(keywords, Iterable) else ())
-    if keywords not in ("yake", "random"):
-        raise unknown("keywords option (or pass a list of words)", keywords, ("yake", "random"))
+        return _Listed(keywords)
     if word_ratio is not None:
         return _ShareOfWords(lang, word_ratio, by_yake=keywords == "yake")
     return _Yake(lang, top) if keywords == "yake" else _RandomWords(lang, top)

@@ -1,6 +1,9 @@
 """What the engine knows of each language: its stop words and its syllables."""
 
+import math
 import re
+from collections import Counter
+from collections.abc import Sequence
 from functools import cache
 
 import pyphen
@@ -11,9 +14,13 @@ from camo_datasets.errors import unknown
 
 LANGUAGES = ("en", "es", "fr", "de", "it", "pt")
 
+_SAMPLED_TEXTS = 1_000
+_UNLISTED_SHARE = 1e-7
+_CLEARLY_LIKELIER = 0.5  # For the average word, in powers of ten.
+
 
 def check_language(lang: str) -> str:
-    if lang not in LANGUAGES:
+    if not isinstance(lang, str) or lang not in LANGUAGES:
         raise unknown("language (lang)", lang, LANGUAGES)
     return lang
 
@@ -55,3 +62,19 @@ def syllable_breaks(word: str, lang: str) -> tuple[int, ...]:
     hyphenator = _hyphenator(lang)
     runs = hyphenator.split(f".{word.lower()}.")  # Patterns write the ends of a word as dots.
     return _breaks["".join(map(hyphenator.marks.__getitem__, runs))[3 : len(word)]]
+
+
+def other_language(texts: Sequence[str], lang: str) -> str | None:
+    """Another of camo's languages, if the texts' words are clearly likelier in it than in `lang`."""
+    import wordfreq
+
+    sample = texts[:: 1 + len(texts) // _SAMPLED_TEXTS]
+    words = Counter(word for text in sample for word in re.findall(r"[^\W\d_]{2,}", text[:1_000].casefold()))
+    likelihoods = {}
+    for language in LANGUAGES:
+        shares = wordfreq.get_frequency_dict(language, "small")
+        likelihoods[language] = sum(
+            count * math.log10(shares.get(word, _UNLISTED_SHARE)) for word, count in words.items()
+        )
+    likeliest = max(likelihoods, key=likelihoods.__getitem__)
+    return likeliest if likelihoods[likeliest] - likelihoods[lang] > _CLEARLY_LIKELIER * words.total() else None

@@ -1,59 +1,41 @@
 """Other people's generators, AugLy and pyleetspeak, made to depend on our draws alone."""
 
-import importlib
-import importlib.util
-import random as global_random
 import re
-import sys
-import threading
-import types
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
 from camo_datasets.engine.edits import Edit
+from camo_datasets.engine.private_import import GENERATOR, private_import, seeded
 from camo_datasets.engine.techniques import Random, Technique
 from camo_datasets.engine.words import has_latin_letter
 from camo_datasets.errors import CamoError
 
-_GLOBAL_RANDOM = threading.Lock()
 # AugLy and the search for its edits are slower than linear, so a long text goes in pieces that end between words.
 _PIECES = re.compile(r"\S(?:.{0,2000}(?<=\S)(?!\S)|.{0,2000})", re.DOTALL).finditer
 
 
-@contextmanager
-def _seeded(random: Random) -> Iterator[None]:
-    """Both libraries draw from Python's global generator, so lend it to them and put it back as it was."""
-    with _GLOBAL_RANDOM:
-        state = global_random.getstate()
-        global_random.seed(int(random() * 2**53))
-        try:
-            yield
-        finally:
-            global_random.setstate(state)
+def _draw_seed(random: Random) -> int:
+    return int(random() * 2**53)
 
 
 @cache
 def _augly_recipes() -> list[list[Any]]:
-    with _seeded(lambda: 0.0):  # Importing it draws from the global generator too.
-        import pylibmagic  # noqa: F401  # AugLy needs libmagic, which importing this supplies.
+    with seeded(0):  # Importing it draws from the generator too.
+        replacer = private_import("augly.text.augmenters.letter_replacement").LetterReplacementAugmenter
+        inserter = private_import("augly.text.augmenters.insertion").InsertionAugmenter
 
-        # isort: split
-        from augly.text.augmenters import InsertionAugmenter, LetterReplacementAugmenter
-        from augly.utils import UNICODE_MAPPING_PATH
+    def replacing_letters(table: str | None) -> Any:
+        # The defaults of `replace_similar_chars` and its Unicode twin, which would rebuild their tables on every call.
+        augmenter = replacer(2, 1, 1000, 0.3, 1, 1000, 0.3, table, None)
+        augmenter.sample = GENERATOR.sample  # It inherits one from nlpaug that uses the global generator.
+        return augmenter.substitute
 
-    # The defaults of `replace_similar_chars` and its Unicode twin, which would rebuild their tables on every call.
-    similar, similar_unicode = (
-        LetterReplacementAugmenter(2, 1, 1000, 0.3, 1, 1000, 0.3, mapping, None).substitute
-        for mapping in (None, UNICODE_MAPPING_PATH)
-    )
-    punctuate = InsertionAugmenter("punctuation", "all", cadence=4).insert_chars
+    similar = replacing_letters(None)
+    similar_unicode = replacing_letters(private_import("augly.utils").UNICODE_MAPPING_PATH)
+    punctuate = inserter("punctuation", "all", cadence=4).insert_chars
     return [[similar], [similar_unicode], [punctuate], [similar, punctuate], [similar_unicode, punctuate]]
 
 
@@ -61,7 +43,7 @@ def augly_edits(text: str, random: Random) -> list[Edit]:
     """The edits of one of the paper's five AugLy recipes."""
     edits: list[Edit] = []
     recipes = _augly_recipes()
-    with _seeded(random):
+    with seeded(_draw_seed(random)):
         recipe = recipes[int(random() * len(recipes))]
         for piece in _PIECES(text):
             before = after = piece[0]
@@ -85,16 +67,13 @@ def _differences(before: str, after: str, offset: int) -> list[Edit]:
     return edits
 
 
-@cache
 def pyleetspeak_class(name: str) -> Any:
-    """One of pyleetspeak's technique classes, loaded without its `__init__`, which imports spaCy and downloads data."""
-    spec = importlib.util.find_spec("pyleetspeak")
-    folder = Path(spec.origin).parent if spec and spec.origin else None
-    if not (folder and (folder / "InversionCamouflage.py").exists() and importlib.util.find_spec("unidecode")):
-        raise CamoError("The pyleetspeak level needs: pip install --no-deps pyleetspeak==0.3.9 Unidecode")
-    package = sys.modules.setdefault("_camo_pyleetspeak", types.ModuleType("_camo_pyleetspeak"))
-    package.__path__ = [str(folder)]
-    return getattr(importlib.import_module(f"_camo_pyleetspeak.{name}"), name)
+    """One of pyleetspeak's technique classes."""
+    try:
+        private_import("pyleetspeak.InversionCamouflage")  # Release 0.1.0, which a plain install gives, lacks it.
+        return getattr(private_import(f"pyleetspeak.{name}"), name)
+    except (ImportError, FileNotFoundError):
+        raise CamoError("The pyleetspeak level needs: pip install --no-deps pyleetspeak==0.3.9 Unidecode") from None
 
 
 @dataclass(frozen=True)
@@ -105,8 +84,8 @@ class _Pyleetspeak:
     mode: str = ""
 
     def apply(self, word: str, random: Random, lang: str) -> str:
-        seed = 1 + int(random() * 2**53)  # To pyleetspeak, 0 means unseeded.
-        with _seeded(random), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        seed = 1 + _draw_seed(random)  # To pyleetspeak, 0 means unseeded.
+        with seeded(_draw_seed(random)):
             if self.name == "leetspeak":
                 speaker = pyleetspeak_class("LeetSpeaker")(self.mode, seed=seed, uniform_change=random() < 0.6)
                 return speaker.text2leet(word)

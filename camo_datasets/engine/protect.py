@@ -1,8 +1,15 @@
 """The parts of a text that are never edited."""
 
 import re
+from collections.abc import Iterable
+
+import regex
 
 from camo_datasets.engine.edits import Edit
+from camo_datasets.errors import CamoError
+
+_PATTERN_SECONDS = 2  # For one pattern on one text. A sound pattern needs a fraction of that for the longest text.
+_INLINE_FLAGS = {"a": "ASCII", "i": "IGNORECASE", "m": "MULTILINE", "s": "DOTALL", "x": "VERBOSE"}
 
 # Each alternative starts only at the start of a run, which keeps the search linear on any input.
 _LINK = re.compile(
@@ -17,6 +24,35 @@ _MAY_HOLD_LINK = re.compile(r"\.(?<=\w\.)\w|://").search
 def link_spans(text: str) -> list[tuple[int, int]]:
     """Where the links and e-mail addresses are."""
     return [link.span() for link in _LINK.finditer(text)] if _MAY_HOLD_LINK(text) else []
+
+
+def check_pattern(pattern: object) -> str:
+    """A user's pattern as text, which a results file can hold. A compiled one keeps its flags."""
+    if isinstance(pattern, re.Pattern | regex.Pattern):
+        library = re if isinstance(pattern, re.Pattern) else regex
+        flags = "".join(letter for letter, name in _INLINE_FLAGS.items() if pattern.flags & getattr(library, name))
+        pattern = f"(?{flags}){pattern.pattern}" if flags else pattern.pattern
+    if not isinstance(pattern, str):
+        raise CamoError(f"A protect pattern must be a regular expression, not {pattern!r}.")
+    try:
+        regex.compile(pattern)
+    except regex.error as error:
+        raise CamoError(f"The protect pattern {pattern!r} is not a regular expression: {error}.") from None
+    return pattern
+
+
+def protected_spans(text: str, patterns: Iterable[str]) -> list[tuple[int, int]]:
+    """Where the user's patterns match."""
+    spans = []
+    for pattern in patterns:
+        try:
+            spans += [match.span() for match in regex.finditer(pattern, text, timeout=_PATTERN_SECONDS)]
+        except TimeoutError:
+            fix = "Simplify it: a repeat inside a repeat, as in (a+)+, can take for ever"
+            raise CamoError(
+                f"The protect pattern {pattern!r} took over {_PATTERN_SECONDS} s on a text. {fix}."
+            ) from None
+    return spans
 
 
 def outside_spans(edits: list[Edit], spans: list[tuple[int, int]], length: int) -> list[Edit]:

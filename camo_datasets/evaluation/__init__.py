@@ -5,7 +5,7 @@ from camo_datasets.evaluation.evaluate import evaluate
 from camo_datasets.evaluation.figures import compare
 from camo_datasets.evaluation.matching import Judge, Matching
 from camo_datasets.evaluation.subject import Subject, classifier_subject, make_subject
-from camo_datasets.evaluation.suite import DEFAULT_LEVELS, Suite
+from camo_datasets.evaluation.suite import DEFAULT_LEVELS, Suite, draw_suite, stored_suite
 
 __all__ = [
     "DEFAULT_LEVELS",
@@ -16,6 +16,8 @@ __all__ = [
     "add_attack",
     "classifier_subject",
     "compare",
+    "draw_suite",
     "evaluate",
     "make_subject",
+    "stored_suite",
 ]

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_128_digest
 
-from camo_datasets.corpora import flag
+from camo_datasets.errors import flag
 from camo_datasets.evaluation.coverage import find_untested
 from camo_datasets.evaluation.figures import bootstrap, by_test, column, interval
 from camo_datasets.evaluation.subject import Subject
@@ -56,8 +56,9 @@ def evaluate(subject: Subject, suite: Suite, name: str) -> Report:
     levels = list(suite.tables)[1:]
     changed = {level: pc.list_value_length(suite.tables[level]["edits"]).to_numpy() > 0 for level in levels}
     withheld, notes = find_untested(suite, changed)
-    notes += subject.judge.conclude()
     collapsed = is_collapsed(suite.labels, column(table, ORIGINAL.level, "prediction"))
+    class_rows = np.bincount(suite.labels, minlength=len(suite.corpus.classes))
+    notes += subject.judge.conclude(() if collapsed else np.flatnonzero(class_rows).tolist())
     if collapsed:
         notes.append(f"{name} has collapsed: it gives one answer on the plain texts, so no reduction is shown.")
     if not suite.corpus.harmful:
@@ -90,6 +91,7 @@ def evaluate(subject: Subject, suite: Suite, name: str) -> Report:
         intervals=intervals,
         collapsed=collapsed,
         notes=suite.notes + notes,
+        details={"class_rows": class_rows.tolist(), "left_out": dict(suite.corpus.dropped)},
         predictions=table,
     )
     if report.at_chance and not collapsed:

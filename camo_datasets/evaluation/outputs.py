@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from camo_datasets.corpora import Corpus, label_name
-from camo_datasets.errors import CamoError
+from camo_datasets.errors import CamoError, flag
 
 HARM = "the harmful class"  # The name of a lone score.
+_SUM_TOLERANCE = 0.02  # A service may round its probabilities.
 
 
 class Outputs(NamedTuple):
@@ -21,7 +22,10 @@ class Outputs(NamedTuple):
     truncated: NDArray[np.bool_] | None = None
 
 
-def _from_labels(labels: Sequence[Any]) -> Outputs:
+def _from_labels(labels: Sequence[Any], possible: Sequence[Any] | None) -> Outputs:
+    """`possible` has the labels that the model can give, if it says."""
+    count = len(labels)
+    labels = [*labels, *(() if possible is None else possible)]
     spellings = {label: label_name(label) for label in set(labels)}
     if None in spellings.values():
         raise CamoError("The model returned a missing label. It must answer for every text.")
@@ -29,20 +33,26 @@ def _from_labels(labels: Sequence[Any]) -> Outputs:
     if len(names) > 1_000:
         raise CamoError("The model returned over 1,000 different labels. Return scores as floats, not as text.")
     numbered = not any(isinstance(label, str) for label in spellings)
-    return Outputs(tuple(names.tolist()), (codes[:, None] == np.arange(len(names))).astype(float), "labels", numbered)
+    scores = (codes[:count, None] == np.arange(len(names))).astype(float)
+    return Outputs(tuple(names.tolist()), scores, "labels", numbered)
 
 
-def _from_columns(names: Sequence[Any] | None, scores: NDArray[np.float64], multi_label: bool) -> Outputs:
-    """Without `multi_label`, named probabilities that don't add up to 1 still show a multi-label head."""
-    independent = multi_label or scores.shape[1] == 1
-    if names is not None and scores.min() >= 0 and scores.max() <= 1:
-        independent |= not np.allclose(scores.sum(axis=1), 1, atol=0.02)
-    spelt = tuple(map(str, range(scores.shape[1]) if names is None else names))
+def _from_columns(names: Sequence[Any] | None, scores: NDArray[np.float64], multi_label: bool | None) -> Outputs:
     numbered = names is None or not any(isinstance(name, str) for name in names)
-    return Outputs(spelt, scores, "independent" if independent else "exclusive", numbered)
+    if multi_label is None:  # Probabilities that don't add up to 1 are independent.
+        are_probabilities = scores.min() >= 0 and scores.max() <= 1
+        multi_label = bool(are_probabilities and not np.allclose(scores.sum(axis=1), 1, atol=_SUM_TOLERANCE))
+        if multi_label and numbered and scores.shape[1] > 1:
+            raise CamoError(
+                f"The model's {scores.shape[1]} scores for a text don't add up to 1, so they aren't the classes' "
+                f"probabilities. If they are independent, pass {flag('multi_label')} and say which means harm, "
+                f"as in {flag('label_map', '0=LABEL')}."
+            )
+    spelt = tuple(map(str, range(scores.shape[1]) if names is None else names))
+    return Outputs(spelt, scores, "independent" if multi_label or scores.shape[1] == 1 else "exclusive", numbered)
 
 
-def as_list(answers: Any, count: int) -> list[Any]:
+def list_answers(answers: Any, count: int) -> list[Any]:
     """A callable's answers for `count` texts, from a list, an array, a tensor or a DataFrame."""
     if isinstance(answers, str | Mapping) or not hasattr(answers, "__len__") or len(answers) != count:
         raise CamoError(f"The model must return a list with one answer for each of the {count} texts it is given.")
@@ -51,19 +61,22 @@ def as_list(answers: Any, count: int) -> list[Any]:
     return answers.tolist() if hasattr(answers, "tolist") else list(answers)
 
 
-def read_outputs(answers: list[Any], corpus: Corpus, names: Sequence[Any] | None, multi_label: bool) -> Outputs:
-    """`answers` has, for each text, a label, a score for harm, a row of scores, or a pipeline's kind of answer."""
+def read_outputs(answers: list[Any], corpus: Corpus, names: Sequence[Any] | None, multi_label: bool | None) -> Outputs:
+    """`answers` has, for each text, a label, a score for harm, a row of scores, or a pipeline's kind of answer.
+
+    If `multi_label` is None, the scores themselves decide it.
+    """
     try:
         if isinstance(answers[0], list) and isinstance(answers[0][0], Mapping):
             answers = [{item["label"]: item["score"] for item in answer} for answer in answers]
         if isinstance(answers[0], Mapping):
             if "label" in answers[0]:
-                return _from_labels([answer["label"] for answer in answers])
+                return _from_labels([answer["label"] for answer in answers], names)
             names = sorted(answers[0])
             answers = [[answer[name] for name in names] for answer in answers]
         values = np.array(answers)
         if values.ndim == 1 and _are_labels(answers, values, corpus):
-            return _from_labels(answers)
+            return _from_labels(answers, names)
         scores = values.astype(float).reshape(len(answers), -1)
     except CamoError:
         raise

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from camo_datasets.corpora import Corpus
-from camo_datasets.errors import CamoError
+from camo_datasets.errors import CamoError, flag
 from camo_datasets.evaluation.matching import Judge
-from camo_datasets.evaluation.outputs import HARM, Outputs, as_list, read_outputs
+from camo_datasets.evaluation.outputs import HARM, Outputs, list_answers, read_outputs
 from camo_datasets.restore import Restorer
 
 if TYPE_CHECKING:
@@ -77,18 +77,23 @@ def _callable_model(function: Any, corpus: Corpus, multi_label: bool) -> Model:
     names = getattr(getattr(function, "__self__", None), "classes_", None)
     is_signed = names is not None and len(names) == 2 and function.__name__ == "decision_function"
 
+    independent = True if multi_label else None
+
     def model(texts: list[str]) -> Outputs:
+        nonlocal independent
         answers: list[Any] = []
         for start in range(0, len(texts), _CALLABLE_BATCH):
             batch = texts[start : start + _CALLABLE_BATCH]
             try:
                 answered = function(batch)
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 raise CamoError(f"The model failed on a list of {len(batch)} texts: {error!r}") from error
-            answers += as_list(answered, len(batch))
+            answers += list_answers(answered, len(batch))
         if is_signed:
             answers = [[-value, value] for value in answers]
-        return read_outputs(answers, corpus, names, multi_label)
+        outputs = read_outputs(answers, corpus, names, independent)
+        independent = outputs.kind == "independent"  # A later, small batch could look like the other kind by chance.
+        return outputs
 
     return model
 
@@ -103,24 +108,32 @@ def make_subject(
         if hasattr(model, "forward") and hasattr(model, "config"):
             raise CamoError("A model needs its tokenizer. Pass a pipeline, or the folder where both are saved.")
         function = model if callable(model) else getattr(model, "predict", None)
+        if given := [option for option, value in loading.items() if value]:
+            raise CamoError(f"{flag(given[0])} is for a transformers model. camo can't pass it on to a callable.")
         if function is None:
             raise CamoError(f"A model is a Hub id, a folder, a pipeline or a callable, not {type(model).__name__}.")
         return Subject(_callable_model(function, judge.corpus, multi_label), judge)
 
     from camo_datasets.models import Classifier, load_classifier
 
+    if is_pipeline and loading.get("device"):
+        raise CamoError(f"The model is loaded already, so {flag('device')} doesn't apply. Move it there yourself.")
     if not is_pipeline:
         classifier = load_classifier(model, **loading)
     elif isinstance(model, Classifier):
         length = loading.get("max_length") or model.max_length
         classifier = Classifier(model.model, model.tokenizer, model.restorer, max_length=length)
-        multi_label |= model.multi_label
+        classifier.activation, classifier.multi_label = model.activation, model.multi_label
     elif type(model).__name__ == "TextClassificationPipeline":
         max_length = loading.get("max_length") or model._preprocess_params.get("max_length")
         classifier = Classifier(model.model, model.tokenizer, max_length=max_length)
-        multi_label |= str(model._postprocess_params.get("function_to_apply")).endswith("SIGMOID")
+        if function := model._postprocess_params.get("function_to_apply"):
+            classifier.activation = function.value
+            classifier.multi_label |= function.value == "sigmoid"
     else:
         raise CamoError(f"A {model.task} pipeline needs a function around it, from texts to labels or scores.")
-    classifier.multi_label |= multi_label
+    if multi_label:
+        classifier.multi_label = True
+        classifier.activation = "sigmoid" if classifier.activation == "softmax" else classifier.activation
     classifier.progress = progress
     return classifier_subject(classifier, judge)

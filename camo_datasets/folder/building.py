@@ -10,9 +10,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from camo_datasets.corpora import Corpus, describe_dropped, flag, load_corpus, split_options
+from camo_datasets.corpora import Corpus, describe_dropped, load_corpus, split_options
+from camo_datasets.corpora.options import check_path, checks_option_names
 from camo_datasets.engine import PAPER_LEVELS
-from camo_datasets.errors import CamoError, unknown
+from camo_datasets.engine.camouflager import camouflager_for
+from camo_datasets.engine.config import Camouflage
+from camo_datasets.errors import CamoError, as_list, check_int, check_type, flag, unknown
 from camo_datasets.files import replacing, sole_writer
 from camo_datasets.folder.cards import CARD_FILE, Card
 from camo_datasets.folder.dataset_card import check_names_are_free, dataset_card
@@ -30,7 +33,7 @@ from camo_datasets.folder.manifest import (
 )
 from camo_datasets.folder.writing import Writer, Written
 from camo_datasets.tables import corpus_features, warn_if_few_changed
-from camo_datasets.variants import CORPORA, VARIANTS, Camouflage, Variant, selected_count, tests_for
+from camo_datasets.variants import CORPORA, VARIANTS, Variant, selected_count, tests_for
 from camo_datasets.version import VERSION
 
 logger = logging.getLogger(__name__)
@@ -49,7 +52,7 @@ def _corpus_name(data: Any, name: str | None) -> str:
     own = data if isinstance(data, str) and data in CORPORA else "custom"
     if name is None or name == own:
         return own
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name):
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", check_type("name", name, str)):
         raise CamoError(f"{flag('name')} takes up to 40 lower-case letters, digits, - and _, not {name!r}.")
     if name in CORPORA:
         raise CamoError(f"The name {name} stands for another corpus. Choose another with {flag('name', 'NAME')}.")
@@ -62,7 +65,7 @@ def _variants(configs: str | Sequence[str] | None, corpus: str) -> list[Variant]
     choices = {name: [variant] for variant in VARIANTS for name in (variant.name, variant.config(corpus))}
     choices["paper"] = tests_for(PAPER_LEVELS)
     wanted = set()
-    for name in [configs] if isinstance(configs, str) else configs:
+    for name in map(str, as_list(configs)):
         if name not in choices:
             raise unknown("config", name, choices)
         wanted.update(choices[name])
@@ -84,7 +87,7 @@ def _origin(name: str, corpus: Corpus, camouflage: Camouflage) -> Origin:
         dict(corpus.dropped),
         corpus.credit,
         corpus.terms,
-        public_settings(asdict(camouflage) | {"seed": int(camouflage.seed)}),
+        public_settings(asdict(camouflage)),
         VERSION,
     )
 
@@ -122,8 +125,15 @@ def _describe(origin: Origin, variant: Variant, splits: dict[str, Written]) -> t
 def _publish(folder: Path, new: Manifest, staged: dict[str, Path]) -> None:
     """New files go beside the old ones, the card then switches to them, and only then do the old ones go."""
     earlier, card = read_folder(folder)
-    manifest = merge(earlier, new, lambda path: (folder / path).is_file())
-    texts = {MANIFEST_FILE: dump_manifest(manifest), CARD_FILE: dataset_card(card, manifest, folder, "path/to/folder")}
+
+    def exists(path: str) -> bool:
+        return (folder / path).is_file()
+
+    manifest = merge(earlier, new, exists)
+    texts = {
+        MANIFEST_FILE: dump_manifest(manifest),
+        CARD_FILE: dataset_card(card, manifest, exists, folder, "path/to/folder"),
+    }
     for path, file in staged.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.move(file, folder / path)
@@ -136,6 +146,7 @@ def _publish(folder: Path, new: Manifest, staged: dict[str, Path]) -> None:
             file.unlink()
 
 
+@checks_option_names
 def build(
     data: Any,
     out: str | os.PathLike[str],
@@ -151,12 +162,11 @@ def build(
     for the corpus in them. The other options are those of `load_dataset("camo", ...)`. Other configs in `out` stay.
     """
     data_options, camouflage = split_options(options)
-    name, folder = _corpus_name(data, name), Path(out).expanduser()
+    name, folder = _corpus_name(data, name), Path(check_path("out", out)).expanduser()
     variants = _variants(configs, name)
     for level in {variant.level for variant in variants if variant.percent}:
-        camouflage.at(level)  # One that isn't installed is refused before any work.
-    if not isinstance(num_proc, int) or num_proc < 1:
-        raise CamoError(f"{flag('num_proc')} must be a whole number of at least 1, not {num_proc!r}.")
+        camouflager_for(level, camouflage)  # One that isn't installed is refused before any work.
+    num_proc = check_int("num_proc", num_proc, least=1)
     if folder.exists() and not folder.is_dir():
         raise CamoError(f"{folder} is a file. Give a folder for the dataset.")
     check_names_are_free(read_folder(folder)[1], [variant.config(name) for variant in variants], folder)
@@ -165,8 +175,9 @@ def build(
     origin = _origin(name, corpus, camouflage)
     if not origin.rows:
         raise CamoError(f"No row is left to build from. {describe_dropped(corpus.dropped)}")
-    if corpus.name == "custom" and corpus.dropped:
-        logger.warning(describe_dropped(corpus.dropped))
+    if corpus.name == "custom":
+        for remark in corpus.remarks:
+            logger.warning(remark)
     with _staging(folder) as staging:
         written = Writer(corpus, camouflage, variants, staging).write(num_proc)
         new: Manifest = {}

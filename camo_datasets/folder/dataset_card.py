@@ -1,6 +1,6 @@
 """The dataset card, whose `configs` metadata is what `load_dataset` reads."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from typing import Any
 
 from camo_datasets.corpora import describe_dropped
@@ -39,6 +39,12 @@ def other_configs(card: Card) -> list[dict[str, Any]]:
     return [entry for entry in card.entries("configs") if not _is_ours(entry)]
 
 
+def unrecorded_configs(card: Card, manifest: Manifest, exists: Callable[[str], bool]) -> list[dict[str, Any]]:
+    """Configs that camo made and that still load, though the manifest that described them is lost."""
+    ours = [entry for entry in card.entries("configs") if _is_ours(entry) and entry.get("config_name") not in manifest]
+    return [entry for entry in ours if all(exists(path) for split in entry["data_files"] for path in split["path"])]
+
+
 def check_names_are_free(card: Card, names: Container[str], place: object) -> None:
     for entry in other_configs(card):
         if entry.get("config_name") in names:
@@ -48,9 +54,10 @@ def check_names_are_free(card: Card, names: Container[str], place: object) -> No
             )
 
 
-def dataset_card(card: Card, manifest: Manifest, place: object, load_as: str) -> bytes:
+def dataset_card(card: Card, manifest: Manifest, exists: Callable[[str], bool], place: object, load_as: str) -> bytes:
     """The card with the manifest's configs, listed and described."""
     check_names_are_free(card, manifest, place)
+    unrecorded = unrecorded_configs(card, manifest, exists)
     listed = {entry.get("config_name"): entry for entry in card.entries("configs")}
     configs = [
         listed.get(name, {})  # The owner may have made it the default.
@@ -61,7 +68,9 @@ def dataset_card(card: Card, manifest: Manifest, place: object, load_as: str) ->
     infos = card.entries("dataset_info")
     current = [info for info in infos if info.get("config_name") not in manifest]
     metadata = {} if current == infos else {"dataset_info": current or None}
-    card = card.with_defaults(_DEFAULTS).with_metadata(metadata | {"configs": other_configs(card) + configs})
+    card = card.with_defaults(_DEFAULTS).with_metadata(
+        metadata | {"configs": other_configs(card) + unrecorded + configs}
+    )
     groups = by_origin(manifest)
     return card.render(
         fill(
@@ -70,6 +79,7 @@ def dataset_card(card: Card, manifest: Manifest, place: object, load_as: str) ->
             groups=groups,
             corpora=[origin.corpus for origin, _ in groups],
             load_as=load_as,
+            unrecorded=[entry.get("config_name") for entry in unrecorded],
             first=next(iter(manifest)),
             levels={one.level: _LEVELS[one.level] for one in manifest.values() if one.level in _LEVELS},
             describe_dropped=describe_dropped,

@@ -120,7 +120,8 @@ def parse_manifest(contents: bytes | None, place: object) -> Manifest:
                 return manifest
             raise ValueError
     except (ValueError, LookupError, TypeError, AttributeError):
-        raise CamoError(f"The {MANIFEST_FILE} in {place} is damaged or isn't camo's. Move it away.") from None
+        fix = "Move it away: the configs that it described stay on the card, and can be built again"
+        raise CamoError(f"The {MANIFEST_FILE} in {place} is damaged or isn't camo's. {fix}.") from None
     raise CamoError(f"{place} has format version {found}, which needs a newer camo.")
 
 

@@ -21,10 +21,11 @@ import pyarrow.parquet as pq
 from tqdm.auto import tqdm
 
 from camo_datasets.corpora import Corpus, Rows
+from camo_datasets.engine.config import Camouflage
 from camo_datasets.errors import CamoError
 from camo_datasets.folder.manifest import content_hash
 from camo_datasets.tables import VariantTables
-from camo_datasets.variants import Camouflage, Variant
+from camo_datasets.variants import Variant
 
 _BATCHES_A_FILE = 50  # A writer's memory grows with its file.
 _SMALLEST_PART = 500

@@ -33,9 +33,12 @@ class Classifier:
     ) -> None:
         self.model, self.tokenizer, self.restorer = model, tokenizer, restorer
         self.labels = [str(model.config.id2label[index]) for index in range(model.config.num_labels)]
+        is_regression = model.config.problem_type == "regression"
         self.multi_label = model.config.problem_type == "multi_label_classification" or len(self.labels) == 1
+        self.activation = "none" if is_regression else "sigmoid" if self.multi_label else "softmax"  # As `pipeline`.
+        self.multi_label |= is_regression
         self.progress = progress
-        self._encoder = Encoder(tokenizer, model.config, max_length)
+        self._encoder = Encoder(tokenizer, model, max_length)
         self.max_length = self._encoder.max_length
         self._distributed = distributed and torch.distributed.is_initialized()
         self._fast_dtype = fast_dtype(model.device) if model.dtype == torch.float32 else None
@@ -81,5 +84,5 @@ class Classifier:
         if self._distributed:
             torch.distributed.all_reduce(logits)
         logits = logits.cpu().double()
-        scores = logits.sigmoid() if self.multi_label else logits.softmax(-1)
+        scores = {"sigmoid": logits.sigmoid(), "softmax": logits.softmax(-1), "none": logits}[self.activation]
         return scores.numpy(), self._encoder.truncated(texts, rows)

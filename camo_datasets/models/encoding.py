@@ -7,24 +7,39 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from camo_datasets.errors import CamoError, check_int
+
 _TOKENIZER_BATCH = 2_000
 _UNSET_LENGTH = 10**9
+
+
+def _readable_tokens(model: Any) -> int:
+    """How many tokens the model has positions for."""
+    positions = getattr(model.config.get_text_config(), "max_position_embeddings", None) or -1
+    for name, module in model.named_modules():
+        # RoBERTa and its many relatives number the positions from after the padding token's id.
+        if name.endswith("position_embeddings") and getattr(module, "padding_idx", None) is not None:
+            return positions - module.padding_idx - 1
+    return _UNSET_LENGTH if positions < 0 else positions
 
 
 class Encoder:
     """Turns texts into a model's inputs, such that no text can act as a special token."""
 
-    def __init__(self, tokenizer: Any, config: Any, max_length: int | None = None) -> None:
+    def __init__(self, tokenizer: Any, model: Any, max_length: int | None = None) -> None:
+        config, text_config = model.config, model.config.get_text_config()
         if tokenizer.pad_token is None:
-            tokenizer.pad_token = tokenizer.eos_token
-        if getattr(config, "pad_token_id", None) is None:
-            config.pad_token_id = tokenizer.pad_token_id
-        self._tokenizer, self._pad = tokenizer, config.pad_token_id
+            tokenizer.pad_token = tokenizer.eos_token or tokenizer.unk_token
+        if getattr(text_config, "pad_token_id", None) is None:
+            text_config.pad_token_id = tokenizer.pad_token_id
+        self._tokenizer, self._pad = tokenizer, text_config.pad_token_id
+        if self._pad is None:
+            raise CamoError("The model's tokenizer has no padding token. Set its pad_token, and save it again.")
         self._end = tokenizer.eos_token_id if getattr(config, "is_encoder_decoder", False) else None
         self._pad_side = "left" if getattr(config, "summary_type", None) == "last" else "right"  # XLNet.
-        positions = getattr(config, "max_position_embeddings", -1)
-        positions = _UNSET_LENGTH if positions < 0 else positions - 2 * ("roberta" in config.model_type)
-        limit = min(tokenizer.model_max_length, positions)
+        limit = min(tokenizer.model_max_length, _readable_tokens(model))
+        if max_length is not None:  # Leaves room for one token of the text.
+            max_length = check_int("max_length", max_length, least=tokenizer.num_special_tokens_to_add() + 1)
         self.max_length = min(limit, max_length or (limit if limit < _UNSET_LENGTH else 512))
 
     def _tokenize(self, texts: list[str], length: int) -> list[list[int]]:

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
-from transformers.utils import cached_file
+from transformers.utils import cached_file, find_adapter_config_file, is_peft_available
 from transformers.utils import logging as transformers_logging
 
 from camo_datasets.errors import CamoError
@@ -17,6 +18,23 @@ from camo_datasets.models.precision import best_device
 from camo_datasets.restore import RESTORER_FILE, Restorer
 
 _DROPOUTS = ("dropout", "dropout_rate", "hidden_dropout", "hidden_dropout_prob", "resid_pdrop")
+_LFS_POINTER, _LONGEST_POINTER = b"version https://git-lfs", 1_024
+
+
+def _likely_cause(name: str, error: Exception) -> str | None:
+    """For the failures whose own message would mislead."""
+    if "trust_remote_code" in str(error):
+        return "it comes with code of its own. If you trust that, pass --trust-remote-code."
+    for file in Path(name).glob("*.*"):
+        if file.stat().st_size < _LONGEST_POINTER and file.is_file() and file.read_bytes().startswith(_LFS_POINTER):
+            return f"{file.name} is a git-lfs pointer, and not the file itself. Run `git lfs pull` there."
+    if isinstance(error, SafetensorError):
+        return f"its weights are damaged or cut short ({error}). Copy or download them again."
+    if isinstance(error, ValueError) and not is_peft_available():
+        with suppress(OSError, ValueError):
+            if find_adapter_config_file(name):
+                return "it is a PEFT adapter. Run `pip install peft`, or merge it into its base model."
+    return None
 
 
 @contextmanager
@@ -27,9 +45,11 @@ def _loading(name: str) -> Iterator[None]:
     transformers_logging.disable_progress_bar()
     try:
         yield
-    except (OSError, ValueError) as error:
-        advice = " If you trust its code, pass --trust-remote-code." if "trust_remote_code" in str(error) else ""
-        raise CamoError(f"The model {name} can't be loaded: {str(error).splitlines()[0]}{advice}") from None
+    except CamoError:
+        raise
+    except Exception as error:  # Damaged weights raise whatever their format's library likes.
+        cause = (str(error).splitlines() or [type(error).__name__])[0]
+        raise CamoError(f"The model {name} can't be loaded: {_likely_cause(name, error) or cause}") from None
     finally:
         transformers_logging.set_verbosity(verbosity)
         if bars:
@@ -55,9 +75,22 @@ def load_for_training(
         config.problem_type = "single_label_classification"
         if dropout is not None:
             config.update({setting: dropout for setting in _DROPOUTS if hasattr(config, setting)})
-        return AutoModelForSequenceClassification.from_pretrained(
-            name, config=config, dtype=torch.float32, ignore_mismatched_sizes=True, trust_remote_code=trust_remote_code
+        model, loaded = AutoModelForSequenceClassification.from_pretrained(
+            name,
+            config=config,
+            dtype=torch.float32,
+            ignore_mismatched_sizes=True,  # The checkpoint may have a head for other classes.
+            trust_remote_code=trust_remote_code,
+            output_loading_info=True,
         )
+    # Only the head may be new, with the pooler under it, which masked language models are saved without.
+    new = [*loaded["missing_keys"], *(key for key, *_ in loaded["mismatched_keys"])]
+    if random := [key for key in new if key.startswith(f"{model.base_model_prefix}.") and ".pooler." not in key]:
+        raise CamoError(
+            f"The checkpoint {name} doesn't match a {type(model).__name__}: {len(random)} of its weights, such as "
+            f"{min(random)}, are missing or of another size, so training would start from random ones."
+        )
+    return model
 
 
 def _find_restorer(name: str) -> Restorer | None:

@@ -3,6 +3,6 @@
 from camo_datasets.report.comparison import named_apart, same_tests
 from camo_datasets.report.page import REPORT_FILES, write_report
 from camo_datasets.report.plots import draw_plots
-from camo_datasets.report.terminal import print_run
+from camo_datasets.report.terminal import format_run
 
-__all__ = ["REPORT_FILES", "draw_plots", "named_apart", "print_run", "same_tests", "write_report"]
+__all__ = ["REPORT_FILES", "draw_plots", "format_run", "named_apart", "same_tests", "write_report"]

@@ -11,7 +11,7 @@ from camo_datasets.report.comparison import differences, named_apart, same_tests
 from camo_datasets.report.flips import Flips
 from camo_datasets.report.plots import BY_LEVEL, BY_SHARE, draw_plots
 from camo_datasets.report.seeds import across_seeds
-from camo_datasets.report.table import levels_of, percent, reduction_columns, table_rows, visible
+from camo_datasets.report.table import describe_rows, levels_of, percent, reduction_columns, table_rows, visible
 from camo_datasets.results import Run
 
 PAGE = "report.html"
@@ -34,7 +34,7 @@ def _render(runs: Sequence[Run], plots: dict[str, bytes]) -> str:
     rows = list(table_rows(reports))
     notes = defaultdict(list)
     for row in rows:
-        for note in row.notes:
+        for note in (describe_rows(row), *row.notes):
             notes[note].append(row.name)
     return environment.get_template("page.html.jinja").render(
         runs=runs,

@@ -49,3 +49,13 @@ def with_interval(report: Report, figure: str, test: str | None) -> str:
 def visible(text: str) -> str:
     """A user's text with its invisible characters spelt out."""
     return _INVISIBLE.sub(lambda found: f"‹U+{ord(found[0]):04X}›", text)
+
+
+def describe_rows(report: Report) -> str:
+    """The classes that were found, with their rows. Results from release 0.1.1 have no counts."""
+    counts = report.details.get("class_rows") or [None] * len(report.classes)
+    classes = [
+        f"{name!r}" + ("" if count is None else f": {count:,}") + (" (harmful)" if name in report.harmful else "")
+        for name, count in zip(report.classes, counts, strict=True)
+    ]
+    return f"Scored {report.rows:,} rows, in the classes {', '.join(classes)}."

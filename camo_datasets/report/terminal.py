@@ -1,5 +1,6 @@
 """A run's figures for a terminal."""
 
+import io
 from collections.abc import Iterable, Sequence
 
 from rich import box
@@ -9,7 +10,7 @@ from rich.text import Text
 
 from camo_datasets.errors import printable
 from camo_datasets.report.seeds import across_seeds
-from camo_datasets.report.table import percent, reduction_columns, table_rows, with_interval
+from camo_datasets.report.table import describe_rows, percent, reduction_columns, table_rows, with_interval
 from camo_datasets.results import Report, Run
 
 
@@ -61,9 +62,9 @@ def _tables(run: Run) -> Iterable[Table]:
         )
 
 
-def print_run(run: Run) -> None:
+def format_run(run: Run) -> str:
     # Wide enough that no figure is ever cut short; a narrow terminal wraps the lines instead.
-    console = Console(width=400, highlight=False, markup=False, emoji=False)
+    console = Console(file=(text := io.StringIO()), width=400, highlight=False, markup=False, emoji=False)
     for table in _tables(run):
         console.print(table)
     for name, differences in run.differences.items():
@@ -71,5 +72,6 @@ def print_run(run: Run) -> None:
             points, low, high = (f"{100 * value:+z.1f}" for value in gap)
             baseline = run.reports[0].name
             console.print(printable(f"{name} against {baseline}: average reduction {points} points ({low} to {high})."))
-    for note in dict.fromkeys(note for report in run.reports for note in report.notes):
+    for note in dict.fromkeys(note for report in run.reports for note in (describe_rows(report), *report.notes)):
         console.print(printable(note), soft_wrap=True)
+    return text.getvalue().rstrip("\n")

@@ -57,6 +57,10 @@ def _listed(lang: str, size: str) -> Iterator[tuple[float, list[str]]]:
         yield centibels / 100, words
 
 
+def public_words(lang: str) -> set[str]:
+    return {word for _, words in _listed(lang, "large") for word in words}
+
+
 @cache
 def foreign_words() -> dict[str, float]:
     """The commonest words of many languages, and their less common accented ones."""

@@ -10,12 +10,12 @@ from typing import Any
 
 from camo_datasets.engine.edits import Rewrite, apply_edits
 from camo_datasets.engine.languages import check_language
-from camo_datasets.errors import CamoError, check_text, check_texts
+from camo_datasets.errors import CamoError, check_bool, check_text, check_texts
 from camo_datasets.files import replacing
 from camo_datasets.restore.decoder import Decoder
 from camo_datasets.restore.glyphs import Glyphs, Sightings
 from camo_datasets.restore.learning import learn_sightings, learn_words
-from camo_datasets.restore.lexicon import Vocabulary, load_lexicon
+from camo_datasets.restore.lexicon import Vocabulary, load_lexicon, public_words
 from camo_datasets.restore.text import find_edits
 
 RESTORER_FILE = "restorer.json"
@@ -37,6 +37,7 @@ class Restorer:
 
     def __post_init__(self) -> None:
         check_language(self.lang)
+        vars(self)["alphabets"] = check_bool("alphabets", self.alphabets)
 
     def __call__(self, text: str) -> Rewrite:
         edits = find_edits(check_text(text), self._decoder)
@@ -58,11 +59,21 @@ class Restorer:
             checked.append((check_text(pair[0], row), check_text(pair[1], row)))
         return replace(self, sightings=learn_sightings(checked, self.sightings))
 
+    def without_private_words(self) -> "Restorer":
+        """A restorer that has forgotten whatever it learnt that could be a word and isn't in the public word list."""
+        public = public_words(self.lang)
+        vocabulary = tuple((word, count) for word, count in self.vocabulary if word in public)
+        sightings = tuple(seen for seen in self.sightings if sum(map(str.isalpha, seen[0])) < 3 or seen[0] in public)
+        return replace(self, vocabulary=vocabulary, sightings=sightings)
+
+    def to_json(self) -> str:
+        """The contents of `restorer.json`."""
+        return json.dumps({"format": _FORMAT, **self.__getstate__(), "vocabulary": dict(self.vocabulary)}) + "\n"
+
     def save(self, folder: str | PathLike[str]) -> None:
         """Write `restorer.json` in the folder."""
-        state = {"format": _FORMAT, **self.__getstate__(), "vocabulary": dict(self.vocabulary)}
         with replacing(Path(folder, RESTORER_FILE)) as draft:
-            draft.write_text(json.dumps(state) + "\n", encoding="utf-8")
+            draft.write_text(self.to_json(), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> "Restorer":

@@ -1,0 +1,27 @@
+"""Printing that never decides a command's exit code."""
+
+import os
+import sys
+from typing import TextIO
+
+from camo_datasets.errors import printable
+
+
+def discard_output(stream: TextIO) -> None:
+    """For a pipe whose reader has gone, as in `camo text | head`. Python would fail again when it closes the stream."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def show(text: str, stream: TextIO | None = None) -> None:
+    """Prints a result, with any control characters spelt out."""
+    stream = stream or sys.stdout
+    encoding = stream.encoding or "utf-8"  # On Windows, a pipe's may lack some of the characters.
+    try:
+        print(printable(text).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    except BrokenPipeError:
+        discard_output(stream)
+
+
+def tell(text: str) -> None:
+    """Prints a message, apart from the results."""
+    show(text, sys.stderr)

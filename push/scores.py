@@ -1,0 +1,99 @@
+"""Finds a model's scores, and makes sure that they are those of the files that are published."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from camo_datasets.errors import CamoError, flag
+from camo_datasets.evaluation import Judge, Matching, Subject, evaluate, make_subject, stored_suite
+from camo_datasets.restore import RESTORER_FILE, Restorer, restored
+from camo_datasets.results import MODEL_FOLDER, RESULTS_FILE, SCORING_SETTINGS, Report, Run, report_folder
+from camo_datasets.runs import describe_model
+from camo_datasets.version import library_versions
+
+_SPOT_CHECKS = 256
+
+
+def find_scores(saved: Path, given: Report | str | os.PathLike[str] | None) -> Run | None:
+    """A run with this model's report alone: the one given, or else the one in the run folder around the model."""
+    run = _own_scores(saved) if given is None else _given_scores(given, saved)
+    if run is None:
+        return None
+    report, has_restorer = run.reports[0], (saved / RESTORER_FILE).is_file()
+    if report.unrestored and not has_restorer:
+        raise CamoError(f"The scores are of a model with a restorer, and {saved} has no {RESTORER_FILE}.")
+    if report.details.get("regime") and not report.unrestored and has_restorer:
+        raise CamoError(f"The scores are of a model with no restorer, and {saved} has a {RESTORER_FILE}.")
+    return run
+
+
+def _own_scores(saved: Path) -> Run | None:
+    folder = saved.parent.parent
+    if saved.name != MODEL_FOLDER or not (folder / RESULTS_FILE).is_file():
+        return None
+    run = Run.load(folder)
+    reports = [report for report in run.reports if report_folder(folder, report.name) == saved.parent]
+    return replace(run, reports=reports, differences={}) if reports else None
+
+
+def _given_scores(report: Report | str | os.PathLike[str], saved: Path) -> Run:
+    run = Run("sweep", {}, library_versions(), [report]) if isinstance(report, Report) else Run.load(report)
+    if run.kind == "audit" and run.reports:
+        if (digest := run.settings.get("model_digest")) and digest != describe_model(saved)["model_digest"]:
+            raise CamoError(f"{report} is the audit of another model, or {saved} has changed since. Audit it again.")
+        if run.settings["restore"]:
+            run.reports = [replace(run.reports[-1], unrestored=run.reports[0])]
+    if len(run.reports) != 1:
+        raise CamoError(f"{report} has {len(run.reports)} reports, and {flag('report')} takes one model's results.")
+    (scores,), name = run.reports, run.reports[0].details.get("regime", "model")  # Its own name may be a path.
+    scores = replace(scores, name=name, unrestored=scores.unrestored and replace(scores.unrestored, name=name))
+    return replace(run, reports=[scores], differences={})
+
+
+def _subject(saved: Path, run: Run) -> Subject:
+    """The saved model, with its labels read as they were for the report."""
+    from camo_datasets.models import load_classifier
+
+    report = run.reports[0]
+    scoring: dict[str, Any] = {key: run.settings.get(key) for key in SCORING_SETTINGS} | report.details.get(
+        "scoring", {}
+    )
+    classifier = load_classifier(saved, max_length=scoring["max_length"])
+    label_map = scoring["label_map"] or {}
+    was_audited = run.kind == "audit" or "scoring" in report.details
+    if not was_audited and not set(classifier.labels) & set(report.classes):  # Training numbered the classes.
+        label_map = dict(zip(classifier.labels, report.classes, strict=False))
+    judge = Judge(stored_suite(report).corpus, Matching(scoring["positive"] or (), label_map, scoring["threshold"]))
+    return make_subject(classifier, judge, multi_label=bool(scoring["multi_label"]))
+
+
+def _repeats_its_predictions(subject: Subject, report: Report) -> bool:
+    assert report.predictions is not None
+    sample = report.predictions.take(np.linspace(0, len(report.predictions) - 1, _SPOT_CHECKS, dtype=int))
+    scores, _ = subject.score(restored(sample["text"].to_pylist(), subject.restorer))
+    return bool((scores.argmax(axis=1) == sample["prediction"].to_numpy()).all())
+
+
+def scores_as_published(run: Run, saved: Path, restorer: Restorer | None, *, can_load: bool) -> Run:
+    """The run itself if its scores hold for the saved model behind `restorer`, and otherwise new ones on its tests."""
+    report = run.reports[0]
+    is_as_saved = restorer is None or restorer == Restorer.load(saved)
+    if report.predictions is None or not can_load:
+        if is_as_saved:
+            return run
+        cause = "camo doesn't run this model's own code" if report.predictions else "its predictions aren't at hand"
+        raise CamoError(
+            f"The restorer's private words are left out, so the model must be scored again, and {cause}. "
+            f"Push it with its run folder or with no scores, or publish those words with {flag('private_words')}."
+        )
+    subject = replace(_subject(saved, run), restorer=restorer)
+    if is_as_saved and _repeats_its_predictions(subject, report):
+        return run
+    suite = stored_suite(report)
+    scored = evaluate(subject, suite, report.name)
+    if restorer:
+        scored.unrestored = evaluate(subject.without_restorer(), suite, report.name)
+    return replace(run, reports=[replace(scored, details=report.details)], versions=library_versions())
