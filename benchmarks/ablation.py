@@ -8,7 +8,7 @@ import tempfile
 from dataclasses import replace
 
 from camo_datasets import audit
-from camo_datasets.corpora import load_corpus
+from camo_datasets.data.loading import load_corpus
 from camo_datasets.trainers import CamoConfig, CamoTrainer, load_classifier
 
 VARIANTS = {

@@ -11,9 +11,9 @@ from benchmarks import peer
 from benchmarks.harness import CAMO, check, in_new_process, row, run_command, timed, tweets
 from benchmarks.measures import profile
 from camo_datasets import Camouflager, DynamicCamouflage
-from camo_datasets.engine import PAPER_LEVELS
+from camo_datasets.data.configs import PERCENTS
+from camo_datasets.engine.levels import PAPER_LEVELS
 from camo_datasets.engine.private_import import private_import
-from camo_datasets.variants import PERCENTS
 
 PEER_SAMPLE = 500  # The peer keeps no cache of texts, so a sample gives its rate.
 WARM_UP = ["Loading dictionaries happens once"] * 5

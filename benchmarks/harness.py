@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import psutil
 
-from camo_datasets.corpora import load_corpus
+from camo_datasets.data.loading import load_corpus
 
 Result = TypeVar("Result")
 

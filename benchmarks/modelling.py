@@ -11,10 +11,10 @@ from sklearn.metrics import f1_score
 from transformers import Trainer, TrainingArguments, set_seed
 
 from benchmarks.harness import check, row, timed
-from camo_datasets.engine import PAPER_LEVELS
-from camo_datasets.models import load_for_training, load_tokenizer
+from camo_datasets.engine.levels import PAPER_LEVELS
+from camo_datasets.models.loading import load_for_training, load_tokenizer
 from camo_datasets.trainers import CamoConfig, CamoTrainer
-from camo_datasets.trainers.sweeping import DEFAULT_MODEL
+from camo_datasets.trainers.sweeps import DEFAULT_MODEL
 
 TRAINING_ROWS, VALIDATION_ROWS, TEST_ROWS = 1_600, 500, 100
 RECIPE = {
@@ -67,7 +67,7 @@ def dynamic() -> None:
             trainer.model.set_attn_implementation("eager")  # As `train` does on a CPU.
             trainer.current_gradient_accumulation_steps = 1
             steps = len(list(trainer.get_train_dataloader()))
-            trainer.train_dataset.epoch.set(1)
+            trainer.train_dataset.camouflage.set_epoch(1)
             trainers.append((trainer, iter(trainer.get_train_dataloader())))
         for _ in range(steps):
             for place, (trainer, batches) in enumerate(trainers):

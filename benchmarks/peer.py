@@ -9,9 +9,10 @@ import warnings
 
 import yake
 
-from camo_datasets.engine import Leetspeak, Punctuation, Technique
+from camo_datasets.engine import Leetspeak, Punctuation
 from camo_datasets.engine.levels import get_level
-from camo_datasets.engine.outside import pyleetspeak_class
+from camo_datasets.engine.levels.pyleetspeak import pyleetspeak_class
+from camo_datasets.engine.techniques import Technique
 
 
 def _apply(technique: Technique, word: str) -> str:

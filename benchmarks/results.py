@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import mean
 
-from camo_datasets.engine import PAPER_LEVELS
-from camo_datasets.report import draw_plots
+from camo_datasets.data.configs import PERCENTS
+from camo_datasets.engine.levels import PAPER_LEVELS
+from camo_datasets.report.plots import draw_plots
 from camo_datasets.report.seeds import across_seeds, camouflaged_f1
 from camo_datasets.report.table import percent, table_rows
 from camo_datasets.results import Report, Run
 from camo_datasets.trainers.config import PAPER_REGIMES
-from camo_datasets.variants import PERCENTS
 
 DOCS = Path(__file__).parent.parent / "docs"
 ARCHITECTURES = {"minilm": "encoder", "tiny": "encoder", "pythia": "decoder", "t5": "encoder-decoder"}

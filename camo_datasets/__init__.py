@@ -7,29 +7,34 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from camo_datasets.data.registration import register
 from camo_datasets.engine import Camouflager, map_spans
-from camo_datasets.errors import CamoError
-from camo_datasets.registration import register
+from camo_datasets.errors import CamoError, needs_full_install
+from camo_datasets.restore import Restorer
 from camo_datasets.version import VERSION
 
 if TYPE_CHECKING:
-    from camo_datasets.auditing import audit
-    from camo_datasets.folder import build
-    from camo_datasets.restore import Restorer
-    from camo_datasets.transform import DynamicCamouflage
+    from camo_datasets.data.export.build import build
+    from camo_datasets.data.transform import DynamicCamouflage
+    from camo_datasets.evaluation.audit import audit
 
 __all__ = ["METRIC_PATH", "CamoError", "Camouflager", "DynamicCamouflage", "Restorer", "audit", "build", "map_spans"]
 __version__ = VERSION
 
 METRIC_PATH = str(Path(__file__).with_name("metric") / "camouflage_robustness.py")
 
-_ON_FIRST_USE = {"audit": "auditing", "build": "folder", "Restorer": "restore", "DynamicCamouflage": "transform"}
+_IMPORTED_ON_FIRST_USE = {
+    "audit": "evaluation.audit",
+    "build": "data.export.build",
+    "DynamicCamouflage": "data.transform",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _ON_FIRST_USE:
+    if name not in _IMPORTED_ON_FIRST_USE:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_ON_FIRST_USE[name]}"), name)
+    with needs_full_install():
+        return getattr(import_module(f"{__name__}.{_IMPORTED_ON_FIRST_USE[name]}"), name)
 
 
 register()

@@ -1,31 +1,39 @@
-"""The error for a user's mistake, and the checks that several modules share."""
+"""The error for a user's mistake, and the checks that raise it."""
 
 import difflib
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from types import UnionType
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
 MAX_CHARACTERS = 1_000_000
+
 _MOST_LISTED = 40
-
-Kind = TypeVar("Kind")
-
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
+_field_types: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
+_TYPE_NAMES = {bool: "True or False", int: "a whole number", float: "a number", str: "a string", type(None): "None"}
 
 
 class CamoError(ValueError):
     """Something the user can fix. The command line prints the message with no traceback."""
 
 
-def unknown(kind: str, name: object, choices: Iterable[str]) -> CamoError:
-    """The error for a misspelt name, with the nearest valid one."""
-    valid = list(choices)
-    nearest = difflib.get_close_matches(str(name).lower(), valid, n=1, cutoff=0.5 if len(valid) <= _MOST_LISTED else 0)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    listing = f" Choose from: {', '.join(valid)}." if len(valid) <= _MOST_LISTED else ""
-    return CamoError(f"Unknown {kind} {name!r}.{hint}{listing}")
+class MissingPackageError(CamoError, ImportError):
+    """The feature needs a package that the skinny install leaves out."""
+
+
+@contextmanager
+def needs_full_install() -> Iterator[None]:
+    """Turns a failed import into one line that says what to install."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        package, fix = str(error.name).partition(".")[0], "pip install PATH or git+URL, without the skinny part"
+        raise MissingPackageError(f"This needs {package}. Install the full camo-datasets: {fix}.") from None
 
 
 def flag(option: str, value: object = "") -> str:
@@ -34,45 +42,61 @@ def flag(option: str, value: object = "") -> str:
     return f"{typed} ({option}= in Python)"
 
 
-def _wrong_value(option: str, wanted: str, value: object) -> CamoError:
-    return CamoError(f"{flag(option)} must be {wanted}, not {repr(value)[:60]}.")
-
-
-def check_int(option: str, value: object, least: int | None = None) -> int:
-    """The value as a Python int. NumPy's integers pass, and booleans don't."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or (least is not None and int(value) < least):
-        raise _wrong_value(option, "a whole number" + ("" if least is None else f" of at least {least}"), value)
-    return int(value)
-
-
-def check_float(option: str, value: object, above: float | None = None) -> float:
-    """The value as a finite Python float."""
-    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
-    if not math.isfinite(number) or (above is not None and number <= above):
-        raise _wrong_value(option, "a number" + ("" if above is None else f" above {above}"), value)
-    return number
-
-
-def check_bool(option: str, value: object) -> bool:
-    """The value as a Python bool. The string "false" would otherwise count as true."""
-    if isinstance(value, Iterable) or value not in (True, False):
-        raise _wrong_value(option, "True or False", value)
-    return bool(value)
-
-
-def check_type(option: str, value: object, kind: type[Kind]) -> Kind:
-    if not isinstance(value, kind):
-        raise _wrong_value(option, f"a {kind.__name__}", value)
-    return value
+def unknown(kind: str, name: object, choices: Iterable[str]) -> CamoError:
+    """The error for a misspelt name, with the nearest valid one."""
+    valid = list(choices)
+    is_listed = len(valid) <= _MOST_LISTED
+    nearest = difflib.get_close_matches(str(name).lower(), valid, n=1, cutoff=0.5 if is_listed else 0)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return CamoError(f"Unknown {kind} {name!r}.{hint}" + (f" Choose from: {', '.join(valid)}." if is_listed else ""))
 
 
 def as_list(value: object) -> list[Any]:
     """The values of an option that takes none, one or several. A set is sorted, since its order varies between runs."""
-    if value is None:
-        return []
     if isinstance(value, str | bytes) or not isinstance(value, Iterable):
-        return [value]
+        return [] if value is None else [value]
     return sorted(value, key=str) if isinstance(value, set | frozenset) else list(value)
+
+
+def union_members(annotation: Any) -> tuple[Any, ...]:
+    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+
+
+def check_option(option: str, value: Any, annotation: Any) -> Any:
+    """The value, if it is of the annotated type. NumPy's numbers become Python's, and several values become a list."""
+    for member in union_members(annotation):
+        with suppress(TypeError):
+            return _convert(value, member)
+    kinds = (get_origin(member) or member for member in union_members(annotation))
+    wanted = " or ".join(_TYPE_NAMES.get(kind, f"a {kind.__name__}") for kind in kinds)
+    raise CamoError(f"{flag(option)} must be {wanted}, not {repr(value)[:60]}.")
+
+
+def _convert(value: Any, annotation: Any) -> Any:
+    kind = get_origin(annotation) or annotation
+    is_number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    if kind is bool and not isinstance(value, Iterable) and value in (True, False):
+        return bool(value)
+    if is_number and (kind is float or (kind is int and isinstance(value, Integral))):
+        return kind(value)
+    if kind is Sequence and isinstance(value, Iterable) and not isinstance(value, str):
+        with suppress(CamoError):
+            return [check_option("", item, get_args(annotation)[0]) for item in as_list(value)]
+    elif kind is Any or (kind not in (int, float) and isinstance(value, kind)):
+        return value
+    raise TypeError
+
+
+def check_fields(settings: Any) -> None:
+    """Applies `check_option` to each field of a dataclass, which may be frozen."""
+    for name, annotation in _field_types(type(settings)).items():
+        vars(settings)[name] = check_option(name, getattr(settings, name), annotation)
+
+
+def check_positive(**options: float | None) -> None:
+    for option, value in options.items():
+        if value is not None and value <= 0:
+            raise CamoError(f"{flag(option)} must be above 0, not {value}.")
 
 
 def check_text(text: object, row: object = None) -> str:
@@ -82,7 +106,7 @@ def check_text(text: object, row: object = None) -> str:
     subject = "The text" if row is None else f"The text in row {row}"
     if isinstance(text, str):
         raise CamoError(f"{subject} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
-    if text is None or (isinstance(text, float) and text != text):
+    if text is None or (isinstance(text, float) and math.isnan(text)):
         raise CamoError(f"{subject} is missing.")
     raise CamoError(f"{subject} must be a string, not {type(text).__name__}.")
 

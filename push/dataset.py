@@ -1,14 +1,14 @@
 """Publishes a folder that `build` wrote."""
 
-import os
 import re
 from pathlib import Path
+from typing import Unpack
 
-from camo_datasets.errors import CamoError
-from camo_datasets.folder.building import read_folder
-from camo_datasets.folder.cards import CARD_FILE
-from camo_datasets.folder.dataset_card import dataset_card, other_configs, unrecorded_configs
-from camo_datasets.folder.manifest import (
+from camo_datasets.data.entry_points import entry_point
+from camo_datasets.data.export.build import read_folder
+from camo_datasets.data.export.cards import CARD_FILE
+from camo_datasets.data.export.dataset_card import dataset_card, other_configs, unrecorded_configs
+from camo_datasets.data.export.manifest import (
     DATA_FILE,
     MANIFEST_FILE,
     Manifest,
@@ -19,7 +19,9 @@ from camo_datasets.folder.manifest import (
     merge,
     parse_manifest,
 )
-from camo_datasets.push.hub import Push, Remote, Repository
+from camo_datasets.errors import CamoError
+from camo_datasets.files import PathLike
+from camo_datasets.push.hub import Push, PushKeywords, Remote, Repository
 
 _TABLE = re.compile(r"[^.].*\.(?P<format>parquet|arrow|csv|tsv|jsonl?)(\.\w+)?")
 
@@ -45,11 +47,15 @@ def _notes(manifest: Manifest) -> list[str]:
     return [*notes, f"{CARD_FILE} and {MANIFEST_FILE} quote a few rows. The card has what you wrote on the folder's."]
 
 
-def push_dataset(
-    folder: str | os.PathLike[str], repo: str, *, public: bool = False, dry_run: bool = False, token: str | None = None
-) -> Push:
-    """Publishes a built folder's configs. The repository keeps its other configs and its card's text."""
-    repository, root = Repository(repo, "dataset", public, token), Path(folder).expanduser()
+@entry_point(Repository)
+def push_dataset(folder: PathLike, repo: str, **options: Unpack[PushKeywords]) -> Push:
+    """Publishes a built folder's configs. The repository keeps its other configs and its card's text.
+
+    Args:
+        folder: A folder that `build` wrote.
+        repo: The repository, as owner/name. It is created if need be.
+    """
+    repository, root = Repository(repo, "dataset", **options), Path(folder).expanduser()
     manifest, card = read_folder(root)
     if not manifest:
         raise CamoError(f"{root} has no {MANIFEST_FILE}. Give a folder that `camo build` wrote.")
@@ -78,4 +84,4 @@ def push_dataset(
         replaced = remote.paths.intersection(data_files(earlier)).difference(data_files(merged))
         return Push(files, _notes(manifest), sorted(replaced))
 
-    return repository.push(plan, f"Add or update {len(manifest)} camouflaged configs", dry_run=dry_run)
+    return repository.push(plan, f"Add or update {len(manifest)} camouflaged configs")

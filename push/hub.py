@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
+from typing import Literal, TypedDict
 
 from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
 from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
-from camo_datasets.errors import CamoError, check_bool, flag
-from camo_datasets.folder.cards import CARD_FILE, Card
-from camo_datasets.folder.manifest import DATA_FILE, MANIFEST_FILE
+from camo_datasets.data.export.cards import CARD_FILE, Card
+from camo_datasets.data.export.manifest import DATA_FILE, MANIFEST_FILE
+from camo_datasets.errors import CamoError, flag
 from camo_datasets.push.errors import explain
 
 _FILES_A_COMMIT = 90  # The Hub advises under 100.
@@ -67,15 +67,30 @@ def _in_commits(push: Push, remote: Remote) -> list[list[CommitOperation]]:
     return [*chunks(ahead), switch, *chunks(deletions)]
 
 
+class PushKeywords(TypedDict, total=False):
+    public: bool
+    dry_run: bool
+    token: str | None
+
+
 @dataclass(frozen=True)
 class Repository:
+    """Where a push goes.
+
+    Args:
+        public: Create a public repository, or allow a push to one. A new repository is otherwise private.
+        dry_run: List what would leave the machine, and make no request.
+        token: In place of the one from `hf auth login` or HF_TOKEN.
+    """
+
     repo: str
     kind: Literal["dataset", "model", "space"]
-    public: bool
-    token: str | None = field(repr=False)
+    _: KW_ONLY
+    public: bool = False
+    dry_run: bool = False
+    token: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        check_bool("public", self.public)
         try:
             validate_repo_id(self.repo)
             if "/" not in self.repo:
@@ -84,9 +99,9 @@ class Repository:
             rule = 'Use owner/name, in letters, digits, "-", "_" and ".", with no "--" or ".."'
             raise CamoError(f"{self.repo!r} is not a repository's name. {rule}.") from None
 
-    def push(self, plan: Callable[[Remote], Push], message: str, *, dry_run: bool) -> Push:
+    def push(self, plan: Callable[[Remote], Push], message: str) -> Push:
         """Commits what `plan` makes of the repository's present state. A dry run makes no request at all."""
-        if check_bool("dry_run", dry_run):
+        if self.dry_run:
             return plan(Remote())
         if not (token := self.token or get_token()):
             raise CamoError("There is no Hub token. Run `hf auth login`, or set HF_TOKEN to a token that may write.")

@@ -1,10 +1,12 @@
 """Publishes the metric as the Space that `evaluate.load("owner/name")` reads."""
 
 from importlib.resources import files
+from typing import Unpack
 
+from camo_datasets.data.entry_points import entry_point
+from camo_datasets.data.export.cards import CARD_FILE, Card
 from camo_datasets.errors import CamoError
-from camo_datasets.folder.cards import CARD_FILE, Card
-from camo_datasets.push.hub import Push, Remote, Repository
+from camo_datasets.push.hub import Push, PushKeywords, Remote, Repository
 
 _SCORING = "_camo_scoring"
 _PAGE = (
@@ -12,9 +14,14 @@ _PAGE = (
 )
 
 
-def push_metric(repo: str, *, public: bool = False, dry_run: bool = False, token: str | None = None) -> Push:
-    """Publishes the metric with a copy of the scoring code, so that it loads without this package."""
-    repository = Repository(repo, "space", public, token)
+@entry_point(Repository)
+def push_metric(repo: str, **options: Unpack[PushKeywords]) -> Push:
+    """Publishes the metric with a copy of the scoring code, so that it loads without this package.
+
+    Args:
+        repo: The repository, as owner/name. It is created if need be.
+    """
+    repository = Repository(repo, "space", **options)
     name = repo.partition("/")[2]
     if "." in name or name == _SCORING:
         raise CamoError(f"evaluate can't import a metric called {name}. Choose a name such as camouflage_robustness.")
@@ -27,10 +34,12 @@ def push_metric(repo: str, *, public: bool = False, dry_run: bool = False, token
         own = remote.card.with_defaults(card.metadata | {"sdk": "static"})
         contents = {
             CARD_FILE: own.render(text.replace("METRIC_PATH", f'"{repo}"')),
-            f"{name}.py": script.replace("from camo_datasets.scoring import", f"from .{_SCORING} import").encode(),
-            f"{_SCORING}.py": (package / "scoring.py").read_bytes(),
+            f"{name}.py": script.replace(
+                "from camo_datasets.metric.scoring import", f"from .{_SCORING} import"
+            ).encode(),
+            f"{_SCORING}.py": (package / "metric" / "scoring.py").read_bytes(),
         }
         page = {} if "index.html" in remote.paths else {"index.html": _PAGE}  # A static Space must have one.
         return Push(contents | page, ["These are camo's own code and card, with none of your data."])
 
-    return repository.push(plan, "Add or update the camouflage robustness metric", dry_run=dry_run)
+    return repository.push(plan, "Add or update the camouflage robustness metric")

@@ -1,22 +1,24 @@
 """Publishes a trained model with its scores."""
 
 import json
-import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from camo_datasets.errors import CamoError, check_bool, flag
-from camo_datasets.folder.cards import CARD_FILE
-from camo_datasets.folder.manifest import public_settings
-from camo_datasets.push.hub import Push, Remote, Repository
+from camo_datasets.data.entry_points import entry_point
+from camo_datasets.data.export.cards import CARD_FILE
+from camo_datasets.data.export.manifest import public_settings
+from camo_datasets.errors import CamoError, flag
+from camo_datasets.files import PathLike
+from camo_datasets.push.hub import Push, PushKeywords, Remote, Repository
 from camo_datasets.push.model_card import SCORES_FOLDER, model_card
 from camo_datasets.push.model_files import CONFIG_FILE, is_model_file, model_files, read_json, without_private
 from camo_datasets.push.scores import find_scores, scores_as_published
-from camo_datasets.report import draw_plots
+from camo_datasets.report.plots import draw_plots
 from camo_datasets.restore import RESTORER_FILE
 from camo_datasets.restore.restorer import Restorer
-from camo_datasets.results import MODEL_FOLDER, RESULTS_FILE, Report, Run
+from camo_datasets.results import Report, Run
+from camo_datasets.results.run import MODEL_FOLDER, RESULTS_FILE
 
 
 def _published(run: Run) -> dict[str, Any]:
@@ -48,26 +50,28 @@ def _saved_model(folder: Path) -> Path:
     raise CamoError(f"{folder} is not the folder of one model. {fix}.")
 
 
+@entry_point(Repository)
 def push_model(
-    folder: str | os.PathLike[str],
+    folder: PathLike,
     repo: str,
     *,
-    report: Report | str | os.PathLike[str] | None = None,
+    report: PathLike | Report | None = None,
     private_words: bool = False,
-    public: bool = False,
-    dry_run: bool = False,
-    token: str | None = None,
+    **options: Unpack[PushKeywords],
 ) -> Push:
-    """Publishes a regime's folder of a run, or any saved classifier, in place of the repository's model.
+    """Publishes a classifier with its scores, in place of the repository's model.
 
-    A run's model has its scores beside it. For another, `report` is a `Report` or the folder of its audit.
-    `private_words` also publishes the restorer's learnt words that public word lists lack.
+    Args:
+        folder: A regime's folder in a run, which has its scores beside it, or any saved classifier.
+        repo: The repository, as owner/name. It is created if need be.
+        report: For a model outside a run, the folder of its audit or, in Python, its `Report`.
+        private_words: Also publish the restorer's learnt words that public word lists lack.
     """
-    repository, saved = Repository(repo, "model", public, token), _saved_model(Path(folder).expanduser())
+    repository, saved = Repository(repo, "model", **options), _saved_model(Path(folder).expanduser())
     files, notes = model_files(saved)
     run, restorer = find_scores(saved, report), None
     if (saved / RESTORER_FILE).is_file():
-        restorer, note = _publishable(Restorer.load(saved), check_bool("private_words", private_words))
+        restorer, note = _publishable(Restorer.load(saved), private_words)
         files[RESTORER_FILE] = restorer.to_json().encode()
         notes.append(note)
     results, plots = None, {}
@@ -92,4 +96,4 @@ def push_model(
         stale = (old_scores | set(filter(is_model_file, remote.paths))) - files.keys()
         return Push({CARD_FILE: card, **files}, notes, sorted(stale))
 
-    return repository.push(plan, "Add or update the model and its scores under camouflage", dry_run=dry_run)
+    return repository.push(plan, "Add or update the model and its scores under camouflage")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from camo_datasets.folder.cards import Card, fill
+from camo_datasets.data.export.cards import Card, fill
 from camo_datasets.report.table import percent, reduction_columns, with_interval
 from camo_datasets.results import Report
 

@@ -1,23 +1,26 @@
 """Finds a model's scores, and makes sure that they are those of the files that are published."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from camo_datasets.errors import CamoError, flag
-from camo_datasets.evaluation import Judge, Matching, Subject, evaluate, make_subject, stored_suite
+from camo_datasets.evaluation.evaluate import evaluate_both_ways
+from camo_datasets.evaluation.suite import Suite, stored_suite
+from camo_datasets.files import PathLike
+from camo_datasets.models.adapter import ModelAdapter, ModelOptions, adapt_model
+from camo_datasets.models.matching import LabelMatcher, LabelRules
 from camo_datasets.restore import RESTORER_FILE, Restorer, restored
-from camo_datasets.results import MODEL_FOLDER, RESULTS_FILE, SCORING_SETTINGS, Report, Run, report_folder
-from camo_datasets.runs import describe_model
+from camo_datasets.results import Report, Run
+from camo_datasets.results.folder import describe_model
+from camo_datasets.results.run import MODEL_FOLDER, RESULTS_FILE, report_folder
 from camo_datasets.version import library_versions
 
 _SPOT_CHECKS = 256
 
 
-def find_scores(saved: Path, given: Report | str | os.PathLike[str] | None) -> Run | None:
+def find_scores(saved: Path, given: Report | PathLike | None) -> Run | None:
     """A run with this model's report alone: the one given, or else the one in the run folder around the model."""
     run = _own_scores(saved) if given is None else _given_scores(given, saved)
     if run is None:
@@ -39,7 +42,7 @@ def _own_scores(saved: Path) -> Run | None:
     return replace(run, reports=reports, differences={}) if reports else None
 
 
-def _given_scores(report: Report | str | os.PathLike[str], saved: Path) -> Run:
+def _given_scores(report: Report | PathLike, saved: Path) -> Run:
     run = Run("sweep", {}, library_versions(), [report]) if isinstance(report, Report) else Run.load(report)
     if run.kind == "audit" and run.reports:
         if (digest := run.settings.get("model_digest")) and digest != describe_model(saved)["model_digest"]:
@@ -53,27 +56,19 @@ def _given_scores(report: Report | str | os.PathLike[str], saved: Path) -> Run:
     return replace(run, reports=[scores], differences={})
 
 
-def _subject(saved: Path, run: Run) -> Subject:
+def _adapter(saved: Path, run: Run, suite: Suite) -> ModelAdapter:
     """The saved model, with its labels read as they were for the report."""
-    from camo_datasets.models import load_classifier
-
-    report = run.reports[0]
-    scoring: dict[str, Any] = {key: run.settings.get(key) for key in SCORING_SETTINGS} | report.details.get(
-        "scoring", {}
-    )
-    classifier = load_classifier(saved, max_length=scoring["max_length"])
-    label_map = scoring["label_map"] or {}
-    was_audited = run.kind == "audit" or "scoring" in report.details
-    if not was_audited and not set(classifier.labels) & set(report.classes):  # Training numbered the classes.
-        label_map = dict(zip(classifier.labels, report.classes, strict=False))
-    judge = Judge(stored_suite(report).corpus, Matching(scoring["positive"] or (), label_map, scoring["threshold"]))
-    return make_subject(classifier, judge, multi_label=bool(scoring["multi_label"]))
+    scoring = run.reports[0].details.get("scoring") or (run.settings if run.kind == "audit" else None)
+    if scoring is None:
+        return adapt_model(saved, LabelMatcher(suite.classes, LabelRules(trained_on_data=True)), ModelOptions())
+    matcher = LabelMatcher(suite.classes, LabelRules(scoring["positive"], scoring["label_map"], scoring["threshold"]))
+    return adapt_model(saved, matcher, ModelOptions(scoring["multi_label"], scoring["max_length"]))
 
 
-def _repeats_its_predictions(subject: Subject, report: Report) -> bool:
+def _repeats_its_predictions(adapter: ModelAdapter, report: Report) -> bool:
     assert report.predictions is not None
     sample = report.predictions.take(np.linspace(0, len(report.predictions) - 1, _SPOT_CHECKS, dtype=int))
-    scores, _ = subject.score(restored(sample["text"].to_pylist(), subject.restorer))
+    scores, _ = adapter.score(restored(sample["text"].to_pylist(), adapter.restorer))
     return bool((scores.argmax(axis=1) == sample["prediction"].to_numpy()).all())
 
 
@@ -89,11 +84,9 @@ def scores_as_published(run: Run, saved: Path, restorer: Restorer | None, *, can
             f"The restorer's private words are left out, so the model must be scored again, and {cause}. "
             f"Push it with its run folder or with no scores, or publish those words with {flag('private_words')}."
         )
-    subject = replace(_subject(saved, run), restorer=restorer)
-    if is_as_saved and _repeats_its_predictions(subject, report):
-        return run
     suite = stored_suite(report)
-    scored = evaluate(subject, suite, report.name)
-    if restorer:
-        scored.unrestored = evaluate(subject.without_restorer(), suite, report.name)
+    adapter = replace(_adapter(saved, run, suite), restorer=restorer)
+    if is_as_saved and _repeats_its_predictions(adapter, report):
+        return run
+    scored = evaluate_both_ways(adapter, suite, report.name)
     return replace(run, reports=[replace(scored, details=report.details)], versions=library_versions())

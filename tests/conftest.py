@@ -6,7 +6,7 @@ import datasets
 import pytest
 from hypothesis import settings
 
-from camo_datasets.corpora import load_corpus
+from camo_datasets.data.loading import load_corpus
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -37,7 +37,9 @@ def data_dir():
 def demo():
     """The demo corpus's splits as datasets with a text and a label."""
     corpus = load_corpus("demo")
-    features = datasets.Features(text=datasets.Value("string"), label=datasets.ClassLabel(names=list(corpus.classes)))
+    features = datasets.Features(
+        text=datasets.Value("string"), label=datasets.ClassLabel(names=list(corpus.classes.names))
+    )
     return {
         name: datasets.Dataset.from_dict({"text": split.texts(), "label": split.labels}, features)
         for name, split in corpus.splits.items()

@@ -2,19 +2,23 @@
 
 import logging
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 from transformers import TrainingArguments
 
-from camo_datasets.errors import CamoError, check_float, check_int, unknown
-from camo_datasets.models import best_device, fast_dtype
-from camo_datasets.variants import PERCENTS
+from camo_datasets.data.configs import PERCENTS
+from camo_datasets.data.transform import DynamicCamouflage
+from camo_datasets.engine import Level
+from camo_datasets.engine.levels import get_level
+from camo_datasets.errors import CamoError, check_option, unknown
+from camo_datasets.models.precision import best_device, fast_dtype
 
 logger = logging.getLogger(__name__)
 
 PAPER_REGIMES = ("naive", *(f"{kind}-{percent}" for kind in ("static", "dynamic") for percent in PERCENTS))
+_ROBUST_MIX = {"mixed": 0.5, "l3-v2": 0.25, "wild": 0.25}
 
 
 class Regime(NamedTuple):
@@ -32,24 +36,35 @@ def parse_regime(name: str) -> Regime:
 
 @dataclass
 class CamoConfig(TrainingArguments):
-    """`TrainingArguments`, and how to camouflage the training data."""
+    """`TrainingArguments`, and how to camouflage the training data.
 
-    regime: str = field(default="dynamic-75", metadata={"help": "naive, static-P, dynamic-P or robust."})
-    level: str = field(default="mixed", metadata={"help": "The level that static and dynamic train on."})
+    Args:
+        regime: "naive", "static-P", "dynamic-P" or "robust", where P is the percentage of rows to camouflage.
+        level: The level that the static and dynamic regimes train on.
+        lang: The language of the texts. The default is the restorer's if one is given, and otherwise English.
+        text_column: The datasets' column of texts, if its name isn't a usual one.
+        label_column: Their column of labels, likewise.
+        max_length: Truncate the texts to this many tokens. Camouflage makes them two to three times as long.
+        mixed_precision: Train in 16 bits where the hardware has them.
+        raw_share: In the robust regime, the share of the rows that the model sees unrestored.
+    """
+
+    regime: str = "dynamic-75"
+    level: str = "mixed"
     lang: str | None = None
     text_column: str | None = None
     label_column: str | None = None
-    max_length: int = field(default=512, metadata={"help": "In tokens. Camouflage makes texts 2 to 3 times as long."})
-    mixed_precision: bool = field(default=True, metadata={"help": "Train in 16 bits where the hardware has them."})
-    raw_share: float = field(default=0.25, metadata={"help": "robust: the share of camouflaged rows left unrestored."})
+    max_length: int = 512
+    mixed_precision: bool = True
+    raw_share: float = 0.25
 
     def __post_init__(self) -> None:
         parse_regime(self.regime)
-        if not 0 <= check_float("raw_share", self.raw_share) <= 1:
+        self.max_length = check_option("max_length", self.max_length, int)
+        if not 0 <= check_option("raw_share", self.raw_share, float) <= 1:
             raise CamoError(f"raw_share must be from 0 to 1, not {self.raw_share}.")
-        self.max_length = check_int("max_length", self.max_length, least=1)
-        if self.level == "augly":
-            raise CamoError("AugLy is the outside test, so it is never trained on.")
+        if (level := get_level(self.level)).held_out:
+            raise CamoError(f"The level {level.name} stands for an unseen attack, so it is never trained on.")
         device = torch.device("cpu") if self.use_cpu else best_device()
         self.use_cpu: bool = device.type == "cpu"
         if self.use_cpu:
@@ -72,3 +87,19 @@ class CamoConfig(TrainingArguments):
     def n_gpu(self) -> int:
         """One GPU a process. With more, the Trainer would multiply the batch size and leave 16 bits, unasked."""
         return min(1, super().n_gpu)
+
+    @property
+    def camouflage_seed(self) -> int:
+        return self.seed if self.data_seed is None else self.data_seed
+
+    def make_camouflage(self, lang: str) -> DynamicCamouflage:
+        """The regime's camouflage."""
+        regime, level = parse_regime(self.regime), get_level(self.level)
+        if regime.kind == "robust":
+            recipes = [
+                (share * weight, steps)
+                for name, share in _ROBUST_MIX.items()
+                for weight, steps in get_level(name).recipes
+            ]
+            level = Level("robust", mix=recipes)
+        return DynamicCamouflage(level, regime.percent, seed=self.camouflage_seed, lang=lang)

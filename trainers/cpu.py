@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
-from camo_datasets.models import token_batches
+from camo_datasets.models.encoding import token_batches
 
 _STEPS = 2**16
 _PART_TOKENS = 3_072

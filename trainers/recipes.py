@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import ceil
 from typing import Any
 
-from camo_datasets.errors import check_float, check_int, unknown
+from camo_datasets.errors import unknown
 
 _SHARED = {
     "weight_decay": 0.01,
@@ -29,11 +29,8 @@ class Recipe:
 
 
 def make_recipe(
-    name: str, rows: int, processes: int, epochs: float | None, learning_rate: float | None, batch_size: int | None
+    name: str, rows: int, processes: int, epochs: float | None, learning_rate: float | None, batch_size: int
 ) -> Recipe:
-    epochs = None if epochs is None else check_float("epochs", epochs, above=0)
-    learning_rate = None if learning_rate is None else check_float("learning_rate", learning_rate, above=0)
-    batch_size = 32 if batch_size is None else check_int("batch_size", batch_size, least=1)
     shared = _SHARED | {"per_device_train_batch_size": batch_size}
     steps_per_epoch = ceil(rows / (batch_size * processes))
     if name == "short":

@@ -2,42 +2,42 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from copy import copy
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import torch
 from safetensors import SafetensorError
 from transformers import DataCollatorWithPadding, Trainer, TrainingArguments, default_data_collator, set_seed
 from transformers.utils import CONFIG_NAME
 
-from camo_datasets.corpora import load_corpus, split_options
-from camo_datasets.corpora.language import check_restorer_language, language_notes
-from camo_datasets.corpora.options import checks_option_names
-from camo_datasets.engine import Level
-from camo_datasets.errors import CamoError, check_type
-from camo_datasets.evaluation import DEFAULT_LEVELS, Judge, Matching, Suite, classifier_subject, evaluate
-from camo_datasets.evaluation.suite import draw_suite
-from camo_datasets.models import (
-    Classifier,
-    Encoder,
-    Exact,
-    in_32_bits,
-    load_for_training,
-    load_tokenizer,
-    needs_32_bits,
-)
+from camo_datasets.data.corpus import Corpus
+from camo_datasets.data.entry_points import entry_point
+from camo_datasets.data.language import check_languages
+from camo_datasets.data.loading import load_corpus
+from camo_datasets.data.options import CorpusKeywords, DataOptions, split_options
+from camo_datasets.engine.camouflager import Camouflager
+from camo_datasets.engine.levels import DEFAULT_LEVELS
+from camo_datasets.errors import CamoError, check_option
+from camo_datasets.evaluation.evaluate import evaluate_both_ways
+from camo_datasets.evaluation.suite import Levels, Suite, draw_suite
+from camo_datasets.metric.scoring import f1_macro
+from camo_datasets.models.adapter import ModelOptions, adapt_model
+from camo_datasets.models.classifier import Classifier
+from camo_datasets.models.encoding import Encoder
+from camo_datasets.models.loading import load_for_training, load_tokenizer
+from camo_datasets.models.matching import LabelMatcher, LabelRules
+from camo_datasets.models.precision import Fp32Parts, in_32_bits, needs_32_bits
 from camo_datasets.restore import RESTORER_FILE, Restorer
 from camo_datasets.results import Report
-from camo_datasets.scoring import f1_macro
 from camo_datasets.trainers.config import CamoConfig
 from camo_datasets.trainers.cpu import QuickDropout, in_parts, plain_attention
-from camo_datasets.trainers.epochs import Collator, Draws, Epochs, Example, encode
-from camo_datasets.trainers.rows import Head, read_split
+from camo_datasets.trainers.epochs import Epochs, Example, collate, encode
+from camo_datasets.trainers.rows import labelled_rows, read_split, rows_as_given
 
 logger = logging.getLogger(__name__)
 
@@ -70,8 +70,13 @@ def _writing(folder: object) -> Iterator[None]:
 class CamoTrainer(Trainer):
     """Takes datasets with a text and a label column, and tokenizes them itself.
 
-    `model` may be a Hub id or a folder. `eval_dataset` is camouflaged once, at the regime's share of rows. A dataset
-    given later to `evaluate` or `predict` is taken as it is.
+    Args:
+        model: A sequence classifier, or the Hub id or folder of a model to give a new head.
+        args: A `CamoConfig`. Stock `TrainingArguments` get its defaults.
+        train_dataset: A Dataset or a DataFrame. It is camouflaged as the regime says.
+        eval_dataset: Likewise, but camouflaged only once. A dataset given later to `evaluate` or `predict` is not.
+        restorer: One that you have taught. The default is none, or for `robust` one that learns the training texts.
+        kwargs: As for `Trainer`, like the other arguments.
     """
 
     def __init__(
@@ -98,46 +103,48 @@ class CamoTrainer(Trainer):
             if training is None:
                 raise CamoError("A model given by name needs a train_dataset, which says what its classes are.")
             set_seed(args.seed)  # For the new head.
-            model = load_for_training(os.fspath(model), training.classes)
+            model = load_for_training(os.fspath(model), training.classes.names)
         if model.config.num_labels < 2 or model.config.problem_type not in (None, "single_label_classification"):
             raise CamoError(
                 "CamoTrainer trains a head with one output for each class, not a multi-label or regression head. "
                 "Pass the model's name to get a new head, or use DynamicCamouflage with the stock Trainer."
             )
-        self._head = Head([model.config.id2label[index] for index in range(model.config.num_labels)])
         # A copy, or this trainer's max_length would become the limit of the next one with the same tokenizer.
         tokenizer = copy(processing_class) if processing_class else load_tokenizer(model.name_or_path)
         self._encoder = Encoder(tokenizer, model, args.max_length)
         tokenizer.model_max_length, tokenizer.padding_side = self._encoder.max_length, "right"
 
-        texts, labels = self._head.rows(training) if training else ([], [])
-        self._lang = args.lang or (check_type("restorer", restorer, Restorer).lang if restorer else "en")
-        if restorer is not None:
-            check_restorer_language(check_type("restorer", restorer, Restorer).lang, self._lang)
-        notes = language_notes(
-            texts, self._lang, was_given=bool(args.lang or restorer), restores=args.regime == "robust"
-        )
-        for remark in [*(training.remarks if training and training is not train_dataset else []), *notes]:
-            logger.warning(remark)
-        self.restorer = restorer or (Restorer(self._lang).learn(texts) if args.regime == "robust" else None)
-        epochs = (
-            Epochs(Draws(texts, args, self._lang), labels, args, self._encoder, self.restorer) if training else None
-        )
+        self.restorer = check_option("restorer", restorer, Restorer | None)
+        self._lang = args.lang or (restorer.lang if restorer else "en")
+        self.restorer = restorer or (Restorer(self._lang) if args.regime == "robust" else None)
+        self._camouflage, epochs = args.make_camouflage(self._lang), None
+        if training:
+            training = check_languages(training, self._lang, self.restorer, was_given=bool(args.lang or restorer))
+            texts, labels = self._read(training, model, quietly=isinstance(train_dataset, Corpus))
+            if self.restorer and not restorer:
+                self.restorer = self.restorer.learn(texts)
+            epochs = Epochs(texts, labels, args, self._camouflage, self._encoder, self.restorer)
         if isinstance(eval_dataset, Mapping):
-            eval_dataset = {name: self._validation(data) for name, data in eval_dataset.items()}
+            eval_dataset = {name: self._validation(data, model) for name, data in eval_dataset.items()}
         elif eval_dataset is not None:
-            eval_dataset = self._validation(eval_dataset)
+            eval_dataset = self._validation(eval_dataset, model)
         kwargs.setdefault("preprocess_logits_for_metrics", _only_logits)
         metrics = partial(_metrics, compute_metrics)
         super().__init__(
-            model, args, Collator(self._encoder), epochs, eval_dataset, tokenizer, compute_metrics=metrics, **kwargs
+            model,
+            args,
+            partial(collate, self._encoder),
+            epochs,
+            eval_dataset,
+            tokenizer,
+            compute_metrics=metrics,
+            **kwargs,
         )
         self.model_accepts_loss_kwargs = False  # A classifier's loss is a mean over its batch, whatever it is passed.
-        if epochs:
-            self.add_callback(epochs.epoch.callback())
-        self._exact = self._try_precision()
+        self.add_callback(self._camouflage.callback())
+        self._fp32_parts = self._try_precision()
 
-    def _try_precision(self) -> Exact:
+    def _try_precision(self) -> Fp32Parts:
         dtype = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(self.accelerator.mixed_precision)
         if dtype is None or self.is_deepspeed_enabled or self.is_fsdp_enabled:
             return "nothing"
@@ -147,19 +154,19 @@ class CamoTrainer(Trainer):
     @property
     def precision(self) -> str:
         """What training computes in, such as "fp32" or "bf16, attention in fp32"."""
-        if self.accelerator.mixed_precision == "no" or self._exact == "everything":
+        if self.accelerator.mixed_precision == "no" or self._fp32_parts == "everything":
             return "fp32"
-        return self.accelerator.mixed_precision + ", attention in fp32" * (self._exact == "attention")
+        return self.accelerator.mixed_precision + ", attention in fp32" * (self._fp32_parts == "attention")
 
-    def _validation(self, data: Any) -> list[Example]:
-        corpus = read_split(data, self.args)
-        for remark in corpus.remarks if corpus is not data else []:
-            logger.warning("In eval_dataset: %s", remark)
-        texts, labels = self._head.rows(corpus)
-        examples = encode(
-            Draws(texts, self.args, self._lang).of(range(len(texts)), epoch=0), labels, self._encoder, self.restorer
-        )
-        return sorted(examples, key=lambda example: len(example["input_ids"]))
+    def _read(self, corpus: Corpus, model: Any, *, quietly: bool) -> tuple[list[str], list[int]]:
+        for remark in [] if quietly else corpus.remarks:  # A sweep puts them in its report instead.
+            logger.warning(remark)
+        return labelled_rows(corpus, model)
+
+    def _validation(self, data: Any, model: Any) -> list[Example]:
+        texts, labels = self._read(read_split(data, self.args), model, quietly=isinstance(data, Corpus))
+        rows = Epochs(texts, labels, self.args, self._camouflage, self._encoder, self.restorer)
+        return rows.examples(range(len(texts)), 0, self.restorer)
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
         if not (eval_dataset is None or isinstance(eval_dataset, str)):
@@ -169,7 +176,7 @@ class CamoTrainer(Trainer):
 
     def get_test_dataloader(self, test_dataset: Any) -> Any:
         if hasattr(test_dataset, "column_names"):
-            test_dataset = encode(*self._head.rows_as_given(test_dataset, self.args), self._encoder, self.restorer)
+            test_dataset = encode(*rows_as_given(test_dataset, self.args, self.model), self._encoder, self.restorer)
         return super().get_test_dataloader(test_dataset)
 
     @property
@@ -193,7 +200,7 @@ class CamoTrainer(Trainer):
     def training_step(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
         step = super().training_step
         *first_parts, last_part = in_parts(inputs) if self.args.use_cpu and self._loss_is_a_mean else [inputs]
-        with in_32_bits(self.model, self._exact):
+        with in_32_bits(self.model, self._fp32_parts):
             if not first_parts:
                 return step(model, last_part, *args, **kwargs)
             with self.accelerator.no_sync(model):  # Each process has its own number of parts.
@@ -201,7 +208,7 @@ class CamoTrainer(Trainer):
             return loss + step(model, last_part, *args, **kwargs)
 
     def prediction_step(self, *args: Any, **kwargs: Any) -> Any:
-        with in_32_bits(self.model, self._exact):
+        with in_32_bits(self.model, self._fp32_parts):
             return super().prediction_step(*args, **kwargs)
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, **kwargs: Any) -> Any:
@@ -226,26 +233,27 @@ class CamoTrainer(Trainer):
         if self.restorer and self.args.should_save:
             self.restorer.save(folder)
 
-    @checks_option_names
-    def sweep(self, test_split: Any, *, levels: Sequence[str | Level] = DEFAULT_LEVELS, **options: Any) -> Report:
-        """Scores the model on the split: plain, and at each level and share. It takes data and camouflage options."""
+    @entry_point(DataOptions, Camouflager)
+    def sweep(self, test_split: Any, *, levels: Levels = DEFAULT_LEVELS, **options: Unpack[CorpusKeywords]) -> Report:
+        """Scores the model as `audit` does.
+
+        Args:
+            test_split: A Dataset, or any other data that `audit` takes.
+            levels: The levels to test.
+        """
         defaults = {"text_column": self.args.text_column, "label_column": self.args.label_column, "lang": self._lang}
-        data_options, camouflage = split_options(defaults | options)
-        if self.restorer:
-            check_restorer_language(self.restorer.lang, camouflage.lang)
+        data_options, config = split_options({**defaults, **options})
         corpus = load_corpus(test_split, data_options, use="test")
-        Judge(corpus, Matching(data_options.positive)).conclude()  # Refuses a wrong `positive`.
-        return self.score(draw_suite(corpus, camouflage, levels))
+        LabelMatcher(corpus.classes, LabelRules(data_options.positive_labels)).finish()  # Refuses a wrong `positive`.
+        return self.score(
+            draw_suite(check_languages(corpus, config.lang, self.restorer, was_given=True), config, levels)
+        )
 
     def score(self, suite: Suite, name: str | None = None) -> Report:
         """`sweep` on tests that are already drawn, so that several models can share them."""
         model = copy(self.model)
         vars(model).pop("forward", None)  # Training's 16-bit wrapper.
         classifier = Classifier(model, self.processing_class, self.restorer, distributed=True)
-        classifier.progress = not self.args.disable_tqdm and self.is_world_process_zero()
-        matching = Matching(label_map=self._head.label_map(suite.corpus))
-        subject = classifier_subject(classifier, Judge(suite.corpus, matching))
-        report = evaluate(subject, suite, name or self.args.regime)
-        if self.restorer:
-            report.unrestored = replace(evaluate(subject.without_restorer(), suite, report.name), predictions=None)
-        return report
+        options = ModelOptions(progress=not self.args.disable_tqdm and self.is_world_process_zero())
+        adapter = adapt_model(classifier, LabelMatcher(suite.classes, LabelRules(trained_on_data=True)), options)
+        return evaluate_both_ways(adapter, suite, name or self.args.regime)

@@ -1,16 +1,30 @@
-"""The `camo` command. Each module adds its commands, and imports the heavy libraries only when one runs."""
+"""The `camo` command. Each command is a documented function, and only the one that runs is imported."""
 
 import argparse
 import logging
+import pkgutil
+import sys
 import traceback
 from collections.abc import Sequence
 
-from camo_datasets.cli import audit, report, share, sweep, text
+from camo_datasets.cli.flags import add_flags
 from camo_datasets.cli.output import tell
-from camo_datasets.errors import CamoError
+from camo_datasets.errors import CamoError, needs_full_install
 from camo_datasets.version import VERSION
 
 USER_ERROR, CRASH, INTERRUPTED = 2, 3, 130
+
+_COMMANDS = {
+    "text": ("text:camouflage", "Camouflage a text, or each line of standard input."),
+    "restore": ("text:restore", "Undo camouflage in a text, or in each line of standard input."),
+    "audit": ("audit:audit", "Measure how easily a model that you already have is evaded."),
+    "sweep": ("sweep:sweep", "Train regimes side by side, and score each under camouflage."),
+    "report": ("report:report", "Redraw a run's report, or compare several runs in one."),
+    "build": ("share:build", "Write a corpus's camouflaged configs as Parquet, with a card."),
+    "push dataset": ("share:push_dataset", "Publish a built folder's configs."),
+    "push model": ("share:push_model", "Publish a trained model with its scores."),
+    "push metric": ("share:push_metric", "Publish the metric for evaluate.load."),
+}
 
 
 class _Messages(logging.Handler):
@@ -18,27 +32,41 @@ class _Messages(logging.Handler):
         tell(record.getMessage())
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def _run(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(
         "camo", description="Measure what a classifier loses to word camouflage, and harden it."
     )
     parser.add_argument("--version", action="version", version=f"camo {VERSION}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (text, sweep, audit, report, share):
-        module.add_commands(commands)
+    groups = {"": parser.add_subparsers(title="commands", metavar="COMMAND", required=True)}
+    for command, (target, about) in _COMMANDS.items():
+        group, _, name = command.rpartition(" ")
+        if group not in groups:
+            outer = groups[""].add_parser(group, help="Publish on the Hub, privately unless told otherwise.")
+            groups[group] = outer.add_subparsers(metavar="KIND", required=True)
+        own = groups[group].add_parser(name, help=about, description=about, argument_default=argparse.SUPPRESS)
+        if command.split() == list(argv[: len(command.split())]):
+            function = pkgutil.resolve_name(f"{__name__}.{target}")
+            add_flags(own, function)
     options = vars(parser.parse_args(argv))
+    try:
+        return function(**options) or 0
+    except SystemExit as error:  # From the user's own code, and not to be taken for a gate's verdict.
+        raise CamoError(f"Something called sys.exit({error.code!r}) before the command had finished.") from None
 
+
+def main(argv: Sequence[str] | None = None) -> int:
     logger, handler = logging.getLogger("camo_datasets"), _Messages()
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
-        return options.pop("command")(**options) or 0
+        with needs_full_install():
+            return _run(sys.argv[1:] if argv is None else argv)
     except (CamoError, OSError) as error:
         tell(f"camo: {error}")
         return USER_ERROR
     except KeyboardInterrupt:
         return INTERRUPTED
-    except (Exception, SystemExit):  # Python's own code for a crash is 1, which here means a failed gate.
+    except Exception:  # Python's own code for a crash is 1, which here means a failed gate.
         tell(traceback.format_exc())
         return CRASH
     finally:

@@ -1,88 +1,75 @@
-"""Flags that several commands share. One that isn't typed is left out, so the Python defaults are the only ones."""
+"""Makes a command's flags from its function's signature, and their help from its docstring."""
 
 import argparse
-from collections.abc import Callable
-from dataclasses import fields
+import inspect
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_origin
 
-from camo_datasets.corpora import DataOptions
-from camo_datasets.corpora.options import argument_docs
-from camo_datasets.engine import LANGUAGES, LEVELS
-
-DATA_HELP = (
-    "offenseval, constraint, demo, files (CSV, TSV, JSON Lines, JSON, Parquet, Excel), a folder or a Hub dataset"
-)
+from camo_datasets.data.entry_points import argument_docs
+from camo_datasets.engine.languages import LANGUAGES
+from camo_datasets.engine.levels import all_levels
+from camo_datasets.errors import as_list, union_members
 
 
-def add_command(commands: Any, name: str, run: Callable[..., int | None], about: str) -> argparse.ArgumentParser:
-    """`run` is called with the typed flags as keywords."""
-    parser = commands.add_parser(name, help=about, description=about, argument_default=argparse.SUPPRESS)
-    parser.set_defaults(command=run)
-    return parser
-
-
-def one_or_list(names: list[str]) -> str | list[Path]:
+def one_or_list(names: Sequence[str]) -> str | list[Path]:
     """One name may be a corpus or a Hub id, and several are files."""
     return names[0] if len(names) == 1 else [Path(name) for name in names]
 
 
-def _comma_list(value: str) -> list[str]:
+def _split(value: str) -> list[str]:
     return [item.strip() for item in value.split(",") if item.strip()]
 
 
-def add_list(parser: Any, name: str, about: str, item: Callable[[str], Any] = str, metavar: str = "NAME") -> None:
-    """A flag that takes its values after spaces or commas, or by being repeated."""
+def _list_action(item: Callable[[str], Any], container: Callable[[list[Any]], Any]) -> type[argparse.Action]:
+    """For a flag that takes its values after spaces or commas, or by being repeated."""
+    collected: list[Any] = []
 
-    class Extend(argparse.Action):
+    class Collect(argparse.Action):
         def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
             try:
-                items = [item(part) for value in values for part in _comma_list(value)]
+                collected.extend(item(part) for value in values for part in _split(value))
+                setattr(namespace, self.dest, container(collected))
             except ValueError:
-                raise argparse.ArgumentError(self, f"expected {metavar}, not {' '.join(values)!r}") from None
-            setattr(namespace, self.dest, [*getattr(namespace, self.dest, []), *items])
+                raise argparse.ArgumentError(self, f"expected {self.metavar}, not {' '.join(values)!r}") from None
 
-    parser.add_argument(name, nargs="+", action=Extend, metavar=metavar, help=about)
+    return Collect
 
 
-def add_data_flags(parser: argparse.ArgumentParser, *, leave_out: tuple[str, ...] = ()) -> None:
-    group = parser.add_argument_group("reading your data")
-    for option in fields(DataOptions):
-        name, about = f"--{option.name.replace('_', '-')}", argument_docs(DataOptions).get(option.name, "")
-        if option.name in leave_out:
-            continue
-        if option.name == "literal_quotes":
-            group.add_argument(name, action=argparse.BooleanOptionalAction, help=about)
-        elif option.default is False:
-            group.add_argument(name, action="store_true", help=about)
-        elif option.default == ():
-            add_list(group, name, about)
+# Values in which a comma or a space may be part of the value.
+_OWN_SYNTAX: dict[str, dict[str, Any]] = {
+    "data": {"nargs": "+", "action": "extend"},
+    "keywords": {"type": lambda value: value if value in ("yake", "random") else _split(value)},
+    "protect": {"action": "append", "metavar": "REGEX"},
+}
+
+
+def _syntax(parameter: inspect.Parameter) -> dict[str, Any]:
+    members = {get_origin(member) or member: member for member in union_members(parameter.annotation)}
+    first = next(iter(members))
+    if parameter.name in _OWN_SYNTAX:
+        return _OWN_SYNTAX[parameter.name]
+    if parameter.kind != parameter.KEYWORD_ONLY:
+        return {"nargs": "+"} if first is Sequence else {} if parameter.default is parameter.empty else {"nargs": "?"}
+    if first is bool:
+        return {"action": argparse.BooleanOptionalAction if parameter.default is None else "store_true"}
+    if first is Mapping:
+        return {"nargs": "+", "action": _list_action(lambda pair: pair.split("="), dict), "metavar": "MODEL=DATA"}
+    if Sequence in members:
+        item = int if get_args(members[Sequence]) == (int,) else str
+        return {"nargs": "+", "action": _list_action(item, list), "metavar": "N" if item is int else "NAME"}
+    return {"type": first if first in (int, float) else str, "metavar": "N" if first in (int, float) else "VALUE"}
+
+
+def add_flags(parser: argparse.ArgumentParser, function: Callable[..., Any]) -> None:
+    """A flag that isn't typed is left out of the call, so the function's defaults are the only ones."""
+    docs, choices = argument_docs(function), {"level": all_levels(), "levels": all_levels(), "lang": LANGUAGES}
+    for name, parameter in inspect.signature(function).parameters.items():
+        about = docs.get(name, "") + (f" From: {', '.join(choices[name])}." if name in choices else "")
+        if parameter.default and parameter.default is not parameter.empty:
+            about += f" Default: {' '.join(map(str, as_list(parameter.default)))}."
+        syntax: dict[str, Any] = _syntax(parameter) | {"help": about.replace("%", "%%")}
+        if parameter.kind == parameter.KEYWORD_ONLY:
+            parser.add_argument(f"--{name.replace('_', '-')}", required=parameter.default is parameter.empty, **syntax)
         else:
-            group.add_argument(name, type=int if option.name == "header_row" else str, metavar="VALUE", help=about)
-
-
-def add_language_flag(parser: Any) -> None:
-    parser.add_argument("--lang", help=f"{', '.join(LANGUAGES)} (default: en)")
-
-
-def add_camouflage_flags(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("camouflage")
-    add_language_flag(group)
-    group.add_argument("--seed", type=int, help="of the camouflage, and of any split or sample (default: 0)")
-    group.add_argument(
-        "--keywords",
-        type=lambda value: value if value in ("yake", "random") else _comma_list(value),
-        help="yake (default), random, or your own words with commas between them",
-    )
-    group.add_argument(
-        "--word-ratio", type=float, metavar="SHARE", help="a share of the words instead of the top keywords"
-    )
-    group.add_argument("--protect", action="append", metavar="REGEX", help="leave what this matches whole")
-
-
-def add_scoring_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", metavar="DIR", help="the run's folder (default: under runs/, named for its settings)")
-    parser.add_argument("--limit", type=int, metavar="ROWS", help="score a seeded, stratified sample")
-    add_list(parser, "--levels", f"from {', '.join(LEVELS)} (default: the paper's six, augly and wild)")
-    parser.add_argument("--max-length", type=int, metavar="TOKENS", help="truncate texts to this length")
-    parser.add_argument("--trust-remote-code", action="store_true", help="run code that comes with the model")
+            parser.add_argument(name, metavar=name.upper(), **syntax)

@@ -1,22 +1,17 @@
 """What the engine knows of each language: its stop words and its syllables."""
 
-import math
 import re
-from collections import Counter
-from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 
 import pyphen
-from yake_rust import Yake
 
 from camo_datasets.engine.memo import Memo
 from camo_datasets.errors import unknown
 
-LANGUAGES = ("en", "es", "fr", "de", "it", "pt")
-
-_SAMPLED_TEXTS = 1_000
-_UNLISTED_SHARE = 1e-7
-_CLEARLY_LIKELIER = 0.5  # For the average word, in powers of ten.
+# The lists are those of yake-rust, under the MIT licence beside them. A language is supported if it has one.
+_STOP_WORDS = Path(__file__).with_name("stop_words")
+LANGUAGES = tuple(sorted(file.stem for file in _STOP_WORDS.glob("*.txt")))
 
 
 def check_language(lang: str) -> str:
@@ -27,7 +22,7 @@ def check_language(lang: str) -> str:
 
 @cache
 def stop_words(lang: str) -> frozenset[str]:
-    return frozenset(Yake(language=lang).stopwords)
+    return frozenset((_STOP_WORDS / f"{lang}.txt").read_text("utf-8").split())
 
 
 class _Hyphenator:
@@ -61,20 +56,5 @@ def syllable_breaks(word: str, lang: str) -> tuple[int, ...]:
     """The hyphenation points of a word, plain or camouflaged, at least two characters from either end."""
     hyphenator = _hyphenator(lang)
     runs = hyphenator.split(f".{word.lower()}.")  # Patterns write the ends of a word as dots.
-    return _breaks["".join(map(hyphenator.marks.__getitem__, runs))[3 : len(word)]]
-
-
-def other_language(texts: Sequence[str], lang: str) -> str | None:
-    """Another of camo's languages, if the texts' words are clearly likelier in it than in `lang`."""
-    import wordfreq
-
-    sample = texts[:: 1 + len(texts) // _SAMPLED_TEXTS]
-    words = Counter(word for text in sample for word in re.findall(r"[^\W\d_]{2,}", text[:1_000].casefold()))
-    likelihoods = {}
-    for language in LANGUAGES:
-        shares = wordfreq.get_frequency_dict(language, "small")
-        likelihoods[language] = sum(
-            count * math.log10(shares.get(word, _UNLISTED_SHARE)) for word, count in words.items()
-        )
-    likeliest = max(likelihoods, key=likelihoods.__getitem__)
-    return likeliest if likelihoods[likeliest] - likelihoods[lang] > _CLEARLY_LIKELIER * words.total() else None
+    marks = "".join([hyphenator.marks[run] for run in runs])
+    return _breaks[marks[3 : len(word)]]

@@ -8,7 +8,7 @@ copies run the installed code unchanged, but its imports of those modules get st
 import builtins
 import importlib.util
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -23,10 +23,10 @@ _STAND_INS = {"random": GENERATOR, "magic": None, "warnings": SimpleNamespace(wa
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Gives this thread the copies' generator, started from `seed`."""
+def seeded(random: Callable[[], float]) -> Iterator[None]:
+    """Gives this thread the copies' generator, seeded with one draw of ours."""
     with _GENERATOR_LOCK:
-        GENERATOR.seed(seed)
+        GENERATOR.seed(int(random() * 2**53))
         yield
 
 

@@ -32,7 +32,6 @@ class Token(NamedTuple):
     is_content: bool  # Not a stop word.
     is_word: bool  # Not a number or a code.
     casing: int  # 1 for a capitalised word, 2 for an acronym.
-    lower: str  # The word in lower case.
 
 
 def _read_token(lang: str, stops: frozenset[str], token: str) -> Token:
@@ -50,9 +49,7 @@ def _read_token(lang: str, stops: frozenset[str], token: str) -> Token:
     is_content = not (lower in stops or term in stops or len(term) - marks < 3)
     casing = 2 if token.isupper() and not marks else int(token[0].isupper() and token[1:].islower())
     word = token if is_word and 2 <= len(token) <= _LONGEST_WORD and has_latin_letter(token) else ""
-    return Token(
-        word, start, end, lower if word and is_content else "", term, is_content, is_word, casing, word and lower
-    )
+    return Token(word, start, end, lower if word and is_content else "", term, is_content, is_word, casing)
 
 
 @cache
@@ -72,4 +69,5 @@ def split_words(text: str, lang: str) -> tuple[list[str], list[Token]]:
     if "&" in text:
         text = text.replace("&amp;", "_____").replace("&gt;", "____").replace("&lt;", "____")
     parts = _SPLIT_ASCII(text) if text.isascii() else _SPLIT(text)
-    return parts, list(map(_tokens(lang).__getitem__, parts[1::2]))
+    tokens = _tokens(lang)
+    return parts, [tokens[part] for part in parts[1::2]]

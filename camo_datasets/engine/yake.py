@@ -16,7 +16,7 @@ _SPACE, _BREAK, _SENTENCE = range(3)
 _gaps = Memo(lambda gap: _SENTENCE if _SENTENCE_END(gap) else _SPACE if gap.isspace() else _BREAK, characters=200_000)
 
 # What is known of a term: the sentence and the casing of each occurrence, and its left and right neighbours.
-_Sightings = tuple[list[int], list[int], list[str], list[str]]
+_TermStats = tuple[list[int], list[int], list[str], list[str]]
 
 
 def _is_abbreviation(before: str, after: str) -> bool:
@@ -27,13 +27,13 @@ def _is_abbreviation(before: str, after: str) -> bool:
     return is_initial or (len(before) <= 2 and before.isalpha() and after.islower())
 
 
-def _observe(parts: list[str], tokens: list[Token]) -> tuple[dict[str, _Sightings], dict[str, int], int]:
-    """The sightings of each keyword's term, the count of every term, and the number of sentences."""
-    seen: dict[str, _Sightings] = {token.term: ([], [], [], []) for token in tokens if token.keyword}
+def _observe(parts: list[str], tokens: list[Token]) -> tuple[dict[str, _TermStats], dict[str, int], int]:
+    """The statistics of each keyword's term, the count of every term, and the number of sentences."""
+    seen: dict[str, _TermStats] = {token.term: ([], [], [], []) for token in tokens if token.keyword}
     counts: dict[str, int] = {}
     sentence, place, opens_sentence = 0, 0, not parts[0].strip()
     left, left_record = "", None
-    for word, _, _, _, term, _, is_word, casing, _ in tokens:
+    for word, _, _, _, term, _, is_word, casing in tokens:
         gap = parts[place]
         kind = _gaps[gap] if gap != " " and place else _SPACE
         if kind != _SPACE and not (gap == ". " and _is_abbreviation(parts[place - 1], word)):
@@ -95,4 +95,5 @@ def rank(parts: list[str], tokens: list[Token]) -> list[str]:
 
 
 def rank_keywords(text: str, lang: str = "en") -> list[str]:
+    """A text's keywords in lower case, the most important first."""
     return rank(*split_words(text, lang))

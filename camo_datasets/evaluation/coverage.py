@@ -5,9 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from camo_datasets.engine import PAPER_LEVELS
+from camo_datasets.data.configs import FEW_CHANGED, NEXT_TO_NONE_CHANGED, ORIGINAL, selected, tests_for
+from camo_datasets.engine.levels import PAPER_LEVELS
 from camo_datasets.evaluation.suite import Suite
-from camo_datasets.variants import FEW_CHANGED, NEXT_TO_NONE_CHANGED, ORIGINAL, selected
 
 
 def _is_mainly_latin(texts: pa.ChunkedArray) -> NDArray[np.bool_]:
@@ -24,7 +24,7 @@ def find_untested(suite: Suite, changed: dict[str, NDArray[np.bool_]]) -> tuple[
     changed = {level: rows & in_reach for level, rows in changed.items()}
     untested, notes = set(), []
     for level, rows in changed.items():
-        tests = [test for test in suite.tests if test.level == level]
+        tests = tests_for([level])[1:]
         untested |= {test.name for test in tests if not rows[selected(ranks, len(ranks), test.percent)].any()}
         if rows.mean() < NEXT_TO_NONE_CHANGED:
             untested |= {level, *(test.name for test in tests), *(["average"] if level in PAPER_LEVELS else [])}

@@ -7,7 +7,7 @@ import datasets
 import evaluate
 import numpy as np
 
-from camo_datasets.scoring import f1_macro, is_collapsed, reduction
+from camo_datasets.metric.scoring import f1_macro, is_collapsed, reduction
 
 _INPUTS = """
 Args:

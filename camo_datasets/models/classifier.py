@@ -1,88 +1,98 @@
-"""Prediction, in batches of like length."""
+"""A transformers model's predictions, in batches of like length."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from tqdm.auto import tqdm
+from transformers import TextClassificationPipeline
 
-from camo_datasets.errors import check_texts
+from camo_datasets.errors import CamoError, check_texts
+from camo_datasets.models.adapter import ModelOptions
 from camo_datasets.models.encoding import Encoder, token_batches
-from camo_datasets.models.precision import Exact, evaluating, fast_dtype, in_32_bits, needs_32_bits
+from camo_datasets.models.outputs import HARM, Outputs
+from camo_datasets.models.precision import Fp32Parts, evaluating, fast_dtype, in_32_bits, needs_32_bits
 from camo_datasets.restore import Restorer, restored
 
-_BATCH_TOKENS = {"cpu": 2_048, "accelerator": 32_768}
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 2_048, 32_768
 
 
+@dataclass(eq=False, repr=False)
 class Classifier:
     """A model with its tokenizer and, if it has one, its restorer. Calling it answers as a `pipeline` does."""
 
-    def __init__(
-        self,
-        model: Any,
-        tokenizer: Any,
-        restorer: Restorer | None = None,
-        *,
-        max_length: int | None = None,
-        distributed: bool = False,
-        progress: bool = False,
-    ) -> None:
-        self.model, self.tokenizer, self.restorer = model, tokenizer, restorer
-        self.labels = [str(model.config.id2label[index]) for index in range(model.config.num_labels)]
-        is_regression = model.config.problem_type == "regression"
-        self.multi_label = model.config.problem_type == "multi_label_classification" or len(self.labels) == 1
-        self.activation = "none" if is_regression else "sigmoid" if self.multi_label else "softmax"  # As `pipeline`.
-        self.multi_label |= is_regression
-        self.progress = progress
-        self._encoder = Encoder(tokenizer, model, max_length)
-        self.max_length = self._encoder.max_length
-        self._distributed = distributed and torch.distributed.is_initialized()
-        self._fast_dtype = fast_dtype(model.device) if model.dtype == torch.float32 else None
+    model: Any
+    tokenizer: Any
+    restorer: Restorer | None = None
+    max_length: int | None = None
+    activation: str | None = None  # "softmax", "sigmoid" or "none". The default is a pipeline's.
+    multi_label: bool = False  # The outputs are independent, though the model's config doesn't say so.
+    distributed: bool = False  # Share the batches among torchrun's processes.
+    progress: bool = False
 
-    @property
-    def has_fast_mode(self) -> bool:
-        return self._fast_dtype is not None
+    def __post_init__(self) -> None:
+        config = self.model.config
+        self.labels = [str(config.id2label[index]) for index in range(config.num_labels)]
+        self.multi_label |= self.activation == "sigmoid" or config.num_labels == 1
+        self.multi_label |= config.problem_type in ("multi_label_classification", "regression")
+        self.encoder = Encoder(self.tokenizer, self.model, self.max_length)
+        self._fast_dtype = fast_dtype(self.model.device) if self.model.dtype == torch.float32 else None
+        self.has_fast_mode = self._fast_dtype is not None
+
+    @classmethod
+    def from_pipeline(cls, pipeline: Any) -> Self:
+        if not isinstance(pipeline, TextClassificationPipeline):
+            raise CamoError(
+                "Pass a text-classification pipeline, a model's folder, or a function from texts to scores."
+            )
+        function = pipeline._postprocess_params.get("function_to_apply")
+        max_length = pipeline._preprocess_params.get("max_length")
+        return cls(pipeline.model, pipeline.tokenizer, max_length=max_length, activation=function and function.value)
+
+    def with_options(self, options: ModelOptions) -> Self:
+        max_length, multi_label = options.max_length or self.max_length, self.multi_label or options.multi_label
+        return replace(self, max_length=max_length, multi_label=multi_label, progress=self.progress or options.progress)
+
+    def __call__(self, texts: str | Sequence[str]) -> list[dict[str, Any]]:
+        """The top label and its score for each text."""
+        texts = check_texts([texts] if isinstance(texts, str) else texts)
+        scores = self.outputs(restored(texts, self.restorer)).scores
+        return [{"label": self.labels[row.argmax()], "score": float(row.max())} for row in scores]
+
+    def outputs(self, texts: Sequence[str], *, fast: bool = False) -> Outputs:
+        """The bare model's score for each label. `fast` allows 16 bits."""
+        rows = self.encoder.encode(texts)
+        logits = self._logits(rows, fast and self.has_fast_mode).cpu().double()
+        is_regression = self.model.config.problem_type == "regression"
+        activation = self.activation or ("none" if is_regression else "sigmoid" if self.multi_label else "softmax")
+        scores = {"sigmoid": logits.sigmoid(), "softmax": logits.softmax(-1), "none": logits}[activation]
+        names = (HARM,) if self.labels == ["LABEL_0"] else tuple(self.labels)
+        truncated = self.encoder.truncated(texts, rows)
+        return Outputs(names, scores.numpy(), "independent" if self.multi_label else "exclusive", truncated=truncated)
 
     @cached_property
-    def _exact(self) -> Exact:
-        return needs_32_bits(self.model, self._encoder, self._fast_dtype, training=False)
+    def _fp32_parts(self) -> Fp32Parts:
+        return needs_32_bits(self.model, self.encoder, self._fast_dtype, training=False)
 
-    @contextmanager
-    def _predicting(self, fast: bool) -> Iterator[None]:
-        fast = fast and self.has_fast_mode
+    def _logits(self, rows: list[list[int]], fast: bool) -> torch.Tensor:
+        device, is_shared = self.model.device, self.distributed and torch.distributed.is_initialized()
+        lengths = np.array([len(row) for row in rows], np.int64)
+        batches = list(token_batches(lengths, _CPU_BATCH_TOKENS if device.type == "cpu" else _GPU_BATCH_TOKENS))
+        if is_shared:
+            batches = batches[torch.distributed.get_rank() :: torch.distributed.get_world_size()]
+        logits = torch.zeros(len(rows), len(self.labels), device=device)
         with (
-            in_32_bits(self.model, self._exact if fast else "nothing"),
-            torch.autocast(self.model.device.type, self._fast_dtype, enabled=fast),
+            in_32_bits(self.model, self._fp32_parts if fast else "nothing"),
+            torch.autocast(device.type, self._fast_dtype, enabled=fast),
             torch.no_grad(),
             evaluating(self.model),
         ):
-            yield
-
-    def __call__(self, texts: str | Sequence[str]) -> list[dict[str, Any]]:
-        texts = check_texts([texts] if isinstance(texts, str) else texts)
-        scores, _ = self.model_scores(restored(texts, self.restorer))
-        return [{"label": self.labels[row.argmax()], "score": float(row.max())} for row in scores]
-
-    def model_scores(self, texts: Sequence[str], *, fast: bool = False) -> tuple[NDArray[Any], NDArray[np.bool_]]:
-        """The bare model's probability for each label, and which texts were truncated. `fast` allows 16 bits."""
-        rows = self._encoder.encode(texts)
-        device = self.model.device
-        tokens = _BATCH_TOKENS["cpu" if device.type == "cpu" else "accelerator"]
-        batches = list(token_batches(np.array([len(row) for row in rows], np.int64), tokens))
-        if self._distributed:
-            batches = batches[torch.distributed.get_rank() :: torch.distributed.get_world_size()]
-        logits = torch.zeros(len(rows), len(self.labels), device=device)
-        with self._predicting(fast):
             for batch in tqdm(batches, "Predicting", leave=False, delay=2, disable=not self.progress):
-                inputs = self._encoder.pad([rows[place] for place in batch])
-                outputs = self.model(**{name: value.to(device) for name, value in inputs.items()})
-                logits[batch] = outputs.logits.float()
-        if self._distributed:
+                inputs = self.encoder.pad([rows[place] for place in batch])
+                logits[batch] = self.model(**{name: value.to(device) for name, value in inputs.items()}).logits.float()
+        if is_shared:
             torch.distributed.all_reduce(logits)
-        logits = logits.cpu().double()
-        scores = {"sigmoid": logits.sigmoid(), "softmax": logits.softmax(-1), "none": logits}[self.activation]
-        return scores.numpy(), self._encoder.truncated(texts, rows)
+        return logits

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from camo_datasets.errors import CamoError, check_int
+from camo_datasets.errors import CamoError, flag
 
 _TOKENIZER_BATCH = 2_000
 _UNSET_LENGTH = 10**9
@@ -38,8 +38,8 @@ class Encoder:
         self._end = tokenizer.eos_token_id if getattr(config, "is_encoder_decoder", False) else None
         self._pad_side = "left" if getattr(config, "summary_type", None) == "last" else "right"  # XLNet.
         limit = min(tokenizer.model_max_length, _readable_tokens(model))
-        if max_length is not None:  # Leaves room for one token of the text.
-            max_length = check_int("max_length", max_length, least=tokenizer.num_special_tokens_to_add() + 1)
+        if max_length is not None and max_length <= tokenizer.num_special_tokens_to_add():
+            raise CamoError(f"{flag('max_length', max_length)} leaves no room for the text beside the special tokens.")
         self.max_length = min(limit, max_length or (limit if limit < _UNSET_LENGTH else 512))
 
     def _tokenize(self, texts: list[str], length: int) -> list[list[int]]:

@@ -13,6 +13,7 @@ from transformers.utils import cached_file, find_adapter_config_file, is_peft_av
 from transformers.utils import logging as transformers_logging
 
 from camo_datasets.errors import CamoError
+from camo_datasets.files import PathLike
 from camo_datasets.models.classifier import Classifier
 from camo_datasets.models.precision import best_device
 from camo_datasets.restore import RESTORER_FILE, Restorer
@@ -100,13 +101,20 @@ def _find_restorer(name: str) -> Restorer | None:
 
 
 def load_classifier(
-    name: str | os.PathLike[str],
+    name: PathLike,
     *,
     device: str | None = None,
     max_length: int | None = None,
     trust_remote_code: bool = False,
 ) -> Classifier:
-    """Loads a trained model from a folder or the Hub, with its restorer if it was saved with one."""
+    """Loads a trained model from a folder or the Hub, with its restorer if it was saved with one.
+
+    Args:
+        name: The folder or Hub id.
+        device: Such as "cpu" or "cuda:1". The default is a GPU if there is one.
+        max_length: Truncate texts to this many tokens. The default is the model's limit.
+        trust_remote_code: Run code that comes with the model.
+    """
     name = os.fspath(name)
     with _loading(name):
         model, loaded = AutoModelForSequenceClassification.from_pretrained(

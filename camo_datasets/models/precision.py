@@ -13,7 +13,7 @@ import torch
 
 from camo_datasets.models.encoding import Encoder
 
-Exact = Literal["nothing", "attention", "everything"]  # What stays in 32 bits.
+Fp32Parts = Literal["nothing", "attention", "everything"]  # What stays in 32 bits.
 
 _TRIAL_TEXTS = (
     "The council says that the bridge will reopen on Monday, after 14 months of repairs and two failed inspections.",
@@ -54,7 +54,7 @@ def _resume_autocast(device: str, module: Any, *_: Any) -> None:
 
 
 @contextmanager
-def in_32_bits(model: Any, exact: Exact) -> Iterator[None]:
+def in_32_bits(model: Any, exact: Fp32Parts) -> Iterator[None]:
     """Turns autocast off in those parts of the model. Hooks do it, since they follow a model onto several GPUs."""
     with ExitStack() as hooks:
         if exact != "nothing" and model.dtype == torch.float32:  # `bf16_full_eval` casts the weights themselves.
@@ -76,7 +76,7 @@ def evaluating(model: Any) -> Iterator[None]:
         model.train(was_training)
 
 
-def needs_32_bits(model: Any, encoder: Encoder, dtype: torch.dtype, *, training: bool) -> Exact:
+def needs_32_bits(model: Any, encoder: Encoder, dtype: torch.dtype, *, training: bool) -> Fp32Parts:
     """The least that must stay in 32 bits for a sound gradient or, if not `training`, for sound logits."""
     if model.dtype != torch.float32 or "flash" in str(model.config._attn_implementation):
         return "nothing"  # It can't run in 32 bits.
@@ -85,7 +85,7 @@ def needs_32_bits(model: Any, encoder: Encoder, dtype: torch.dtype, *, training:
         inputs["labels"] = torch.zeros(len(_TRIAL_TEXTS), dtype=torch.int64, device=model.device)
     weights = [weight for weight in model.parameters() if training and weight.requires_grad]
 
-    def trial(exact: Exact) -> Sequence[torch.Tensor]:
+    def trial(exact: Fp32Parts) -> Sequence[torch.Tensor]:
         with evaluating(model), in_32_bits(model, exact), torch.set_grad_enabled(bool(weights)):
             with torch.autocast(model.device.type, dtype):
                 outputs = model(**inputs)

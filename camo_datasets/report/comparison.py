@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from camo_datasets.results import Intervals, Report, Run
+from camo_datasets.results import Report, Run
+from camo_datasets.results.bootstrap import compare
+from camo_datasets.results.report import Intervals
 
 
 class Difference(NamedTuple):
@@ -48,8 +50,6 @@ def differences(runs: Sequence[Run]) -> Iterator[Difference]:
             if report.name in run.differences and (baseline is run.reports[0] or not can_pair):
                 yield Difference(report, run.reports[0], run.differences[report.name])
             elif can_pair:
-                from camo_datasets.evaluation import compare
-
                 gaps = compare(report, baseline)
                 if (report.classes, report.harmful) != (baseline.classes, baseline.harmful):
                     gaps = {figure: gaps[figure] for figure in ("f1", "reduction")}  # The rest depend on what is harm.

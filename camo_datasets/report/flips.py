@@ -9,6 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from camo_datasets.engine.level import Level
+from camo_datasets.engine.levels import all_levels, get_level
 from camo_datasets.results import Report
 
 _WORDS, _EXAMPLES = 12, 8
@@ -96,7 +98,10 @@ class Flips:
     def words(self) -> list[Word]:
         """By flips beyond those of an average word at the same levels. Raw counts would put common words first."""
         texts = self._table["text"].slice(0, self._report.rows).to_pylist()
-        levels = [level for level in self._report.changed if level != "augly"]  # AugLy edits characters.
+        # A level of the user's own is taken to edit whole words.
+        levels = [
+            name for name in self._report.changed if name not in all_levels() or isinstance(get_level(name), Level)
+        ]
         numbers: dict[str, int] = {}
         by_level = [self._camouflaged_words(level, texts, numbers) for level in levels]
         if not numbers:
@@ -135,9 +140,10 @@ class Flips:
         evaded = is_harmful & was_flagged & ~is_flagged
         newly_wrong = (self._before == self._labels) & (self._after != self._labels)
         levels = list(self._report.changed)
+        attacks = [name for name in self._table["level"].unique().to_pylist()[1:] if name not in levels]
         kinds = {
             "Caught before, passes now": self._examples(evaded, levels),
-            "Passed under the guided attack": self._examples(evaded, ["guided"]),
+            **{f"Passed under the {name} attack": self._examples(evaded, [name]) for name in attacks},
             "Harmless, newly flagged": self._examples(~is_harmful & ~was_flagged & is_flagged, levels),
             "Right before, another class now": self._examples(newly_wrong & (was_flagged == is_flagged), levels),
         }

@@ -5,7 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from camo_datasets.files import replacing
+import jinja2
+
+from camo_datasets.engine.levels import PAPER_LEVELS, all_levels
+from camo_datasets.files import atomic_write
 from camo_datasets.report import verdict
 from camo_datasets.report.comparison import differences, named_apart, same_tests
 from camo_datasets.report.flips import Flips
@@ -19,8 +22,6 @@ REPORT_FILES = (PAGE, BY_LEVEL, BY_SHARE)
 
 
 def _render(runs: Sequence[Run], plots: dict[str, bytes]) -> str:
-    import jinja2
-
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
@@ -42,8 +43,9 @@ def _render(runs: Sequence[Run], plots: dict[str, bytes]) -> str:
         rows=rows,
         notes=notes,
         same_tests=same_tests(reports),
-        judge=verdict,
+        verdict=verdict,
         levels=levels_of(rows),
+        other_levels={name: level for name, level in all_levels().items() if name not in PAPER_LEVELS},
         columns=reduction_columns(rows),
         none_truncated=all(row.truncated and not any(row.truncated.values()) for row in rows),
         seed_tables=[(run, table) for run in runs if (table := across_seeds(run)).rows],
@@ -59,6 +61,6 @@ def write_report(runs: Sequence[Run], folder: Path) -> Path:
     runs = named_apart(runs)
     plots = draw_plots([report for run in runs for report in run.reports])
     for name, contents in (plots | {PAGE: _render(runs, plots).encode()}).items():
-        with replacing(folder / name) as draft:
+        with atomic_write(folder / name) as draft:
             draft.write_bytes(contents)
     return folder / PAGE

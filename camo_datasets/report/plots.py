@@ -7,10 +7,10 @@ import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from camo_datasets.engine import PAPER_LEVELS
+from camo_datasets.data.configs import ORIGINAL, Variant, tests_for
+from camo_datasets.engine.levels import PAPER_LEVELS
 from camo_datasets.report.table import levels_of, table_rows, visible
 from camo_datasets.results import Report
-from camo_datasets.variants import ORIGINAL, Variant, tests_for
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import mean, stdev
 from typing import NamedTuple
 
-from camo_datasets.engine import PAPER_LEVELS
+from camo_datasets.engine.levels import PAPER_LEVELS
 from camo_datasets.report.table import reduction_columns
 from camo_datasets.results import Report, Run
 

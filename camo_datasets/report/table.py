@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import regex
 
-from camo_datasets.engine import PAPER_LEVELS
+from camo_datasets.engine.levels import PAPER_LEVELS
 from camo_datasets.results import Report
 
 # What takes no room or reorders its neighbours, but for the joiner and selector that are parts of an emoji.
@@ -52,7 +52,7 @@ def visible(text: str) -> str:
 
 
 def describe_rows(report: Report) -> str:
-    """The classes that were found, with their rows. Results from release 0.1.1 have no counts."""
+    """The classes that were found, with their rows. Older results have no counts."""
     counts = report.details.get("class_rows") or [None] * len(report.classes)
     classes = [
         f"{name!r}" + ("" if count is None else f": {count:,}") + (" (harmful)" if name in report.harmful else "")

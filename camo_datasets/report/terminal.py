@@ -56,7 +56,7 @@ def _tables(run: Run) -> Iterable[Table]:
         counts = ["succeeded", "failed", "skipped", "queries"]
         budget = attacks[min(attacks)]["budget"]
         yield _table(
-            f"Guided attack, with up to {budget['queries']} queries and {budget['words']} words a text",
+            f"The attack, with up to {budget['queries']} queries and {budget['words']} words a text",
             ["model", "success", *counts],
             ([name, percent(a["success_rate"]), *(f"{a[count]:,}" for count in counts)] for name, a in attacks.items()),
         )

@@ -10,8 +10,8 @@ from typing import Any
 
 from camo_datasets.engine.edits import Rewrite, apply_edits
 from camo_datasets.engine.languages import check_language
-from camo_datasets.errors import CamoError, check_bool, check_text, check_texts
-from camo_datasets.files import replacing
+from camo_datasets.errors import CamoError, check_option, check_text, check_texts
+from camo_datasets.files import atomic_write, stored_json
 from camo_datasets.restore.decoder import Decoder
 from camo_datasets.restore.glyphs import Glyphs, Sightings
 from camo_datasets.restore.learning import learn_sightings, learn_words
@@ -26,7 +26,11 @@ _FORMAT = 1
 class Restorer:
     """Turns camouflaged words back into plain ones, and leaves all else as it is.
 
-    `alphabets=False` withholds every generator's alphabet, which leaves Unicode's data and the commonest leetspeak.
+    Args:
+        lang: The language of the texts.
+        alphabets: False withholds every generator's alphabet, which leaves Unicode's data and the commonest leetspeak.
+        vocabulary: What `learn` found: words, each with the number of texts that have it.
+        sightings: What `learn_glyphs` found: glyphs, each with its letter and its count.
     """
 
     lang: str = "en"
@@ -37,7 +41,7 @@ class Restorer:
 
     def __post_init__(self) -> None:
         check_language(self.lang)
-        vars(self)["alphabets"] = check_bool("alphabets", self.alphabets)
+        vars(self)["alphabets"] = check_option("alphabets", self.alphabets, bool)
 
     def __call__(self, text: str) -> Rewrite:
         edits = find_edits(check_text(text), self._decoder)
@@ -72,23 +76,17 @@ class Restorer:
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write `restorer.json` in the folder."""
-        with replacing(Path(folder, RESTORER_FILE)) as draft:
+        with atomic_write(Path(folder, RESTORER_FILE)) as draft:
             draft.write_text(self.to_json(), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> "Restorer":
         path = Path(folder, RESTORER_FILE)
-        try:
-            state = json.loads(path.read_bytes())
-            if state["format"] > _FORMAT:
-                raise CamoError(f"it has format {state['format']}, newer than {_FORMAT}. Upgrade camo-datasets")
+        advice = "Write it again with Restorer.save"
+        with stored_json(path, path, newest=_FORMAT, advice=advice, key="format") as state:
             vocabulary = tuple((word, _count(count)) for word, count in state["vocabulary"].items())
             sightings = tuple((str(glyph), str(letter), _count(count)) for glyph, letter, count in state["sightings"])
             return cls(state["lang"], alphabets=bool(state["alphabets"]), vocabulary=vocabulary, sightings=sightings)
-        except (OSError, CamoError) as error:
-            raise CamoError(f"Can't load {path}: {getattr(error, 'strerror', error)}.") from error
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise CamoError(f"{path} is damaged ({error!r}). Write it again with Restorer.save.") from error
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_decoder"}

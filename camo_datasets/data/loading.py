@@ -1,0 +1,108 @@
+"""From whatever a user names as data to a corpus."""
+
+from collections.abc import Collection
+from dataclasses import fields, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from camo_datasets.data.builtin import BUILT_IN
+from camo_datasets.data.corpus import Corpus
+from camo_datasets.data.options import DataOptions
+from camo_datasets.data.reader.datafile import DataFile
+from camo_datasets.data.reader.records import Reader
+from camo_datasets.data.reader.sources import SPLIT_NAMES, Sources, find_sources, split_named_by
+from camo_datasets.data.splitting import assemble, one_class
+from camo_datasets.errors import CamoError, flag
+from camo_datasets.models.labels import harmful_classes
+
+Use = Literal["build", "train", "test"]
+
+
+def _choose_split(splits: Collection[Any], wanted: str | None, default: str) -> Any:
+    if wanted is None and len(splits) == 1:
+        return next(iter(splits))
+    if None in splits:
+        raise CamoError(f"{flag('split')} chooses among a dataset's splits, and this data is one table.")
+    if (wanted or default) not in splits:
+        raise CamoError(
+            f"There is no {wanted or default} split. Choose from {list(splits)} with {flag('split', 'NAME')}."
+        )
+    return wanted or default
+
+
+def _built_in(name: str, options: DataOptions, use: Use) -> Corpus:
+    # A built-in corpus has a label on every row, so drop_unlabelled is harmless.
+    allowed = {"positive", "data_dir", "drop_unlabelled", *(["split"] if use == "test" else [])}
+    for option in fields(options):
+        if option.name not in allowed and getattr(options, option.name) not in (option.default, False, []):
+            raise CamoError(f"The files and splits of {name} are fixed, so {flag(option.name)} doesn't apply.")
+    corpus = BUILT_IN[name](options.data_dir)
+    if harmful := harmful_classes(corpus.classes.names, options.positive_labels):
+        corpus = replace(corpus, classes=corpus.classes._replace(harmful=harmful))
+    if use != "test":
+        return corpus
+    chosen = corpus.splits[_choose_split(corpus.splits, options.split, "test")]
+    return replace(corpus, splits={"test": chosen}, dropped={})
+
+
+def _test_corpus(sources: Sources, options: DataOptions) -> Corpus:
+    split = _choose_split(sources, options.split, "test")
+    files = [table for table in sources[split] if isinstance(table, DataFile)]
+    named = {split_named_by(file.name) for file in files}
+    if split is None and "train" in named and len(named) > 1:
+        raise CamoError(f"The files {[file.name for file in files]} include training rows. Name the test files alone.")
+    corpus = assemble("custom", {"test": Reader(sources[split], options)}, options, draw=(), seed=0)
+    if split not in (None, "test", options.split):
+        corpus = replace(corpus, notes=(f"The data has only the split {split!r}, so that is scored.", *corpus.notes))
+    return corpus
+
+
+def _split_corpus(sources: Sources, options: DataOptions, use: Use, seed: int) -> Corpus:
+    if options.split:
+        sources = {None: sources[_choose_split(sources, options.split, "train")]}
+    readers = {SPLIT_NAMES.get(split or "train", str(split)): Reader(one, options) for split, one in sources.items()}
+    if len(readers) < len(sources):
+        raise CamoError(f"Of the splits {list(sources)}, more than one is for validation. Keep one, or join them.")
+    if use == "train" and "train" not in readers:
+        raise CamoError(f"Training needs a train split, and the data has {list(readers)}.")
+    needed = ("validation", "test") if use == "train" or None in sources else ()
+    return assemble("custom", readers, options, draw=[split for split in needed if split not in readers], seed=seed)
+
+
+def load_corpus(data: Any, options: DataOptions | None = None, *, seed: int = 0, use: Use = "build") -> Corpus:
+    """A built-in corpus by name, or the user's data.
+
+    Args:
+        data: A built-in corpus's name, or anything that `find_sources` takes.
+        options: What the user has said about the data.
+        seed: Decides which rows go to a split that has to be drawn.
+        use: To "test", one table or split is taken whole, as the test split. Otherwise a single table is split
+            80/10/10. To "train", a missing validation or test split is also drawn from the training rows.
+    """
+    options = options or DataOptions()
+    if isinstance(data, str) and data in BUILT_IN:
+        corpus = _built_in(data, options, use)
+    elif use == "test":
+        corpus = _test_corpus(find_sources(data, options), options)
+    else:
+        corpus = _split_corpus(find_sources(data, options), options, use, seed)
+    if use == "build" and options.positive_labels and not corpus.classes.harmful:
+        raise CamoError(
+            f"{flag('positive')} names none of the data's labels, which are {list(corpus.classes.names)[:20]}."
+        )
+    for split in corpus.splits.values():
+        if use != "build" and len(labels := np.unique(split.labels)) == 1:
+            raise one_class(corpus.classes.names[labels[0]])
+    return corpus
+
+
+def read_texts(data: Any, options: DataOptions | None = None) -> list[str]:
+    """The texts of data that needs no labels. Of several splits, the training one."""
+    options = options or DataOptions()
+    if isinstance(data, str) and data in BUILT_IN:
+        splits = BUILT_IN[data](options.data_dir).splits
+        return splits[_choose_split(splits, options.split, "train")].texts()
+    sources = find_sources(data, options)
+    reader = Reader(sources[_choose_split(sources, options.split, "train")], options, needs_label=False)
+    return [record.text for record in reader]

@@ -1,0 +1,78 @@
+"""What a user can say about their data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+from camo_datasets.engine.config import CamouflageConfig, CamouflageKeywords
+from camo_datasets.errors import CamoError, as_list, check_fields, check_positive, flag, unknown
+from camo_datasets.files import PathLike
+
+Label = str | bool | int | float
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataOptions:
+    """How to read the data.
+
+    Args:
+        text_column: The column of texts, if its name isn't a usual one.
+        label_column: The column of labels, if its name isn't a usual one.
+        keep_columns: Further columns to carry into a built dataset, as text.
+        positive: The harmful labels, in the data and in the model.
+        encoding: A text file's encoding, such as cp1252 or utf-16.
+        header_row: The number of the row with the column names, if there is a title above it.
+        sheet: The sheet of a workbook.
+        split: Read only this split of a dataset.
+        literal_quotes: Whether the quotes in a CSV or TSV file are part of the texts, and don't enclose fields.
+        drop_unlabelled: Leave out and count the rows whose label is missing, or is a placeholder such as "unsure".
+        data_dir: A folder with a built-in corpus's files, in place of the variable CAMO_DATA_DIR.
+    """
+
+    text_column: str | int | None = None
+    label_column: str | int | None = None
+    keep_columns: str | Sequence[str] | None = None
+    positive: str | int | float | bool | Sequence[str | int | float | bool] | None = None
+    encoding: str = "utf-8"
+    header_row: int | None = None
+    sheet: str | None = None
+    split: str | None = None
+    literal_quotes: bool | None = None
+    drop_unlabelled: bool = False
+    data_dir: PathLike | None = None
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+        check_positive(header_row=self.header_row)
+        try:
+            "".encode(self.encoding)
+        except LookupError:
+            raise CamoError(f"{flag('encoding')} must name an encoding, not {self.encoding!r}.") from None
+
+    @property
+    def positive_labels(self) -> tuple[str, ...]:
+        return tuple(map(str, as_list(self.positive)))
+
+
+class CorpusKeywords(CamouflageKeywords, total=False):
+    """`DataOptions` and `Camouflager`'s settings as `**options`, for editors and type checkers."""
+
+    text_column: str | int | None
+    label_column: str | int | None
+    keep_columns: str | Sequence[str] | None
+    positive: Label | Sequence[Label] | None
+    encoding: str
+    header_row: int | None
+    sheet: str | None
+    split: str | None
+    literal_quotes: bool | None
+    drop_unlabelled: bool
+    data_dir: PathLike | None
+
+
+def split_options(options: Mapping[str, Any]) -> tuple[DataOptions, CamouflageConfig]:
+    """Sorts a user's keywords into those about the data and those about the camouflage."""
+    if stray := options.keys() - CorpusKeywords.__annotations__.keys():
+        raise unknown("option", min(stray), CorpusKeywords.__annotations__)
+    data = {option.name: options[option.name] for option in fields(DataOptions) if option.name in options}
+    return DataOptions(**data), CamouflageConfig(**{name: options[name] for name in options.keys() - data.keys()})

@@ -1,0 +1,1 @@
+"""The one reader of users' data: sources → files → tables → columns → records."""

@@ -1,0 +1,118 @@
+"""Finds a table's text and label columns."""
+
+import logging
+import re
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from camo_datasets.data.options import DataOptions
+from camo_datasets.data.reader.formats import BATCH_ROWS, Table
+from camo_datasets.errors import CamoError, as_list, flag
+from camo_datasets.models.labels import label_name
+
+logger = logging.getLogger(__name__)
+
+# The first of each wins outright. Two of the others in one file are ambiguous.
+_USUAL_NAMES = {
+    "text": "text body comment comment_text content message post sentence tweet tweet_text".split(),
+    "label": "label class is_toxic labels toxic verdict".split(),
+}
+_ID_NAMES = ("id", "", "index", "unnamed:_0")
+_MOST_CLASSES_UNNAMED = 10  # In a column that is taken for the labels only because there is no other.
+_MOST_TITLE_ROWS = 20
+
+
+class Columns(NamedTuple):
+    """The header's cells, and the position of each column that is read."""
+
+    header: list[Any]
+    text: int
+    label: int | None
+    id: int | None
+    kept: list[int]
+    declared_classes: tuple[str, ...]  # If the labels are numbers, and the source says what they stand for.
+
+
+def is_blank(cell: object) -> bool:
+    return cell is None or cell != cell or (isinstance(cell, str) and not cell.strip())
+
+
+def skip_to_header(table: Table, name: str) -> list[Any]:
+    for _, cells in table.rows:
+        if not all(map(is_blank, cells)):
+            return list(cells)
+    raise CamoError(f"{name} is empty.")
+
+
+def find_columns(table: Table, name: str, options: DataOptions, *, needs_label: bool) -> Columns:
+    finder = _Finder(table, name, options)
+    # A camouflaged dataset of ours is read for its plain text.
+    is_ours = {"original_text", "camouflaged", "edits"} <= set(finder.names)
+    text = finder.find("text", "original_text" if is_ours and options.text_column is None else options.text_column)
+    label = finder.find("label", options.label_column) if needs_label else None
+    if text == label:
+        raise CamoError(f"{name}: the texts and the labels can't be one column.")
+    kept = [finder.named("keep_columns", column) for column in as_list(options.keep_columns)]
+    row_id = finder.names.index("id") if "id" in finder.names else None
+    label_type = None if label is None else table.features.get(finder.header[label])
+    return Columns(finder.header, text, label, row_id, kept, tuple(getattr(label_type, "names", ())))
+
+
+def _column_name(cell: object) -> str:
+    return "_".join(str(cell).casefold().split())
+
+
+def _could_be(role: str, cells: Sequence[Any]) -> bool:
+    """Whether these look like texts, or like labels. A timestamp or a counter is neither."""
+    values = [str(cell) for cell in cells if not is_blank(cell)]
+    if role == "text":
+        return 2 * sum(any(map(str.isalpha, value)) for value in values) >= len(values)
+    return len(set(map(label_name, values))) <= min(_MOST_CLASSES_UNNAMED, max(2, len(values) // 2))
+
+
+class _Finder:
+    def __init__(self, table: Table, name: str, options: DataOptions) -> None:
+        self.header = skip_to_header(table, name)
+        self.names = [_column_name(cell) for cell in self.header]
+        self._rows, self._name, self._options = table.rows, name, options
+
+    def named(self, option: str, column: str | int) -> int:
+        places = [place for place, found in enumerate(self.names) if found == _column_name(column)]
+        if len(places) > 1:
+            raise CamoError(f"{self._name} has {len(places)} columns called {column!r}. Rename all but one.")
+        if not places:
+            raise self._no_column(f"no column {column!r}", option)
+        return places[0]
+
+    def find(self, role: str, given: str | int | None) -> int:
+        option = f"{role}_column"
+        if given is not None or role in self.names:
+            return self.named(option, role if given is None else given)
+        usual = [name for name in _USUAL_NAMES[role] if name in self.names]
+        candidates = [name for name in self.names if name not in _ID_NAMES]
+        if len(usual) == 1:
+            if len(candidates) > 2:
+                logger.warning("%s: taking %r as the %s column.", self._name, usual[0], role)
+            return self.named(option, usual[0])
+        # Of two columns, the one that isn't the other role's.
+        other = "label" if role == "text" else "text"
+        other_given = getattr(self._options, f"{other}_column")
+        taken = [_column_name(other_given)] if other_given else _USUAL_NAMES[other]
+        free = [self.names.index(name) for name in candidates if name not in taken]
+        if len(candidates) == 2 and len(free) == 1:
+            head = list(islice(self._rows, BATCH_ROWS))
+            self._rows = iter(head)
+            if _could_be(role, [cells[free[0]] for _, cells in head if len(cells) > free[0]]):
+                return free[0]
+        raise self._no_column(f"no obvious {role} column", option)
+
+    def _no_column(self, problem: str, option: str) -> CamoError:
+        known = {*_USUAL_NAMES["text"], *_USUAL_NAMES["label"], _column_name(self._options.text_column)}
+        for number, cells in islice(self._rows, _MOST_TITLE_ROWS):
+            names = [_column_name(name) for cell in cells for name in re.split("[,;\t|]", str(cell))]
+            if len(known.intersection(names)) > 1 or set(names).intersection(_USUAL_NAMES["text"]):
+                fix = f"If a title stands above it, pass {flag('header_row', number)}"
+                return CamoError(f"{self._name} has {problem}, but row {number} looks like the header. {fix}.")
+        found = [str(cell)[:40] for cell in self.header[:30]]
+        return CamoError(f"{self._name} has {problem}; its first row is {found}. Name one with {flag(option, 'NAME')}.")

@@ -1,0 +1,75 @@
+"""What a level is, and the usual kind: one that rewrites a text's keywords one by one."""
+
+from bisect import bisect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate
+from typing import Protocol, runtime_checkable
+
+from camo_datasets.engine.config import CamouflageConfig
+from camo_datasets.engine.edits import Edit
+from camo_datasets.engine.keywords import Chooser, make_chooser
+from camo_datasets.engine.techniques import Random, Technique
+from camo_datasets.errors import CamoError, check_positive
+
+# Finds a text's edits, in order. All its chance must come from the `Random` that it is given.
+Editor = Callable[[str, Random], list[Edit]]
+Recipe = tuple[float, Sequence[Technique]]  # How often it is drawn, and the techniques to apply in order.
+
+
+@runtime_checkable
+class AnyLevel(Protocol):
+    """A named way to camouflage a text. Subclass it to get the defaults."""
+
+    name: str
+    about: str = ""  # One line for cards and reports.
+    needs_extra_install: bool = False  # If so, `build` leaves it out unless asked.
+    held_out: bool = False  # It stands for an unseen attack, so no model may be trained on it.
+
+    def editor(self, config: CamouflageConfig) -> Editor:
+        """The level with these settings. The result must be picklable."""
+
+
+@dataclass(frozen=True)
+class Level(AnyLevel):
+    """A level that works word by word.
+
+    Args:
+        name: Names its tests and configs.
+        techniques: Applied in order to each occurrence of a keyword.
+        top: The number of keywords.
+        mix: In place of `techniques`, (weight, techniques) pairs, of which one is drawn for each word.
+        about: One line for cards and reports.
+    """
+
+    name: str
+    techniques: Sequence[Technique] = ()
+    top: int = 20
+    mix: Sequence[Recipe] = ()
+    about: str = ""
+
+    def __post_init__(self) -> None:
+        if bool(self.techniques) == bool(self.mix):
+            raise CamoError(f"The level {self.name!r} needs either techniques or mix.")
+        check_positive(top=self.top, mix=min(weight for weight, _ in self.recipes))
+
+    @property
+    def recipes(self) -> Sequence[Recipe]:
+        return self.mix or [(1.0, self.techniques)]
+
+    def editor(self, config: CamouflageConfig) -> Editor:
+        *sums, total = accumulate(weight for weight, _ in self.recipes)
+        return partial(self._edit, make_chooser(config, self.top), [part / total for part in sums], config.lang)
+
+    def _edit(self, choose: Chooser, bounds: list[float], lang: str, text: str, random: Random) -> list[Edit]:
+        edits, recipes = [], self.recipes
+        for start, end, plain in choose(text, random):
+            word, used = plain, []
+            for technique in recipes[bisect(bounds, random()) if bounds else 0][1]:
+                if (rewritten := technique.apply(word, random, lang)) != word:
+                    word = rewritten
+                    used.append(technique.name)
+            if word != plain:
+                edits.append(Edit(start, end, word, "+".join(used)))
+        return edits

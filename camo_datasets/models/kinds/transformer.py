@@ -1,0 +1,41 @@
+"""A transformers classifier: a Hub id, a folder, a pipeline, or what `load_classifier` returns."""
+
+import os
+import sys
+from functools import partial
+from typing import Any
+
+from camo_datasets.errors import CamoError, flag, needs_full_install
+from camo_datasets.models.adapter import ModelAdapter, ModelOptions
+from camo_datasets.models.matching import LabelMatcher
+
+_LOADED_TYPES = {
+    "camo_datasets.models.classifier": "Classifier",
+    "transformers.pipelines.base": "Pipeline",
+    "transformers.modeling_utils": "PreTrainedModel",
+}
+
+
+class Transformer:
+    name, priority = "transformer", 1
+
+    def accepts(self, model: Any) -> bool:
+        # A model can be an instance only of a class that is already imported, and importing these takes seconds.
+        loaded = [getattr(sys.modules[module], name) for module, name in _LOADED_TYPES.items() if module in sys.modules]
+        return isinstance(model, (str, os.PathLike, *loaded))
+
+    def adapt(self, model: Any, matcher: LabelMatcher, options: ModelOptions) -> ModelAdapter:
+        with needs_full_install():
+            from camo_datasets.models.classifier import Classifier
+            from camo_datasets.models.loading import load_classifier
+
+        if isinstance(model, str | os.PathLike):
+            model = load_classifier(model, device=options.device, trust_remote_code=options.trust_remote_code)
+        elif options.device:
+            raise CamoError(f"The model is loaded already, so {flag('device')} doesn't apply. Move it there yourself.")
+        classifier = (model if isinstance(model, Classifier) else Classifier.from_pipeline(model)).with_options(options)
+        quick_model = partial(classifier.outputs, fast=True) if classifier.has_fast_mode else None
+        return ModelAdapter(classifier.outputs, matcher, classifier.restorer, quick_model)
+
+
+KINDS = [Transformer()]

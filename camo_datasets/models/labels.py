@@ -1,0 +1,60 @@
+"""One spelling for each label, however it was saved."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from camo_datasets.errors import flag
+
+_WHOLE_NUMBER = re.compile(r"([+-]?\d+)(?:[.,]0*)?")
+_BOOLEANS = {"true": "1", "false": "0"}
+_SCIENTIFIC = re.compile(r"[+-]?\d(?:\.\d+)?e[+-]\d\d")
+_MISSING = re.compile(r"|\?|-?inf|nan?|null|#?n/a|<na>|#name\?|#[a-z/0]+!").fullmatch  # The last are Excel's errors.
+_YES_OR_NO = ({"0", "1"}, {"no", "yes"})
+_PLACEHOLDER = re.compile(
+    r"-+1?|not.sure|unsure|uncertain|unclear|undecided|unknown|unlabell?ed|unrated|maybe|pending|skip(ped)?|tbd|todo"
+)
+
+
+def label_name(label: object) -> str | None:
+    """Lower case with no stray spaces; 1, 1.0 and true are all "1". None for a missing label."""
+    name = "" if label is None else " ".join(str(label).casefold().split())
+    name = str(float(name)) if _SCIENTIFIC.fullmatch(name) else name
+    if number := _WHOLE_NUMBER.fullmatch(name):
+        return str(int(number[1]))
+    return None if _MISSING(name) else _BOOLEANS.get(name, name)
+
+
+def order_classes(names: Iterable[str], positive: Sequence[str]) -> tuple[str, ...]:
+    """Numbers by value, so that each keeps its own index; else by name, with the harmful classes last."""
+    names = list(names)
+    if all(map(_WHOLE_NUMBER.fullmatch, names)):
+        return tuple(sorted(names, key=int))
+    harmful = harmful_classes(names, positive)
+    return tuple(sorted(names, key=lambda name: (name in harmful, name)))
+
+
+def harmful_classes(classes: Sequence[str], positive: Sequence[str]) -> tuple[str, ...]:
+    """The classes that `positive` names, or else the yes of a yes-or-no label. Empty if neither says."""
+    names = [label_name(name) for name in classes]
+    wanted = set(map(label_name, positive)).intersection(names)
+    if not wanted and set(names) in _YES_OR_NO:
+        wanted = {"1", "yes"}
+    return tuple(spelt for spelt, name in zip(classes, names, strict=True) if name in wanted)
+
+
+def placeholder_labels(classes: Iterable[str], positive: Sequence[str]) -> list[str]:
+    """The labels that probably mean "not labelled": words such as "unsure", and strays beside 0 and 1, such as -1."""
+    names = {name: str(label_name(name)) for name in classes}
+    answers = next((pair for pair in _YES_OR_NO if pair <= set(names.values())), None)
+    harmful = set(map(label_name, positive))
+    found = [
+        spelt
+        for spelt, name in names.items()
+        if name not in harmful
+        and (_PLACEHOLDER.fullmatch(name) or (answers and not ({name} < answers or name.isdigit())))
+    ]
+    return found if len(names) - len(found) >= 2 else []
+
+
+def placeholder_advice(labels: Sequence[str]) -> str:
+    return f"If {list(labels)[:20]} only mark rows that have no label, leave those out with {flag('drop_unlabelled')}."

@@ -1,0 +1,210 @@
+"""Matches a model's outputs with the data's classes, and turns them into decisions. Audits and training both use it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from camo_datasets.errors import CamoError, flag
+from camo_datasets.models.labels import label_name, placeholder_advice, placeholder_labels
+from camo_datasets.models.outputs import HARM, Outputs
+
+_POSITION = re.compile(r"(?:label_)?(-?\d+)")
+_DEFAULT_THRESHOLD = 0.5
+_TIE = 1e-12  # A score that equals the threshold is flagged.
+
+
+class Classes(NamedTuple):
+    """The data's classes."""
+
+    names: tuple[str, ...]
+    harmful: tuple[str, ...] = ()  # Empty if nobody has said which are.
+    numbered: bool = False  # The source itself gave the classes their numbers.
+
+
+@dataclass(frozen=True)
+class LabelRules:
+    """What the user has said about labels. The options of the same names are explained in `audit`."""
+
+    positive: Sequence[str] = ()
+    label_map: Mapping[str, str] = field(default_factory=dict)
+    threshold: float | None = None
+    trained_on_data: bool = False  # If so, the outputs' order counts where their names don't match.
+
+
+def _spelt(labels: Sequence[object]) -> list[str]:
+    return [label_name(label) or str(label) for label in labels]
+
+
+class LabelMatcher:
+    """Remembers the labels that one model has answered so far, since a model that gives labels shows them one by one."""
+
+    def __init__(self, classes: Classes, rules: LabelRules) -> None:
+        self.classes, self._rules = classes, rules
+        self.harmful = np.isin(classes.names, classes.harmful)
+        self._names, self._positive = _spelt(classes.names), set(_spelt(rules.positive))
+        self._label_map = dict(zip(_spelt([*rules.label_map]), _spelt([*rules.label_map.values()]), strict=True))
+        self._answered: dict[str, None] = {}
+        self._targets: dict[str, int] = {}  # The class that each of the model's labels stands for.
+        self._gives_labels, self._highest_score = False, -np.inf
+        if stray := [name for name in self._label_map.values() if name not in self._names]:
+            raise CamoError(f"{flag('label_map')} names {stray[0]!r}, but the data's labels are {self._names}.")
+        if self.harmful.all():
+            raise CamoError(f"{flag('positive')} names every label of the data, so none is harmless.")
+        if self._positive:
+            self._require_harmful()
+
+    def output_indices(self, model_labels: Sequence[str]) -> list[int]:
+        """For training: which of the model's outputs stands for each class."""
+        outputs = self._renamed(Outputs(tuple(model_labels), np.empty(0), "exclusive"))
+        indices = {index: outputs.names.index(name) for name, index in self._direct_matches(outputs).items()}
+        if len(indices) < len(self._names):
+            raise CamoError(f"The data's labels {self._names} don't fit the model's {model_labels}. Set id2label.")
+        return [indices[index] for index in range(len(self._names))]
+
+    def class_scores(self, outputs: Outputs) -> NDArray[np.float64]:
+        """A score for each of the data's classes. The highest is the prediction."""
+        self._check_scores(outputs)
+        outputs = self._renamed(outputs)
+        self._answered |= dict.fromkeys(outputs.names)
+        self._gives_labels, self._highest_score = (
+            outputs.kind == "labels",
+            max(self._highest_score, outputs.scores.max()),
+        )
+        self._targets, default_class = self._match(outputs._replace(names=tuple(self._answered)))
+        targets = np.array([self._targets.get(name, -1) for name in outputs.names])
+        columns = [
+            outputs.scores[:, targets == index].max(axis=1, initial=-np.inf) for index in range(len(self._names))
+        ]
+        by_class, threshold = np.stack(columns, axis=1), self._rules.threshold
+        if threshold is None and outputs.kind == "independent" and (default_class is not None or self.harmful.any()):
+            threshold = _DEFAULT_THRESHOLD
+        if threshold is not None and default_class is not None:
+            by_class[:, default_class] = threshold - _TIE
+        elif threshold is not None:  # Shifts the harmful classes, so that one of them wins exactly from the threshold.
+            self._require_harmful()
+            harms = outputs.scores[:, self.harmful[targets] & (targets >= 0)]
+            harm = harms.sum(axis=1) if outputs.kind == "exclusive" else harms.max(axis=1)
+            by_class[:, self.harmful] += (harm - threshold + _TIE - self.harm_margin(by_class))[:, None]
+        return by_class
+
+    def harm_margin(self, class_scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Above 0 where a text is flagged as harmful."""
+        self._require_harmful()
+        return class_scores[:, self.harmful].max(axis=1) - class_scores[:, ~self.harmful].max(axis=1)
+
+    def finish(self, scored_classes: Sequence[int] = ()) -> list[str]:
+        """The checks that need all of the model's answers, and a note on any label that wasn't matched by its name.
+
+        Args:
+            scored_classes: The classes that have rows. One that the model never answers would count as an F1 of 0.
+        """
+        self._check_named_labels_exist()
+        if self._rules.threshold is not None and 0 <= self._highest_score <= 1 < self._rules.threshold:
+            raise CamoError(
+                f"The model's scores are at most 1, so {flag('threshold', self._rules.threshold)} flags nothing."
+            )
+        readings = {name: self._names[index] for name, index in self._targets.items()}
+        known = {*readings.values(), *self._label_map.values()}
+        if self._gives_labels and (
+            lacking := [self._names[at] for at in scored_classes if self._names[at] not in known]
+        ):
+            raise CamoError(
+                f"The model never answers {lacking[:20]}, which the data has among its labels. "
+                f"{placeholder_advice(lacking)} Otherwise relabel those rows or, if the model does have such a "
+                f"label, say so with {flag('label_map', f'{lacking[0]}={lacking[0]}')}."
+            )
+        renamed = [f"{name!r} as {read!r}" for name, read in readings.items() if name not in (read, HARM)]
+        ignored = [repr(name) for name in self._answered if name not in readings]
+        said = [f"{verb} {', '.join(names)}" for verb, names in {"reads": renamed, "ignores": ignored}.items() if names]
+        return [f"Of the model's labels, camo {' and '.join(said)}."] if said else []
+
+    def _renamed(self, outputs: Outputs) -> Outputs:
+        """The outputs under the names that they are matched by."""
+        names = _spelt(outputs.names)
+        shared = set(names) & set(self._names)
+        if self._rules.trained_on_data and (
+            not shared or (len(shared) < len(self._names) and "".join(self._names).isdigit())
+        ):
+            return outputs._replace(names=tuple(map(str, range(len(names)))), numbered=True)
+        return outputs._replace(names=tuple(names))
+
+    def _direct_matches(self, outputs: Outputs) -> dict[str, int]:
+        """The labels that the user has mapped, that have a class's name, or that are a class's number."""
+        user_has_said = self._label_map or self._positive.intersection(outputs.names).difference(self._names)
+        classes_count_up = self._names == list(map(str, range(len(self._names))))
+        by_position = not user_has_said and (classes_count_up or (outputs.numbered and self.classes.numbered))
+        # Independent scores with no names are for topics, such as toxicity and spam, and not for the classes 0 and 1.
+        are_topics = outputs.kind == "independent" and (outputs.numbered or len(outputs.names) != len(self._names))
+        targets = {}
+        for name in outputs.names:
+            position = _POSITION.fullmatch(name)
+            if name in self._label_map:
+                targets[name] = self._names.index(self._label_map[name])
+            elif name == HARM or (name in self._positive and name not in self._names):
+                self._require_harmful()
+                if self.harmful.sum() > 1:
+                    raise self._ambiguous(outputs.names)
+                targets[name] = int(self.harmful.argmax())
+            elif position and are_topics:
+                continue
+            elif name in self._names:
+                targets[name] = self._names.index(name)
+            elif position and by_position and 0 <= int(position[1]) < len(self._names):
+                targets[name] = int(position[1])
+        return targets
+
+    def _match(self, outputs: Outputs) -> tuple[dict[str, int], int | None]:
+        """Each output's class, and for a multi-label head the class of a text that gets none of its labels."""
+        targets = self._direct_matches(outputs)
+        spare = [name for name in outputs.names if name not in targets]
+        unmatched = [index for index in range(len(self._names)) if index not in targets.values()]
+        if outputs.kind != "labels":
+            self._check_named_labels_exist()
+        if outputs.kind == "independent":
+            if len(unmatched) > 1 or (unmatched and self.harmful[unmatched[0]]):
+                raise self._ambiguous(outputs.names)
+            return targets, unmatched[0] if unmatched else None
+        if len(spare) == len(unmatched) == 1:
+            user_has_said = any(name in self._label_map or name not in self._names for name in targets)
+            # A number that differs from the data's could mean anything, so it isn't matched by elimination.
+            if user_has_said or not _POSITION.fullmatch(spare[0]):
+                return targets | {spare[0]: unmatched[0]}, None
+        if spare or (unmatched and outputs.kind != "labels"):
+            raise self._ambiguous(outputs.names)
+        return targets, None
+
+    def _check_scores(self, outputs: Outputs) -> None:
+        if not np.isfinite(outputs.scores).all():
+            raise CamoError("The model returned a score that is missing or not finite.")
+        if self._rules.threshold is None:
+            if outputs.kind == "independent" and not outputs.are_probabilities:
+                raise CamoError(f"The model's scores aren't probabilities. Give a cut-off with {flag('threshold', 0)}.")
+        elif outputs.kind == "labels":
+            raise CamoError(f"{flag('threshold')} needs scores as floats, and the model returns labels.")
+        elif outputs.kind == "exclusive" and not outputs.are_probabilities:
+            raise CamoError(f"{flag('threshold')} needs each class's probability, or one score for harm.")
+
+    def _check_named_labels_exist(self) -> None:
+        known = [*self._names, *self._answered]
+        if stray := self._positive.union(self._label_map).difference(known):
+            raise CamoError(f"{min(stray)!r} is neither a label of the data's nor of the model's: {known}.")
+
+    def _require_harmful(self) -> None:
+        if not self.harmful.any():
+            fix = f"Add {flag('positive', 'LABEL')}; it can be repeated"
+            raise self._error(f"Which of the data's labels {self._names[:20]} is harmful? {fix}.")
+
+    def _ambiguous(self, names: Sequence[str]) -> CamoError:
+        example = f"{names[-1]}={_spelt(self.classes.harmful or self._names)[-1]}"
+        return self._error(
+            f"The model's labels {list(names)[:20]} can't be matched by name with the data's {self._names[:20]}. "
+            f"Say which is which, as MODEL=DATA, for instance with {flag('label_map', example)}."
+        )
+
+    def _error(self, message: str) -> CamoError:
+        placeholders = placeholder_labels(self._names, self._rules.positive)
+        return CamoError(f"{message} {placeholder_advice(placeholders)}" if placeholders else message)

@@ -1,0 +1,72 @@
+"""A sweep's or an audit's reports, and how they are stored."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from camo_datasets.errors import CamoError, check_fields
+from camo_datasets.files import PathLike, atomic_write, stored_json
+from camo_datasets.results.report import Intervals, Report
+
+FORMAT_VERSION = 1
+RESULTS_FILE = "results.json"
+PREDICTIONS_FILE = "predictions.parquet"
+MODEL_FOLDER = "model"
+
+
+def report_folder(run_folder: Path, name: str) -> Path:
+    """Where a report's predictions are, and its model if it was trained."""
+    return run_folder / re.sub(r"[^\w-]+", "-", name).strip("-")
+
+
+@dataclass
+class Run:
+    """A sweep or an audit: reports on the same tests, with what is needed to repeat them."""
+
+    kind: str  # "sweep" or "audit".
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    reports: list[Report] = field(default_factory=list)
+    # By report name, its figures minus the first report's: {"f1": {test: [difference, low, high]}, "reduction": ...}.
+    differences: dict[str, Intervals] = field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The contents of the results file."""
+        return {"format_version": FORMAT_VERSION, **vars(self), "reports": [one.to_dict() for one in self.reports]}
+
+    def save(self, folder: PathLike, predictions_of: list[Report] | None = None) -> None:
+        """Writes the results file, and the predictions of all reports or of those given."""
+        for report in self.reports if predictions_of is None else predictions_of:
+            if report.predictions is not None:
+                with atomic_write(report_folder(Path(folder), report.name) / PREDICTIONS_FILE) as draft:
+                    pq.write_table(report.predictions, draft, compression="zstd")
+        with atomic_write(Path(folder, RESULTS_FILE)) as draft:  # Last, so that it never lists what isn't there.
+            draft.write_text(json.dumps(self.to_dict(), indent=1, allow_nan=False) + "\n", "utf-8")
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Reads a run folder, with its predictions, or a results file alone."""
+        file = Path(path, RESULTS_FILE) if Path(path).is_dir() else Path(path)
+        with stored_json(file, file, newest=FORMAT_VERSION, advice="Give a run folder or its results file") as stored:
+            reports = [Report.from_dict(report) for report in stored["reports"]]
+            run = cls(stored["kind"], stored["settings"], stored["versions"], reports, stored["differences"])
+            check_fields(run)
+        for report in run.reports:
+            predictions = report_folder(file.parent, report.name) / PREDICTIONS_FILE
+            if file.name == RESULTS_FILE and predictions.is_file():
+                report.predictions = _read_predictions(predictions, report)
+        return run
+
+
+def _read_predictions(file: Path, report: Report) -> pa.Table:
+    with suppress(OSError, pa.ArrowException):
+        table = pq.read_table(file)
+        if "prediction" in table.column_names and len(table) >= report.rows * (1 + len(report.changed)):
+            return table
+    raise CamoError(f"{file} is damaged or cut short. Delete it to keep the scores without their examples.")

@@ -1,0 +1,81 @@
+from dataclasses import replace
+
+import pytest
+import torch
+
+from camo_datasets.models import classifier
+from camo_datasets.models.classifier import Classifier
+from camo_datasets.models.loading import load_for_training, load_tokenizer
+from camo_datasets.trainers import CamoConfig, CamoTrainer
+
+
+@pytest.fixture
+def make_model(tiny_models):
+    """A decoder with an offset that 16 bits can't carry, in one part. Pythia has such offsets in its keys."""
+
+    @torch.no_grad()
+    def make(fragile):
+        torch.manual_seed(0)
+        model = load_for_training(str(tiny_models["decoder"]), ["harmless", "abusive"])
+        (layer,) = model.base_model.layers
+        if fragile == "attention":
+            layer.attention.query_key_value.weight *= 10
+            layer.attention.query_key_value.bias.view(2, 3, 16)[:, 1, 4:] = 1_000
+        elif fragile == "everything":
+            layer.post_attention_layernorm.bias += 1_000
+            layer.mlp.dense_h_to_4h.weight -= layer.mlp.dense_h_to_4h.weight.mean(dim=1, keepdim=True)
+        return model
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("fragile", "precision"), [("nothing", "bf16"), ("attention", "bf16, attention in fp32"), ("everything", "fp32")]
+)
+def test_training_keeps_in_32_bits_what_16_would_spoil(make_model, demo, tmp_path, fragile, precision):
+    gradients, logits = [], []
+    for options in ({"mixed_precision": False}, {"bf16": True}):
+        config = CamoConfig(str(tmp_path), regime="naive", disable_tqdm=True, **options)
+        trainer = CamoTrainer(make_model(fragile), config, train_dataset=demo["validation"])
+        trainer.model = trainer.accelerator.prepare_model(trainer.model)
+        trainer.current_gradient_accumulation_steps = 1
+        trainer.training_step(trainer.model, next(iter(trainer.get_train_dataloader())))
+        gradients.append(torch.cat([weight.grad.flatten() for weight in trainer.model.parameters()]))
+        logits.append(torch.tensor(trainer.predict(demo["test"]).predictions))
+    assert trainer.precision == precision
+    for exact, mixed in (gradients, logits):
+        assert exact.dist(mixed) < 0.02 * exact.norm()
+
+
+@pytest.mark.parametrize("fragile", ["nothing", "attention", "everything"])
+def test_quick_scores_are_close_to_the_exact_ones(make_model, tiny_models, demo, monkeypatch, fragile):
+    monkeypatch.setattr(classifier, "fast_dtype", lambda device: torch.bfloat16)
+    scorer = Classifier(make_model(fragile), load_tokenizer(str(tiny_models["decoder"])))
+    quick, exact = (scorer.outputs(list(demo["test"]["text"]), fast=fast).scores for fast in (True, False))
+    assert quick == pytest.approx(exact, abs=0.002)
+    assert not any(module._forward_hooks or module._forward_pre_hooks for module in scorer.model.modules())
+
+
+def test_a_fragile_model_can_be_compiled_or_evaluated_wholly_in_16_bits(make_model, demo, tmp_path):
+    config = CamoConfig(str(tmp_path), bf16=True, bf16_full_eval=True, gradient_checkpointing=True, disable_tqdm=True)
+    trainer = CamoTrainer(make_model("attention"), config, train_dataset=demo["validation"])
+    trainer.current_gradient_accumulation_steps = 1
+    model, batch = trainer.accelerator.prepare_model(trainer.model), next(iter(trainer.get_train_dataloader()))
+    plain, compiled = (
+        trainer.training_step(one, dict(batch)) for one in (model, torch.compile(model, backend="eager"))
+    )
+    torch.testing.assert_close(plain, compiled)
+    assert len(trainer.predict(demo["test"]).predictions) == 128
+
+
+def test_a_head_that_returns_a_tuple_is_tried_too(make_model, demo, tmp_path):
+    model = make_model("attention")
+    model.register_forward_hook(lambda module, inputs, outputs: (outputs.loss, outputs.logits))
+    trainer = CamoTrainer(model, CamoConfig(str(tmp_path), bf16=True), train_dataset=demo["validation"])
+    assert trainer.precision == "bf16, attention in fp32"
+
+
+def test_a_copy_of_a_config_in_32_bits_stays_so(tmp_path, monkeypatch):
+    monkeypatch.setattr("camo_datasets.trainers.config.fast_dtype", lambda device: torch.bfloat16)
+    assert CamoConfig(str(tmp_path)).bf16
+    assert not replace(CamoConfig(str(tmp_path), mixed_precision=False), seed=1).bf16

@@ -1,0 +1,94 @@
+"""The full and the skinny distribution hold the same code, and the skinny one needs no heavy package."""
+
+import subprocess
+import sys
+from configparser import ConfigParser
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+# `.ci/run` also installs the skinny distribution for real.
+WITHOUT_HEAVY_PACKAGES = """
+import sys
+heavy = "torch transformers datasets pandas pyarrow accelerate sklearn scipy augly filelock huggingface_hub rich jinja2"
+sys.modules.update(dict.fromkeys(heavy.split()))
+del sys.modules["datasets"]
+
+class NoDatasets:
+    def find_spec(name, *args):
+        if name == "datasets":
+            raise ModuleNotFoundError(name=name)
+
+sys.meta_path.insert(0, NoDatasets)
+"""
+
+
+def setup_of(folder):
+    parser = ConfigParser()
+    parser.read(folder / "setup.cfg")
+    return parser
+
+
+def skinny(script, *arguments):
+    command = [sys.executable, "-c", WITHOUT_HEAVY_PACKAGES + script, *arguments]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def camo(*arguments):
+    return skinny("from camo_datasets.cli import main; sys.exit(main())", *arguments)
+
+
+def test_both_distributions_list_every_package():
+    full, small = setup_of(ROOT), setup_of(ROOT / "skinny")
+    folders = {
+        file.parent.relative_to(ROOT)
+        for top in ("camo_datasets", "trainers", "push")
+        for file in (ROOT / top).rglob("*.py")
+    }
+    packages = {".".join(("camo_datasets", *folder.parts[folder.parts[0] == "camo_datasets" :])) for folder in folders}
+    assert set(full["options"]["packages"].split()) == set(small["options"]["packages"].split()) == packages
+    assert set(small["options"]["install_requires"].split()) < set(full["options"]["install_requires"].split())
+    assert dict(small["options.package_data"]) == dict(full["options.package_data"])
+
+
+def test_camouflaging_and_restoring_need_nothing_heavy(tmp_path):
+    (tmp_path / "posts.csv").write_text(
+        "text\n" + "".join(f"the zorblaxian {word}\n" for word in ("war", "king", "moon"))
+    )
+    assert camo("restore", "z0rbl4x1an 1d10t", "--learn", tmp_path / "posts.csv").stdout == "zorblaxian idiot\n"
+    assert camo("text", "what a pathetic excuse", "--level=l2-v1", "--seed=4").stdout == "what a рâťhe+ic ex,©ūse\n"
+    assert skinny("import camo_datasets.models.adapter, camo_datasets.models.kinds.function").returncode == 0
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "audit m --data=demo",
+        "sweep demo",
+        "report run",
+        "build demo --out=x",
+        "push metric a/b",
+        "text hi --level=augly",
+    ],
+)
+def test_any_other_command_says_what_to_install(command):
+    done = camo(*command.split())
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "Install the full camo-datasets" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        " import audit",
+        " import build",
+        ".trainers import sweep",
+        ".push import Push",
+        ".results import Run",
+        ".evaluation import compare",
+    ],
+)
+def test_any_other_import_says_what_to_install(line):
+    assert "Install the full camo-datasets" in skinny(f"from camo_datasets{line}").stderr.splitlines()[-1]

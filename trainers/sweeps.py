@@ -1,0 +1,129 @@
+"""Trains regimes side by side and scores them, in a run folder that can be resumed."""
+
+import logging
+import os
+import shutil
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import asdict, replace
+from itertools import product
+from pathlib import Path
+from typing import Any, Unpack
+
+from accelerate import PartialState
+
+from camo_datasets.data.entry_points import entry_point
+from camo_datasets.data.language import check_languages
+from camo_datasets.data.loading import load_corpus
+from camo_datasets.data.options import CorpusKeywords, DataOptions, split_options
+from camo_datasets.data.sampling import limit_rows
+from camo_datasets.engine.camouflager import Camouflager
+from camo_datasets.engine.levels import DEFAULT_LEVELS
+from camo_datasets.errors import CamoError, as_list, check_positive, flag
+from camo_datasets.evaluation.runs import finish_run, start_run
+from camo_datasets.evaluation.suite import Levels, draw_suite
+from camo_datasets.files import PathLike
+from camo_datasets.models.loading import load_tokenizer
+from camo_datasets.models.matching import LabelMatcher, LabelRules
+from camo_datasets.models.precision import best_device
+from camo_datasets.restore.restorer import Restorer
+from camo_datasets.results.folder import default_folder, earlier_run, locked
+from camo_datasets.results.run import Run, report_folder
+from camo_datasets.trainers.config import PAPER_REGIMES, CamoConfig, parse_regime
+from camo_datasets.trainers.recipes import make_recipe
+from camo_datasets.trainers.training import train_regime
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@entry_point(DataOptions, Camouflager)
+def sweep(
+    data: Any,
+    *,
+    out: PathLike | None = None,
+    model: PathLike = DEFAULT_MODEL,
+    regimes: str | Sequence[str] = ("naive", "dynamic-75", "robust"),
+    seeds: int | Sequence[int] = (0,),
+    recipe: str = "short",
+    epochs: float | None = None,
+    learning_rate: float | None = None,
+    batch_size: int = 32,
+    max_length: int = 512,
+    levels: Levels = DEFAULT_LEVELS,
+    limit: int | None = None,
+    train_limit: int | None = None,
+    trust_remote_code: bool = False,
+    progress: bool = True,
+    **options: Unpack[CorpusKeywords],
+) -> tuple[Run, Path]:
+    """Trains a model in each regime with each seed, and scores it under camouflage. Finished regimes are kept.
+
+    Args:
+        data: Files, a folder, a Hub id, a built-in corpus's name, a Dataset or a DataFrame.
+        out: The run's folder. The default is under runs/, named for its settings.
+        model: The Hub id or folder of the model to start from.
+        regimes: From naive, static-P, dynamic-P and robust, where P is a percentage. "paper" is the paper's eleven.
+        seeds: Train each regime with each of these seeds.
+        recipe: "short", or "paper" for the settings in the paper's Table 2.
+        epochs: In place of the recipe's length.
+        learning_rate: In place of the recipe's.
+        batch_size: The rows in a batch, for each process.
+        max_length: Truncate the texts to this many tokens.
+        levels: The levels to test.
+        limit: Score a seeded, stratified sample of this many test rows.
+        train_limit: Train on a sample of this many rows, and validate on a quarter as many.
+        trust_remote_code: Run code that comes with the model.
+        progress: Show progress bars.
+
+    Returns:
+        The run, and its folder.
+    """
+    limits = {"limit": limit, "train_limit": train_limit, "max_length": max_length}
+    check_positive(epochs=epochs, learning_rate=learning_rate, batch_size=batch_size, **limits)
+    model = os.fspath(model)
+    regimes = [name for given in as_list(regimes) for name in (PAPER_REGIMES if given == "paper" else [given])]
+    kinds = {parse_regime(regime).kind for regime in regimes}
+    if not (regimes and as_list(seeds)) or min(as_list(seeds)) < 0:
+        raise CamoError(f"A sweep needs at least one of {flag('regimes')}, and one of {flag('seeds')} from 0 up.")
+    data_options, config = split_options(options)
+    corpus = load_corpus(data, data_options, seed=config.seed, use="train")
+    validation_limit = train_limit and max(train_limit // 4, len(corpus.classes.names))
+    corpus = limit_rows(corpus, {"train": train_limit, "validation": validation_limit, "test": limit}, config.seed)
+    # Mistakes in the labels, the language or the model's name are refused before any training.
+    LabelMatcher(corpus.classes, LabelRules(data_options.positive_labels)).finish()
+    restorer = Restorer(config.lang) if "robust" in kinds else None
+    suite = draw_suite(check_languages(corpus, config.lang, restorer, was_given="lang" in options), config, levels)
+    load_tokenizer(model, trust_remote_code=trust_remote_code)
+    processes = PartialState(cpu=best_device().type == "cpu")
+    plan = make_recipe(recipe, len(corpus.splits["train"]), processes.num_processes, epochs, learning_rate, batch_size)
+    arguments: dict[str, Any] = {**plan.arguments, "lang": config.lang, "max_length": max_length}
+
+    run = start_run(
+        "sweep", model, data, corpus, suite, recipe=asdict(plan), processes=processes.num_processes, **limits
+    )
+    folder = Path(out) if out else default_folder(run)
+    run = earlier_run(run, folder) or run
+    processes.wait_for_everyone()
+    is_writer = processes.is_main_process
+    with locked(folder) if is_writer else nullcontext():
+        if is_writer:
+            run = earlier_run(run, folder) or run  # As it is now that nobody else can write.
+            run.save(folder)
+        for seed, regime in product(as_list(seeds), regimes):
+            name = f"{regime}-seed{seed}" if seed else regime
+            checkpoints = report_folder(folder, name) / "checkpoints"
+            if name not in [report.name for report in run.reports]:
+                logger.info("Training %s in %s", name, folder)
+                args = CamoConfig(str(checkpoints), regime=regime, seed=seed, disable_tqdm=not progress, **arguments)
+                trainer, details = train_regime(model, corpus, plan, args, trust_remote_code)
+                report = trainer.score(suite, name)
+                run.reports.append(replace(report, details=details | report.details))
+                if is_writer:
+                    run.save(folder, predictions_of=run.reports[-1:])
+            if is_writer:
+                shutil.rmtree(checkpoints, ignore_errors=True)
+        if is_writer:
+            finish_run(run, folder)
+    return run, folder
