@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 from statistics import geometric_mean, median
+from types import ModuleType
 
 from datasets import Dataset, disable_progress_bars, load_dataset
 
@@ -13,7 +14,6 @@ from benchmarks.measures import profile
 from camo_datasets import Camouflager, DynamicCamouflage
 from camo_datasets.data.configs import PERCENTS
 from camo_datasets.engine.levels import PAPER_LEVELS
-from camo_datasets.engine.private_import import private_import
 
 PEER_SAMPLE = 500  # The peer keeps no cache of texts, so a sample gives its rate.
 WARM_UP = ["Loading dictionaries happens once"] * 5
@@ -46,10 +46,12 @@ def _levels(work: str, texts: list[str], peer_rows: int) -> float:
 
 
 def _random_words(texts: list[str]) -> None:
+    sys.modules["magic"] = ModuleType("magic")  # AugLy imports libmagic, and its text functions never call it.
+    import augly.text
     from nlpaug.augmenter import char
 
     peers = {
-        "AugLy": private_import("augly.text.functional").replace_similar_chars,
+        "AugLy": augly.text.replace_similar_chars,
         **{kind.__name__: kind().augment for kind in (char.OcrAug, char.KeyboardAug, char.RandomCharAug)},
     }
     rates = {name: len(texts) / timed(lambda run=run: run(texts))[0] for name, run in peers.items()}

@@ -3,13 +3,12 @@
 Importing the package makes `load_dataset("camo", config)` work.
 """
 
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from camo_datasets.data.registration import register
 from camo_datasets.engine import Camouflager, map_spans
-from camo_datasets.errors import CamoError, needs_full_install
+from camo_datasets.errors import CamoError, import_on_first_use
 from camo_datasets.restore import Restorer
 from camo_datasets.version import VERSION
 
@@ -23,18 +22,8 @@ __version__ = VERSION
 
 METRIC_PATH = str(Path(__file__).with_name("metric") / "camouflage_robustness.py")
 
-_IMPORTED_ON_FIRST_USE = {
-    "audit": "evaluation.audit",
-    "build": "data.export.build",
-    "DynamicCamouflage": "data.transform",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _IMPORTED_ON_FIRST_USE:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    with needs_full_install():
-        return getattr(import_module(f"{__name__}.{_IMPORTED_ON_FIRST_USE[name]}"), name)
-
+__getattr__ = import_on_first_use(
+    __name__, {"audit": "evaluation.audit", "build": "data.export.build", "DynamicCamouflage": "data.transform"}
+)
 
 register()

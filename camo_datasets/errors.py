@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
+from importlib import import_module
 from numbers import Integral, Real
 from types import UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
@@ -34,6 +35,18 @@ def needs_full_install() -> Iterator[None]:
     except ModuleNotFoundError as error:
         package, fix = str(error.name).partition(".")[0], "pip install PATH or git+URL, without the skinny part"
         raise MissingPackageError(f"This needs {package}. Install the full camo-datasets: {fix}.") from None
+
+
+def import_on_first_use(package: str, modules: dict[str, str]) -> Callable[[str], Any]:
+    """A package's `__getattr__`, for names whose modules are slow to import or need the full install."""
+
+    def get(name: str) -> Any:
+        if name not in modules:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        with needs_full_install():
+            return getattr(import_module(f"camo_datasets.{modules[name]}"), name)
+
+    return get
 
 
 def flag(option: str, value: object = "") -> str:

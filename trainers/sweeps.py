@@ -10,8 +10,6 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Unpack
 
-from accelerate import PartialState
-
 from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.language import check_languages
 from camo_datasets.data.loading import load_corpus
@@ -23,15 +21,11 @@ from camo_datasets.errors import CamoError, as_list, check_positive, flag
 from camo_datasets.evaluation.runs import finish_run, start_run
 from camo_datasets.evaluation.suite import Levels, draw_suite
 from camo_datasets.files import PathLike
-from camo_datasets.models.loading import load_tokenizer
 from camo_datasets.models.matching import LabelMatcher, LabelRules
-from camo_datasets.models.precision import best_device
 from camo_datasets.restore.restorer import Restorer
 from camo_datasets.results.folder import default_folder, earlier_run, locked
 from camo_datasets.results.run import Run, report_folder
-from camo_datasets.trainers.config import PAPER_REGIMES, CamoConfig, parse_regime
 from camo_datasets.trainers.recipes import make_recipe
-from camo_datasets.trainers.training import train_regime
 
 logger = logging.getLogger(__name__)
 
@@ -80,6 +74,14 @@ def sweep(
     Returns:
         The run, and its folder.
     """
+    # These import torch, which `camo sweep --help` shouldn't wait for.
+    from accelerate import PartialState
+
+    from camo_datasets.models.loading import load_tokenizer
+    from camo_datasets.models.precision import best_device
+    from camo_datasets.trainers.config import PAPER_REGIMES, CamoConfig, parse_regime
+    from camo_datasets.trainers.training import train_regime
+
     limits = {"limit": limit, "train_limit": train_limit, "max_length": max_length}
     check_positive(epochs=epochs, learning_rate=learning_rate, batch_size=batch_size, **limits)
     model = os.fspath(model)

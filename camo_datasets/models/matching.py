@@ -40,7 +40,7 @@ def _spelt(labels: Sequence[object]) -> list[str]:
 
 
 class LabelMatcher:
-    """Remembers the labels that one model has answered so far, since a model that gives labels shows them one by one."""
+    """Remembers the labels that one model has answered so far, since some models show theirs only one by one."""
 
     def __init__(self, classes: Classes, rules: LabelRules) -> None:
         self.classes, self._rules = classes, rules
