@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
-from itertools import accumulate
+from itertools import accumulate, compress
+from typing import NamedTuple
 
 from camo_datasets.engine import yake
 from camo_datasets.engine.config import CamouflageConfig
@@ -12,8 +13,8 @@ from camo_datasets.engine.memo import Memo
 from camo_datasets.engine.techniques import Random, sample
 from camo_datasets.engine.words import Token, blank_links, has_latin_letter, split_words
 
-Occurrence = tuple[int, int, str]  # Start, end, and the word with its accents composed. A plain tuple is twice as fast.
-Chooser = Callable[[str, Random], list[Occurrence]]  # Gives the occurrences to camouflage, in order.
+Occurrence = tuple[int, int, str]  # Start, end, and the word with its accents composed.
+Chooser = Callable[[str, Random], Iterable[Occurrence]]  # Gives the occurrences to camouflage, in order.
 
 _CACHED_CHARACTERS = 6_000_000  # About 40,000 tweets, in under 100 MB.
 _LETTER = r"[^\W_]|[\u0300-\u036f]"
@@ -43,16 +44,14 @@ def find_words(text: str, lang: str) -> list[Occurrence]:
     return _occurrences(*split_words(text, lang))
 
 
-class _Keywords:
-    """A text's keywords. Ranking them is most of the work, so it waits until a level wants fewer than there are."""
+class _Keywords(NamedTuple):
+    """The occurrences of a text's keywords, as columns: a record for each would keep the garbage collector busy."""
 
-    __slots__ = ("count", "occurrences", "ranks")
-
-    def __init__(self, parts: list[str], tokens: list[Token], top: int) -> None:
-        keywords = [token.keyword for token in tokens if token.keyword]
-        self.occurrences, self.count = _occurrences(parts, tokens, keywords_only=True), len(set(keywords))
-        rank_of = {word: rank for rank, word in enumerate(yake.rank(parts, tokens))} if self.count > top else {}
-        self.ranks = [rank_of[word] for word in keywords] if rank_of else []
+    starts: Sequence[int]
+    ends: Sequence[int]
+    words: Sequence[str]
+    distinct: int
+    ranks: Sequence[int]  # Empty until a level wants fewer keywords than there are, since ranking is most of the work.
 
 
 @cache
@@ -61,14 +60,26 @@ def _known_keywords(lang: str) -> Memo[_Keywords | None]:
     return Memo(lambda text: None, _CACHED_CHARACTERS)
 
 
-def _top_keywords(lang: str, top: int, text: str, random: Random) -> list[Occurrence]:
+def _find_keywords(text: str, lang: str, top: int) -> _Keywords:
+    parts, tokens = split_words(text, lang)
+    keywords = [token.keyword for token in tokens if token.keyword]
+    if not keywords:
+        return _Keywords((), (), (), 0, ())
+    distinct, ranks = len(set(keywords)), []
+    if distinct > top:
+        rank_of = {word: rank for rank, word in enumerate(yake.rank(parts, tokens))}
+        ranks = [rank_of[word] for word in keywords]
+    starts, ends, words = zip(*_occurrences(parts, tokens, keywords_only=True), strict=True)
+    return _Keywords(starts, ends, words, distinct, tuple(ranks))
+
+
+def _top_keywords(lang: str, top: int, text: str, random: Random) -> Iterable[Occurrence]:
     known = _known_keywords(lang)
     found = known[text]
-    if found is None or (found.count > top and not found.ranks):
-        found = known[text] = _Keywords(*split_words(text, lang), top)
-    if found.count <= top:
-        return found.occurrences
-    return [occurrence for occurrence, rank in zip(found.occurrences, found.ranks, strict=True) if rank < top]
+    if found is None or (found.distinct > top and not found.ranks):
+        found = known[text] = _find_keywords(text, lang, top)
+    occurrences = zip(found.starts, found.ends, found.words, strict=True)
+    return occurrences if found.distinct <= top else compress(occurrences, [rank < top for rank in found.ranks])
 
 
 def _random_words(lang: str, top: int, text: str, random: Random) -> list[Occurrence]:

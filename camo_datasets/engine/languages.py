@@ -26,26 +26,33 @@ def stop_words(lang: str) -> frozenset[str]:
 
 
 class _Hyphenator:
-    """Pyphen's hyphenation points, cached by runs of letters.
+    """The hyphenation points that Pyphen's patterns give, cached by runs of letters.
 
     Camouflaged words never repeat, but the runs between their glyphs do, and no pattern reaches across a glyph.
     """
 
     def __init__(self, lang: str) -> None:
-        self._patterns = pyphen.HyphDict(pyphen.LANGUAGES[lang])
-        letters = "".join(set("".join(self._patterns.patterns)))
-        self.split = re.compile(f"[^{re.escape(letters)}]").split
+        self._patterns = pyphen.HyphDict(pyphen.LANGUAGES[lang]).patterns
+        self._prefixes = {pattern[:length] for pattern in self._patterns for length in range(1, len(pattern) + 1)}
+        self.split = re.compile(f"[^{re.escape(''.join(set(''.join(self._patterns))))}]").split
         self.marks = Memo(self._marks)
 
     def _marks(self, run: str) -> str:
-        """A "-" for each place that is a point and a space for each that isn't, up to the glyph after the run."""
-        # The padding keeps Pyphen from taking the ends of the run for the ends of a word.
-        points = self._patterns.positions(f"\0{run}\0")
-        self._patterns.cache.clear()  # Pyphen would keep every word for ever.
-        marks = [" "] * (len(run) + 3)
-        for point in points:
-            marks[point] = "-"
-        return "".join(marks[1:-1])
+        """A "-" for each place that is a point and a space for each that isn't, up to the glyph after the run.
+
+        This is Liang's algorithm. Pyphen's own loop is three times as slow, and keeps every word for ever.
+        """
+        weights = [0] * (len(run) + 2)
+        for start in range(len(run)):
+            stop = start + 1
+            while stop <= len(run) and (piece := run[start:stop]) in self._prefixes:
+                if piece in self._patterns:
+                    offset, values = self._patterns[piece]
+                    for place, value in enumerate(values, start + offset):
+                        if value > weights[place]:
+                            weights[place] = value
+                stop += 1
+        return "".join(["-" if weight % 2 else " " for weight in weights[:-1]])
 
 
 _hyphenator = cache(_Hyphenator)
@@ -56,5 +63,7 @@ def syllable_breaks(word: str, lang: str) -> tuple[int, ...]:
     """The hyphenation points of a word, plain or camouflaged, at least two characters from either end."""
     hyphenator = _hyphenator(lang)
     runs = hyphenator.split(f".{word.lower()}.")  # Patterns write the ends of a word as dots.
-    marks = "".join([hyphenator.marks[run] for run in runs])
+    marks = ""
+    for run in runs:
+        marks += hyphenator.marks[run]
     return _breaks[marks[3 : len(word)]]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.edits import Edit
@@ -60,16 +60,19 @@ class Level(AnyLevel):
 
     def editor(self, config: CamouflageConfig) -> Editor:
         *sums, total = accumulate(weight for weight, _ in self.recipes)
-        return partial(self._edit, make_chooser(config, self.top), [part / total for part in sums], config.lang)
+        recipes = [[(one.name, one.apply) for one in techniques] for _, techniques in self.recipes]
+        return partial(
+            self._edit, make_chooser(config, self.top), recipes, [part / total for part in sums], config.lang
+        )
 
-    def _edit(self, choose: Chooser, bounds: list[float], lang: str, text: str, random: Random) -> list[Edit]:
-        edits, recipes = [], self.recipes
+    @staticmethod
+    def _edit(choose: Chooser, recipes: Any, bounds: list[float], lang: str, text: str, random: Random) -> list[Edit]:
+        edits = []
         for start, end, plain in choose(text, random):
-            word, used = plain, []
-            for technique in recipes[bisect(bounds, random()) if bounds else 0][1]:
-                if (rewritten := technique.apply(word, random, lang)) != word:
-                    word = rewritten
-                    used.append(technique.name)
+            word, used = plain, ""
+            for name, apply in recipes[bisect(bounds, random()) if bounds else 0]:
+                if (rewritten := apply(word, random, lang)) != word:
+                    word, used = rewritten, f"{used}+{name}" if used else name
             if word != plain:
-                edits.append(Edit(start, end, word, "+".join(used)))
+                edits.append(Edit(start, end, word, used))
         return edits

@@ -46,25 +46,12 @@ def _check_shares(technique: object, *names: str) -> None:
             raise CamoError(f"{name} must be between 0 and 1, not {getattr(technique, name)}.")
 
 
-Glyphs = tuple[str, ...]
-# A word's replaceable letters. One that occurs once has its place, its glyphs, and the factor that turns the draw
-# which chose it into a glyph's index. One that repeats has its places and its glyphs.
-_Letters = tuple[tuple[tuple[int, Glyphs, float], ...], tuple[tuple[tuple[int, ...], Glyphs], ...]]
-
-
-def _find_letters(alphabet: Alphabet, chance: float, word: str) -> _Letters:
-    places: dict[str, tuple[int, ...]] = {}
-    for place, letter in enumerate(map(str.lower, word)):
-        if letter in alphabet:
-            places[letter] = (*places[letter], place) if letter in places else (place,)
-    once, repeated = [], []
-    for letter, found in places.items():
-        glyphs = alphabet[letter]
-        if len(found) == 1:
-            once.append((found[0], glyphs, (len(glyphs) - 1e-9) / chance))
-        else:
-            repeated.append((found, glyphs))
-    return tuple(once), tuple(repeated)
+def _find_letters(alphabet: Alphabet, word: str) -> tuple[tuple[int, ...], tuple[tuple[int, ...], ...]]:
+    """The place of each replaceable letter that occurs once, and the places of each that repeats."""
+    letters = [letter.lower() for letter in word]
+    once = tuple([at for at, letter in enumerate(letters) if letter in alphabet and letters.count(letter) == 1])
+    repeated = [letter for letter in dict.fromkeys(letters) if letter in alphabet and letters.count(letter) > 1]
+    return once, tuple([tuple([at for at, other in enumerate(letters) if other == letter]) for letter in repeated])
 
 
 @dataclass(frozen=True)
@@ -87,24 +74,23 @@ class Leetspeak:
             raise CamoError("An alphabet maps single lower-case letters to one or more glyphs each.")
 
     @cached_property
-    def _letters(self) -> Memo[_Letters]:
-        alphabet = self.alphabet if self.change_prb and self.change_frq else {}
-        return Memo(partial(_find_letters, alphabet, self.change_prb), characters=600_000)
+    def _letters(self) -> Memo[tuple[tuple[int, ...], tuple[tuple[int, ...], ...]]]:
+        return Memo(partial(_find_letters, self.alphabet if self.change_prb and self.change_frq else {}), 600_000)
 
     def apply(self, word: str, random: Random, lang: str) -> str:
         once, repeated = self._letters[word]
         chance, characters = self.change_prb, [*word]
-        for place, glyphs, factor in once:
-            if (draw := random()) < chance:
-                characters[place] = glyphs[floor(draw * factor)]
-        if repeated:
-            uniform = random() < self.uniform
-            for places, glyphs in repeated:
-                if random() < chance:
-                    count = ceil(len(places) * self.change_frq)
-                    glyph = ""
-                    for place in places if count == len(places) else sample(places, count, random):
-                        characters[place] = glyph = (uniform and glyph) or glyphs[floor(random() * len(glyphs))]
+        for place in once:
+            if (draw := random()) < chance:  # The draw that chooses the letter also chooses its glyph.
+                glyphs = self.alphabet[word[place].lower()]
+                characters[place] = glyphs[floor(draw * ((len(glyphs) - 1e-9) / chance))]
+        uniform = bool(repeated) and random() < self.uniform
+        for places in repeated:
+            if random() < chance:
+                glyphs, glyph = self.alphabet[word[places[0]].lower()], ""
+                count = ceil(len(places) * self.change_frq)
+                for place in places if count == len(places) else sample(places, count, random):
+                    characters[place] = glyph = (uniform and glyph) or pick(glyphs, random)
         return "".join(characters)
 
 

@@ -3,8 +3,8 @@
 import re
 import string
 import unicodedata
+from dataclasses import dataclass
 from functools import cache, partial
-from typing import NamedTuple
 
 from camo_datasets.engine.edits import Edit, apply_edits
 from camo_datasets.engine.languages import stop_words
@@ -23,7 +23,8 @@ _LONGEST_WORD = 100
 has_latin_letter = re.compile("[A-Za-z]").search
 
 
-class Token(NamedTuple):
+@dataclass(slots=True)
+class Token:
     word: str  # The part to camouflage, with its accents composed; empty if there is none.
     start: int  # Where that part is in the token: "Trump's" and "l'idiot" have more around it.
     end: int

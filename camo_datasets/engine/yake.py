@@ -33,23 +33,23 @@ def _observe(parts: list[str], tokens: list[Token]) -> tuple[dict[str, _TermStat
     counts: dict[str, int] = {}
     sentence, place, opens_sentence = 0, 0, not parts[0].strip()
     left, left_record = "", None
-    for word, _, _, _, term, _, is_word, casing in tokens:
-        gap = parts[place]
+    for token in tokens:
+        gap, term = parts[place], token.term
         kind = _gaps[gap] if gap != " " and place else _SPACE
-        if kind != _SPACE and not (gap == ". " and _is_abbreviation(parts[place - 1], word)):
-            if kind == _SENTENCE and word not in _CONTINUATIONS:
+        if kind != _SPACE and not (gap == ". " and _is_abbreviation(parts[place - 1], token.word)):
+            if kind == _SENTENCE and token.word not in _CONTINUATIONS:
                 sentence += 1
                 opens_sentence = gap[-1].isspace()
             left, left_record = "", None
         counts[term] = counts[term] + 1 if term in counts else 1
         if record := seen.get(term):
             record[0].append(sentence)
-            record[1].append(0 if opens_sentence and casing == 1 else casing)
+            record[1].append(0 if opens_sentence and token.casing == 1 else token.casing)
             if left:
                 record[2].append(left)
-        if left_record and is_word:
+        if left_record and token.is_word:
             left_record[3].append(term)
-        left, left_record, opens_sentence = term if is_word else "", record, False
+        left, left_record, opens_sentence = term if token.is_word else "", record, False
         place += 2
     return seen, counts, sentence + 1
 
