@@ -32,7 +32,9 @@ def _published(run: Run) -> dict[str, Any]:
 def _publishable(restorer: Restorer, private_words: bool) -> tuple[Restorer, str]:
     """The restorer to publish, and a note on what it holds."""
     public = restorer.without_private_words()
-    private = len(restorer.vocabulary) + len(restorer.sightings) - len(public.vocabulary) - len(public.sightings)
+    private = sum(
+        len(getattr(restorer, kind)) - len(getattr(public, kind)) for kind in ("vocabulary", "sightings", "prefer")
+    )
     listed = (
         f"{RESTORER_FILE} lists {len(public.vocabulary):,} single words that public word lists have, with their counts"
     )

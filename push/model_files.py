@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from safetensors import SafetensorError, safe_open
+
 from camo_datasets.errors import CamoError
 from camo_datasets.restore import RESTORER_FILE
 
@@ -77,6 +79,11 @@ def _own_code(folder: Path, settings: dict[str, Any]) -> list[str]:
 def model_files(folder: Path) -> tuple[dict[str, Path | bytes], list[str]]:
     """The weights, settings and tokenizer and nothing else, with notes on what that holds."""
     files: dict[str, Path | bytes] = {name: folder / name for name in _weights(folder)}
+    for name in (name for name in files if name != _INDEX):
+        try:
+            safe_open(folder / name, "numpy")
+        except SafetensorError as error:
+            raise CamoError(f"{folder / name} is cut short, or is a git-lfs pointer: {error}.") from None
     files |= {name: folder / name for name in _VOCABULARIES if (folder / name).is_file()}
     notes = []
     for name in _SETTINGS:

@@ -5,6 +5,7 @@ stored/digests.json was written by release 0.1.1. Add digests for new levels, an
 
 import hashlib
 import json
+import tempfile
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -12,7 +13,8 @@ import pytest
 
 from camo_datasets import Camouflager, audit, build
 
-PINNED = json.loads((Path(__file__).parent / "stored" / "digests.json").read_text())
+FILE = Path(__file__).parent / "stored" / "digests.json"
+PINNED = json.loads(FILE.read_text())
 LEVELS = ["l1-v1", "l1-v2", "l2-v1", "l2-v2", "l3-v1", "l3-v2", "mixed", "wild", "augly", "pyleetspeak"]
 FIGURES = ["tests_digest", "f1", "reduction", "caught", "evaded", "false_alarms", "changed", "intervals"]
 SENTENCES = {
@@ -73,3 +75,10 @@ def test_the_rows_with_other_options(demo):
 
 def test_a_models_scores():
     assert score_digest() == PINNED["scores"]
+
+
+if __name__ == "__main__":  # Adds the digests of new levels, and keeps all others.
+    for corpus, shares in (("demo", [10, 25, 50, 75, 100]), ("offenseval", [25]), ("constraint", [25])):
+        with tempfile.TemporaryDirectory() as folder:
+            PINNED[corpus] = config_digests(corpus, Path(folder), shares) | PINNED[corpus]
+    FILE.write_text(json.dumps(PINNED, indent=1) + "\n")

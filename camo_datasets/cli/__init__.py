@@ -66,7 +66,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return USER_ERROR
     except KeyboardInterrupt:
         return INTERRUPTED
-    except Exception:  # Python's own code for a crash is 1, which here means a failed gate.
+    except SystemExit:  # From argparse.
+        raise
+    except BaseException:  # Python's own code for a crash is 1, which here means a failed gate.
         tell(traceback.format_exc())
         return CRASH
     finally:

@@ -10,6 +10,8 @@ from typing import Any
 from camo_datasets.cli.flags import one_or_list
 from camo_datasets.cli.output import show, tell
 from camo_datasets.data.entry_points import entry_point
+from camo_datasets.data.reader.datafile import DataFile
+from camo_datasets.data.reader.formats import READERS
 from camo_datasets.engine.levels import PAPER_LEVELS
 from camo_datasets.errors import CamoError
 from camo_datasets.evaluation.audit import audit as run_audit
@@ -41,7 +43,7 @@ def audit(
         out: The run's folder. The default is under runs/, named for its settings.
         max_reduction: Exit with 1 if the average reduction is over this percentage.
     """
-    if not model and len(data) == 1:
+    if not model and (len(data) == 1 or DataFile(Path(data[-1])).suffix in READERS):
         raise CamoError("Name the model, as in camo audit MODEL --data FILE.")
     if not model:  # As in `camo audit --data a.csv MODEL`.
         *data, model = data

@@ -15,6 +15,8 @@ def discard_output(stream: TextIO) -> None:
 def show(text: str, stream: TextIO | None = None) -> None:
     """Prints a result, with any control characters spelt out."""
     stream = stream or sys.stdout
+    if stream is None:  # It was closed before the start.
+        return
     encoding = stream.encoding or "utf-8"  # On Windows, a pipe's may lack some of the characters.
     try:
         print(printable(text).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)

@@ -9,9 +9,8 @@ import numpy as np
 from camo_datasets.data.builtin import BUILT_IN
 from camo_datasets.data.corpus import Corpus
 from camo_datasets.data.options import DataOptions
-from camo_datasets.data.reader.datafile import DataFile
 from camo_datasets.data.reader.records import Reader
-from camo_datasets.data.reader.sources import SPLIT_NAMES, Sources, find_sources, split_named_by
+from camo_datasets.data.reader.sources import SPLIT_NAMES, Sources, find_sources, mixes_splits
 from camo_datasets.data.splitting import assemble, one_class
 from camo_datasets.errors import CamoError, flag
 from camo_datasets.models.labels import harmful_classes
@@ -46,12 +45,19 @@ def _built_in(name: str, options: DataOptions, use: Use) -> Corpus:
     return replace(corpus, splits={"test": chosen}, dropped={})
 
 
+def _sources(data: Any, options: DataOptions) -> Sources:
+    sources = find_sources(data, options)
+    if mixes_splits(sources.get(None, [])):
+        raise CamoError(
+            f"The files {[file.name for file in sources[None]][:10]} include training rows, and would be pooled. "
+            "Name one "
+            "split's files alone, or give a folder with files called train and test, or in Python a mapping of splits."
+        )
+    return sources
+
+
 def _test_corpus(sources: Sources, options: DataOptions) -> Corpus:
     split = _choose_split(sources, options.split, "test")
-    files = [table for table in sources[split] if isinstance(table, DataFile)]
-    named = {split_named_by(file.name) for file in files}
-    if split is None and "train" in named and len(named) > 1:
-        raise CamoError(f"The files {[file.name for file in files]} include training rows. Name the test files alone.")
     corpus = assemble("custom", {"test": Reader(sources[split], options)}, options, draw=(), seed=0)
     if split not in (None, "test", options.split):
         corpus = replace(corpus, notes=(f"The data has only the split {split!r}, so that is scored.", *corpus.notes))
@@ -84,9 +90,9 @@ def load_corpus(data: Any, options: DataOptions | None = None, *, seed: int = 0,
     if isinstance(data, str) and data in BUILT_IN:
         corpus = _built_in(data, options, use)
     elif use == "test":
-        corpus = _test_corpus(find_sources(data, options), options)
+        corpus = _test_corpus(_sources(data, options), options)
     else:
-        corpus = _split_corpus(find_sources(data, options), options, use, seed)
+        corpus = _split_corpus(_sources(data, options), options, use, seed)
     if use == "build" and options.positive_labels and not corpus.classes.harmful:
         raise CamoError(
             f"{flag('positive')} names none of the data's labels, which are {list(corpus.classes.names)[:20]}."

@@ -53,7 +53,9 @@ def _camouflagers(levels: Levels, config: CamouflageConfig) -> dict[str, Camoufl
     for level in map(get_level, as_list(levels)):
         is_a_tests_name = level.name in (ORIGINAL.level, "average", *all_attacks()) or re.search(r"-p\d+$", level.name)
         if is_a_tests_name or not by_name.setdefault(level.name, level) == all_levels().get(level.name, level) == level:
-            raise CamoError(f"The name {level.name!r} stands for another level or test. Give each level its own name.")
+            raise CamoError(
+                f"The name {level.name!r} stands for another level, a test or an attack. Give each level its own name."
+            )
     if not by_name:
         raise CamoError(f"{flag('levels')} needs at least one level.")
     return {name: Camouflager.from_config(level, config) for name, level in by_name.items()}

@@ -112,9 +112,9 @@ class LabelMatcher:
         if self._gives_labels and (
             lacking := [self._names[at] for at in scored_classes if self._names[at] not in known]
         ):
-            raise CamoError(
+            raise self._error(
                 f"The model never answers {lacking[:20]}, which the data has among its labels. "
-                f"{placeholder_advice(lacking)} Otherwise relabel those rows or, if the model does have such a "
+                f"Remove or relabel those rows or, if the model does have such a "
                 f"label, say so with {flag('label_map', f'{lacking[0]}={lacking[0]}')}."
             )
         renamed = [f"{name!r} as {read!r}" for name, read in readings.items() if name not in (read, HARM)]
@@ -199,6 +199,10 @@ class LabelMatcher:
             raise self._error(f"Which of the data's labels {self._names[:20]} is harmful? {fix}.")
 
     def _ambiguous(self, names: Sequence[str]) -> CamoError:
+        if list(names) == [HARM]:
+            return self._error(
+                f"The model gives one score, so it tells two classes apart, but the data has {self._names[:20]}."
+            )
         example = f"{names[-1]}={_spelt(self.classes.harmful or self._names)[-1]}"
         return self._error(
             f"The model's labels {list(names)[:20]} can't be matched by name with the data's {self._names[:20]}. "

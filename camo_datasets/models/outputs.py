@@ -1,5 +1,6 @@
 """Reads whatever a model returns as named columns of scores."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -46,7 +47,8 @@ def _from_columns(names: Sequence[Any] | None, scores: NDArray[np.float64], mult
     if multi_label is None:  # Probabilities that don't add up to 1 are independent.
         are_probabilities = scores.min() >= 0 and scores.max() <= 1
         multi_label = bool(are_probabilities and not np.allclose(scores.sum(axis=1), 1, atol=_SUM_TOLERANCE))
-        if multi_label and numbered and scores.shape[1] > 1:
+        is_unnamed = names is None or numbered or all(re.fullmatch(r"(?i:label_)?\d+", str(name)) for name in names)
+        if multi_label and is_unnamed and scores.shape[1] > 1:
             raise CamoError(
                 f"The model's {scores.shape[1]} scores for a text don't add up to 1, so they aren't the classes' "
                 f"probabilities. If they are independent, pass {flag('multi_label')} and say which means harm, "

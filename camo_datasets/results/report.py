@@ -61,6 +61,9 @@ class Report:
 
     @classmethod
     def from_dict(cls, scores: dict[str, Any]) -> "Report":
-        report = cls(**scores | {"unrestored": scores["unrestored"] and cls.from_dict(scores["unrestored"])})
+        scores = scores | {"unrestored": scores["unrestored"] and cls.from_dict(scores["unrestored"])}
+        report = cls(**scores)
         check_fields(report)
+        if "original" not in report.f1:
+            raise ValueError("It has no scores.")
         return report

@@ -137,6 +137,9 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(tmp_path, contents, 
         ("text,label\n" + "x" * 1_000_001 + ",1\n", "row 2: The text has 1,000,001 characters"),
         ("label,text,notes\nok,nice,\ntoxic,well, you idiot,\n", "row 3: 4 cells under 3"),
         ("label,text,,\nok,nice,,\ntoxic,well, you idiot,\n", "row 3: 4 cells under 2"),
+        ('text,label\n"you idiot,toxic\nnice, yes,ok\nit is 15",ok\nhi,ok\n', "a quote joins"),
+        ('text,label,notes\n"you idiot,toxic,n\nnice,ok\nit is 15",ok,n\nhi,ok,n\n', "a quote joins"),
+        ("text,label\n".encode("utf-16-le"), "--encoding utf-16-le"),
         ("label,text\nok,nice\ntoxic,you\nidiot\n", "row 4: 1 cells under 2"),
         ("ts,message\n" + "".join(f"{row},hello\n" for row in range(400)), "no obvious label column"),
         ("ts,label\n" + "".join(f"{row},{row % 2}\n" for row in range(400)), "no obvious text column"),
@@ -245,7 +248,7 @@ def test_a_quoted_text_may_look_like_rows(tmp_path):
 
 
 def test_rows_with_no_text_are_left_out_and_counted(tmp_path):
-    rows = [["text", "label"], ["fine", 0], ["", 1], ["  ", 1], ["#NAME?", 1], ["#VALUE!", 0], ["idiot", 1]]
+    rows = [["text", "label"], ["fine", 0], ["", 1], [" \u200b", 1], ["#NAME?", 1], ["#VALUE!", 0], ["idiot", 1]]
     book = workbook(tmp_path, rows=[*rows, ["formula", 1]])
     edited = openpyxl.load_workbook(book)
     edited["rows"]["A8"] = "=) you idiot"

@@ -154,3 +154,17 @@ def test_an_empty_test_split_in_json_does_not_give_the_training_rows():
 def test_an_option_that_a_built_in_corpus_would_ignore_is_refused(options):
     with pytest.raises(CamoError, match=f"{next(iter(options))}="):
         load_corpus("demo", DataOptions(**options))
+
+
+@pytest.mark.parametrize("use", ["test", "train", "build"])
+def test_training_and_test_files_are_never_pooled(use):
+    with pytest.raises(CamoError, match="would be pooled"):
+        load_corpus(folder({"olid_train.csv": TRAIN, "olid_test.csv": TEST}) + "/*.csv", use=use)
+
+
+def test_a_test_split_that_is_not_found_does_not_give_the_training_rows():
+    with pytest.raises(CamoError, match="no test split"):
+        load_corpus({"train": TRAIN.to_dict("list"), "eval": TEST.to_dict("list")}, use="test")
+    Path(folder({"train.csv": TRAIN}), "test.dat").touch()
+    with pytest.raises(CamoError, match=r"has test\.dat"):
+        load_corpus("rows", use="test")

@@ -1,7 +1,9 @@
+import asyncio
 import re
 import sys
 from collections import Counter
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -180,6 +182,8 @@ def test_every_kind_of_answer_gives_the_same_scores(model, labels, options):
         (lambda texts: [[score, 0.2] for score in harm(texts)], (0, 1), {}, "--multi-label"),
         (lambda texts: [{0: score, 1: 0.3} for score in harm(texts)], (0, 1), {}, "--multi-label"),
         (lambda texts: [[score, 0.2] for score in harm(texts)], (0, 1), {"multi_label": True}, "--label-map"),
+        (lambda texts: [{"LABEL_0": score, "LABEL_1": 0.3} for score in harm(texts)], (0, 1), {}, "--multi-label"),
+        (Mock(side_effect=asyncio.CancelledError, spec=["__call__"]), (0, 1), {}, "CancelledError"),
         (lambda texts: sys.exit(0), (0, 1), {}, "SystemExit"),
         (harm, (0, 1), {"restore": str.lower}, "--restore.*must be"),
         (harm, (0, 1), {"restore": "no"}, "--restore.*must be"),

@@ -462,3 +462,9 @@ def test_weights_that_changed_after_their_run_are_scored_again(hub, sweep_run, t
     published = json.loads(push_model(run / "naive", REPO).files["camo_scores/results.json"])
     naive, robust = Run.load(run).reports
     assert published["reports"][0]["f1"] == robust.unrestored.f1 != naive.f1
+
+
+def test_broken_weights_are_not_published(saved):
+    (saved / "model.safetensors").write_bytes(b"version https://git-lfs.github.com/spec/v1")
+    with pytest.raises(CamoError, match="git-lfs pointer"):
+        push_model(saved, REPO, dry_run=True)

@@ -88,5 +88,6 @@ class DataFile:
             with self.open() as contents:
                 start = contents.read(4)
             likely = next(name for name, marks in _ENCODINGS_BY_MARK.items() if start.startswith(marks))
+            likely = {0: "utf-16-be", 1: "utf-16-le"}.get(start.find(0), likely) if likely == "cp1252" else likely
             fix = f"Save it as UTF-8, or name its encoding, as in {flag('encoding', likely)}"
             raise CamoError(f"{self.name}: {error}. {fix}.") from None

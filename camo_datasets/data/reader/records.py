@@ -16,8 +16,10 @@ from camo_datasets.errors import CamoError, check_text, flag
 from camo_datasets.models.labels import label_name
 
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d+(?:e[+-]?\d+)?")
-# What a spreadsheet leaves of a text that it took for a formula, such as "=) you idiot".
-_SPREADSHEET_ERROR = re.compile(r"\s*(?:#NAME\?|#N/A|#(?:VALUE|REF|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!|Err:5\d\d)\s*")
+# Only invisible characters, or what a spreadsheet leaves of a text that it took for a formula, such as "=) you idiot".
+_NO_TEXT = re.compile(
+    r"[\s\0\u200b-\u200f\u2060\ufeff]*+(?:#NAME\?|#N/A|#(?:VALUE|REF|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!|Err:5\d\d)?\s*"
+)
 
 _cached_label_name = lru_cache(maxsize=4096, typed=True)(label_name)
 
@@ -110,7 +112,7 @@ def _read_text(cell: Any) -> str | None:
     text = check_text(cell)
     if not (text.isascii() or is_unicode(text)):
         raise CamoError("the text has half of a surrogate pair. Mend or remove it.")
-    return None if _SPREADSHEET_ERROR.fullmatch(text) else text
+    return None if _NO_TEXT.fullmatch(text) else text
 
 
 def read_label(cell: Any, declared_classes: Sequence[str]) -> str | None:
@@ -158,8 +160,11 @@ class _QuoteCheck:
         self._labels.add(label)
         if self._delimiter and self._columns.label is not None and "\n" in (row := self._joined(cells)):
             lines = [line.split(self._delimiter) for line in row.split("\n") if line]
-            if all(len(line) == len(self._columns.header) for line in lines):
-                inner = Counter(label_name(line[self._columns.label]) for line in lines) - Counter([label])
+            # Its rows may be ragged, so a label that follows the text is also looked for from the line's end.
+            place, from_end = self._columns.label, self._columns.label - len(self._columns.header)
+            if all(len(line) > max(1, place) for line in lines):
+                cells = [cell for line in lines for cell in {line[place], line[max(from_end, -len(line))]}]
+                inner = Counter(map(label_name, cells)) - Counter([label])
                 for name in inner:
                     self._swallowed.setdefault(name, number)
 

@@ -77,12 +77,16 @@ def _one_table(tables: list[Any]) -> list[Any]:
 
 def _table_keys(document: Mapping[Any, Any]) -> dict[str | None, Any]:
     """By split, the key under which a mapping holds its table. That is None if the mapping itself holds the columns."""
-    keys = [key for key, value in document.items() if is_records(value) or str(key).lower() in SPLIT_NAMES]
+    keys = [key for key, value in document.items() if str(key).lower() in SPLIT_NAMES or _has_rows(value)]
     if len(keys) > 1 or (keys and str(keys[0]).lower() in SPLIT_NAMES and _is_table(document[keys[0]])):
         if all(_is_table(document[key]) for key in keys):
             return {str(key).lower(): key for key in keys}
         return {None: None}
-    return {None: keys[0] if keys and is_records(document[keys[0]]) else None}
+    return {None: keys[0] if keys and _has_rows(document[keys[0]]) else None}
+
+
+def _has_rows(value: object) -> bool:
+    return is_records(value) or (isinstance(value, Mapping) and len(value) > 1 and _is_table(value))
 
 
 def _is_table(value: object) -> bool:
@@ -145,6 +149,10 @@ def _from_folder(folder: Path, options: DataOptions) -> Sources:
         return _from_datasets(str(folder))
     # Not through `datasets`, which would read the text "null" as missing, and any unknown file as training rows.
     paths = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
+    if unreadable := [
+        name for name in paths if split_named_by(name) == "test" and "/" not in name and not _is_data(name)
+    ]:
+        raise CamoError(f"{folder} has {unreadable[0]}, which isn't in a format that camo reads: {', '.join(READERS)}.")
     return _from_files({name: DataFile(path) for name, path in paths.items() if _is_data(name)}, folder, options)
 
 
@@ -152,6 +160,12 @@ def _is_data(name: str) -> bool:
     is_hidden = any(part.startswith((".", "__", "~$")) for part in PurePosixPath(name).parts)  # "~$" is Excel's lock.
     file = DataFile(Path(name))
     return file.suffix in READERS and file.stem not in ("readme", "license", "licence") and not is_hidden
+
+
+def mixes_splits(tables: list[Any]) -> bool:
+    """Whether files that are to be read as one table are named like training rows and test rows."""
+    names = [table.member or "/".join(table.path.parts[-2:]) for table in tables if isinstance(table, DataFile)]
+    return len({"train" in name.lower() for name in names}) > 1
 
 
 def split_named_by(name: str) -> str | None:

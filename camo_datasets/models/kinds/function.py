@@ -43,7 +43,9 @@ class Function:
 def _call(function: Any, texts: list[str]) -> list[Any]:
     try:
         answers = function(texts)
-    except (Exception, SystemExit) as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # Such as SystemExit, or asyncio's CancelledError.
         raise CamoError(f"The model failed on a list of {len(texts)} texts: {error!r}") from error
     return list_answers(answers, len(texts))
 
