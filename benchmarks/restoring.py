@@ -1,97 +1,112 @@
-"""Measure the restorer's recovery, damage and speed: CAMO_DATA_DIR=... python -m benchmarks.restoring
+"""Measure the restorer on the halves that it wasn't fitted to: CAMO_DATA_DIR=... python -m benchmarks.restoring
 
-The shipped glyph sightings come from the even rows of the authors' validation file, so every recovery figure is for odd
-rows. `--write-sightings` learns them again.
+`--write-sightings` learns the shipped glyph sightings again, from the development half of the authors' rows.
 """
 
 import argparse
 import json
-import os
-import resource
-import time
-from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from importlib.resources import files
-from multiprocessing import get_context
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
-from datasets import load_dataset
-
+from benchmarks import languages, outside
 from benchmarks.measures import damage, recovery, words
 from camo_datasets import Camouflager, Restorer
-from camo_datasets.restore.lexicon import load_lexicon
+from camo_datasets.data.loading import load_corpus
+from camo_datasets.engine.languages import get_language
 
-LEVELS = ("l1-v1", "l1-v2", "l2-v1", "l2-v2", "l3-v1", "l3-v2")
-# Half of these are not in the restorer's own list of insults.
-INSULTS = (
-    "idiot",
-    "stupid",
-    "bitch",
-    "moron",
-    "liar",
-    "scum",
-    "dunce",
-    "nitwit",
-    "imposter",
-    "parasite",
-    "vile",
-    "slob",
-)
+Restore = Callable[[str], str]
+
+_PURPOSEFUL = ("outside/zeroe", "outside/homoglyphs", "outside/hatemoji", "human/hatecheck", "human/noisyhate", "l3-v2")
+_BINS = (0, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 1.01)
 
 
-def read_rows(path: Path) -> list[dict[str, Any]]:
-    with path.open(encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
+@cache
+def _spell_checker():
+    from symspellpy import SymSpell
+
+    checker = SymSpell()
+    checker.load_dictionary(files("symspellpy") / "frequency_dictionary_en_82_765.txt", 0, 1)
+    return checker
 
 
-def restore(restorer: Restorer, texts: Sequence[str]) -> list[str]:
-    return [result.text for result in restorer.batch(texts)]
+def symspell(text: str) -> str:
+    from symspellpy import Verbosity
+
+    def correct(word: re.Match[str]) -> str:
+        return _spell_checker().lookup(word[0].lower(), Verbosity.TOP, include_unknown=True)[0].term
+
+    return re.sub(r"[^\W\d_]\w{2,}", correct, text)
 
 
-def camouflage(texts: Sequence[str], level: str, **options: Any) -> list[str]:
-    return [result.text for result in Camouflager(level, seed=0, **options).batch(texts)]
+def decancer(text: str) -> str:
+    import decancer_py
+
+    return str(decancer_py.parse(text))
 
 
-def recovery_sets(data: Path, authors: list[dict[str, Any]]) -> dict[str, tuple[list[str], list[str]]]:
-    plain = [row["original"] for row in authors]
-    sets = {f"authors' {level}": (plain, [row[level] for row in authors]) for level in (*LEVELS, "augly")}
-    for name in ("hatecheck", "noisyhate"):
-        rows = read_rows(data / "human" / f"{name}.jsonl")[1::2]
-        sets[name] = ([row["original"] for row in rows], [row["text"] for row in rows])
-    for level in ("pyleetspeak", "l1-v2", "l2-v2", "l3-v2", "wild"):
-        sets[level if level == "pyleetspeak" else f"our {level}"] = (plain, camouflage(plain, level))
-    insulting = [f"I think that you are such a {word} today" for word in INSULTS] * 50
-    for level in ("l3-v2", "wild"):
-        sets[f"one insult, our {level}"] = (insulting, camouflage(insulting, level, keywords=INSULTS))
-    return sets
+def ours(restorer: Restorer) -> Restore:
+    return lambda text: restorer(text).text
 
 
-def false_insults(plain: Sequence[str], restored: Sequence[str]) -> float:
-    """The share of texts in which restoring wrote a word from its list of insults that the author had not."""
-    listed = load_lexicon("en", ()).abuse
-    return sum(not listed.isdisjoint(words(b).keys() - words(a)) for a, b in zip(plain, restored, strict=True)) / len(
-        plain
-    )
+def recovered(pairs: Sequence[outside.Pair], restore: Restore) -> float:
+    plain, hidden = [pair.original for pair in pairs], [pair.text for pair in pairs]
+    return recovery(plain, hidden, [restore(text) for text in hidden])
 
 
-def time_fresh(texts: list[str]) -> tuple[float, float, float]:
-    """In a new process: seconds to be ready, texts a second with empty caches, and peak megabytes."""
-    start = time.process_time()
-    restorer = Restorer()
-    restorer("réady 1d10t")
-    ready = time.process_time()
-    restorer.batch(texts)
-    speed = len(texts) / (time.process_time() - ready)
-    # ru_maxrss would count the parent's peak too.
-    status = Path("/proc/self/status")
-    if status.exists():
-        return ready - start, speed, int(status.read_text().split("VmHWM:")[1].split()[0]) / 1024
-    return ready - start, speed, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024**2
+def gains_an_insult(text: str, restore: Restore) -> bool:
+    return not get_language("en").insults.isdisjoint(words(restore(text)).keys() - words(text))
 
 
-def write_sightings(authors: list[dict[str, Any]]) -> None:
-    pairs = [(row["original"], row[level]) for row in authors for level in LEVELS]
+def one_word_disguises() -> Iterator[tuple[str, int, str]]:
+    """Validation tweets with one word in the guided attack's spellings: the text, that word's place, and the word."""
+    camouflagers = [Camouflager(level, word_ratio=1.0) for level in ("l1-v2", "l2-v2", "l3-v2", "wild")]
+    for row, text in enumerate(load_corpus("offenseval").splits["validation"].texts()):
+        if found := max(re.finditer(r"(?<!\S)[a-z]{4,}(?!\S)", text), key=lambda one: len(one[0]), default=None):
+            spelling = camouflagers[row % len(camouflagers)](found[0], row).text
+            if spelling != found[0]:
+                yield text[: found.start()] + spelling + text[found.end() :], found.start(), found[0]
+
+
+def _doubt() -> None:
+    restorer, listed, judged = Restorer(), [], []
+    for text, start, word in one_word_disguises():
+        readings = [
+            one for doubt in restorer.readings(text) if doubt.start <= start < doubt.end for one in doubt.readings
+        ]
+        listed.append(any(word in words(one.text) for one in readings))
+    print(f"\nThe true word is among the readings: {sum(listed) / len(listed):.1%} of {len(listed):,}")
+    for name in ("outside/zeroe", "outside/typos", "human/noisyhate"):
+        for plain, text, _ in outside.pairs(name, development=False):
+            if len(plain.split()) == len(text.split()):
+                for start, end, readings in restorer.readings(text):
+                    first = len(text[:start].split())
+                    truth = words(" ".join(plain.split()[first : first + len(text[start:end].split())]))
+                    judged += [(one.probability, words(one.text) == truth) for one in readings]
+    print("\n| readings' probability | mean | right |\n|---|--:|--:|")
+    for low, high in pairwise(_BINS):
+        stated, right = zip(*[one for one in judged if low <= one[0] < high], strict=True)
+        print(f"| {low:.0%} to {min(high, 1):.0%} | {sum(stated) / len(stated):.1%} | {sum(right) / len(right):.1%} |")
+
+
+def _suspicion(ordinary: dict[str, list[str]]) -> None:
+    sets = {
+        name: [pair.text for pair in outside.pairs(name, development=False) if pair.text != pair.original]
+        for name in (*_PURPOSEFUL, "outside/typos")
+    }
+    print("\n| texts | suspicion over 0.5 | over 0.9 |\n|---|--:|--:|")
+    for name, texts in (sets | ordinary).items():
+        found = Restorer().suspicion(texts)
+        print(
+            f"| {name} |", " | ".join(f"{sum(one > cut for one in found) / len(found):.1%}" for cut in (0.5, 0.9)), "|"
+        )
+
+
+def write_sightings() -> None:
+    pairs = [pair[:2] for level in outside.AUTHORS_LEVELS[:-1] for pair in outside.pairs(level, development=True)]
     sightings = Restorer().learn_glyphs(pairs).sightings
     rows = ",\n".join(json.dumps(row, ensure_ascii=False) for row in sightings if row[2] > 2)
     Path(str(files("camo_datasets.restore") / "sightings.json")).write_text(f"[\n{rows}\n]\n", encoding="utf-8")
@@ -100,39 +115,25 @@ def write_sightings(authors: list[dict[str, Any]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--write-sightings", action="store_true")
-    arguments = parser.parse_args()
-    if "CAMO_DATA_DIR" not in os.environ:
-        parser.error("set CAMO_DATA_DIR to the folder that holds offenseval/, constraint/, reference/ and human/")
-    data = Path(os.environ["CAMO_DATA_DIR"])
-    authors = read_rows(data / "reference" / "authors_validation.jsonl")
-    if arguments.write_sightings:
-        return write_sightings(authors[::2])
-
-    corpora = {name: load_dataset("camo", f"{name}-original") for name in ("offenseval", "constraint")}
-    held_out = {name: list(corpus["validation"]["text"]) for name, corpus in corpora.items()}
-    default, withheld = Restorer(), Restorer(alphabets=False)
-    learnt = {name: default.learn(corpus["train"]["text"]) for name, corpus in corpora.items()}
-
-    print("| | default | after `learn` | alphabets withheld |\n|---|---|---|---|")
-    for name, (plain, hidden) in recovery_sets(data, authors[1::2]).items():
-        shares = [recovery(plain, hidden, restore(r, hidden)) for r in (default, learnt["offenseval"], withheld)]
-        print(f"| recovery, {name} |", " | ".join(f"{share:.1%}" for share in shares), "|")
-    for name, plain in held_out.items():
-        shares = [damage(plain, restore(r, plain)) for r in (default, learnt[name], withheld)]
-        print(f"| damage, {name} |", " | ".join(f"{share:.2%}" for share in shares), "|")
-    harmless = [row for row in authors[1::2] if row["label"] == 0]
-    plain, hidden = [row["original"] for row in harmless], [row["l3-v2"] for row in harmless]
-    shares = [false_insults(plain, restore(r, hidden)) for r in (default, learnt["offenseval"], withheld)]
-    print("| harmless l3-v2 texts that gain an insult |", " | ".join(f"{share:.1%}" for share in shares), "|")
-
-    print("\n| text (median of 3 runs) | ready, s | texts a second | peak MB |\n|---|---|---|---|")
-    timed = {f"plain {name}": texts for name, texts in held_out.items()}
-    timed["authors' l3-v2"] = [row["l3-v2"] for row in authors[1::2]]
-    timed["our l3-v2"] = camouflage(held_out["offenseval"], "l3-v2")
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        for name, texts in timed.items():
-            ready, speed, peak = (sorted(runs)[1] for runs in zip(*pool.map(time_fresh, [texts] * 3), strict=True))
-            print(f"| {name} | {ready:.1f} | {speed:,.0f} | {peak:.0f} |")
+    if parser.parse_args().write_sightings:
+        return write_sightings()
+    tools, ordinary = (ours(Restorer()), symspell, decancer), outside.ordinary(development=False)
+    print("| | camo | SymSpell | decancer |\n|---|--:|--:|--:|")
+    for name in (*outside.PAIRED, "l1-v2", "l2-v2", "l3-v2", "augly"):
+        pairs = outside.pairs(name, development=False)
+        print(f"| recovery, {name} |", " | ".join(f"{recovered(pairs, tool):.1%}" for tool in tools), "|")
+    withheld = recovered(outside.pairs("l3-v2", development=False), ours(Restorer(alphabets=False)))
+    print(f"| recovery, l3-v2 with alphabets withheld | {withheld:.1%} | | |")
+    for kind, texts in ordinary.items():
+        print(f"| damage, {kind} |", " | ".join(f"{damage(texts, [*map(tool, texts)]):.2%}" for tool in tools), "|")
+    texts = [text for own in ordinary.values() for text in own]
+    insults = [str(sum(gains_an_insult(text, tool) for text in texts)) for tool in tools]
+    print(f"| of {len(texts):,} ordinary texts, those that gain an insult |", " | ".join(insults), "|")
+    _doubt()
+    _suspicion(ordinary)
+    print()
+    for lang in languages.SENTENCES:
+        print(f"Recovery in {lang}: {recovered(languages.pairs(lang), ours(Restorer(lang))):.1%}")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from typing import Any
 from camo_datasets.cli.output import discard_output, tell
 from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.options import DataOptions
+from camo_datasets.data.reader.terms import read_terms
 from camo_datasets.engine import Camouflager, Rewrite
 from camo_datasets.errors import MAX_CHARACTERS, CamoError, check_text, printable
 from camo_datasets.restore import Restorer
@@ -58,18 +59,22 @@ def camouflage(text: str | None = None, *, level: str = "l3-v2", json: bool = Fa
 
 
 @entry_point(DataOptions, without=("label_column", "keep_columns", "positive", "drop_unlabelled"))
-def restore(text: str | None = None, *, lang: str = "en", learn: str = "", json: bool = False, **options: Any) -> None:
+def restore(
+    text: str | None = None, *, lang: str = "en", prefer: str = "", learn: str = "", json: bool = False, **options: Any
+) -> None:
     """Prints each text restored.
 
     Args:
         text: The default is each line of standard input.
         lang: The language of the texts.
+        prefer: A file with one of your own terms on each line, such as a blocklist.
         learn: Learn your domain's words from the text column of this data.
         json: Print JSON Lines, with the edits.
     """
-    restorer = Restorer(lang)
+    reading = DataOptions(**options)
+    restorer = Restorer(lang, prefer=read_terms(prefer, reading.encoding) if prefer else ())
     if learn:
         from camo_datasets.data.loading import read_texts
 
-        restorer = restorer.learn(read_texts(learn, DataOptions(**options)))
+        restorer = restorer.learn(read_texts(learn, reading))
     _rewrite_all(lambda line, _: restorer(line), text, json)

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 Alphabet = Mapping[str, tuple[str, ...]]
 
 
-def _parse(table: str) -> dict[str, tuple[str, ...]]:
+def parse_alphabet(table: str) -> dict[str, tuple[str, ...]]:
     return {letter: tuple(glyphs) for letter, *glyphs in map(str.split, table.strip().splitlines())}
 
 
-BASIC: Alphabet = _parse("""
+BASIC: Alphabet = parse_alphabet("""
 a 4 @ à á â ã ä å ā ă ą ǎ ȧ α а Д Λ
 e 3 € è é ê ë ē ĕ ė ę ě ȩ ɛ ε е є Ǝ
 i 1 ! ì í î ï ĩ ī ĭ į ı ǐ ι і ¡
@@ -17,7 +17,7 @@ o 0 ° ò ó ô õ ö ø ō ŏ ő ǒ ο σ о Θ
 u _ ù ú û ü ũ ū ŭ ů ű ų ǔ µ υ ս
 """)
 
-INTERMEDIATE: Alphabet = _parse(r"""
+INTERMEDIATE: Alphabet = parse_alphabet(r"""
 a 4 @ /\ /-\ à á â ã ä å ā ă ą ǎ ȧ α а Д Λ
 b 8 6 |3 13 ß ƀ ɓ Ь в
 c ( < [ ¢ © ç ć č ĉ с
@@ -46,7 +46,7 @@ y `/ ¥ ý ÿ ŷ γ у
 z 2 7_ ź ż ž ƶ
 """)
 
-_ADVANCED_ONLY = _parse(r"""
+_ADVANCED_ONLY = parse_alphabet(r"""
 a ^ /_\ (L ∆ ∀ 𝕒 ค
 b !3 )3 /3 ฿ ℬ Ꮟ
 c { (( ⊂ ℂ ᑕ

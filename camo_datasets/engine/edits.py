@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from camo_datasets.errors import CamoError
@@ -32,6 +32,8 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     pieces = []
     done = 0
     for start, end, replacement, _ in edits:
+        if start < done:
+            raise CamoError("Edits must be in order, and must not overlap.")
         pieces.append(text[done:start])
         pieces.append(replacement)
         done = end
@@ -57,3 +59,32 @@ def map_spans(spans: Iterable[Sequence[int]], edits: Iterable[Edit | dict[str, i
             start, end = min(start, starts[first]), max(end, ends[stop - 1])
         mapped.append((start + shifts[first], end + shifts[stop]))
     return mapped
+
+
+def compose(text: str, first: Sequence[Edit], second: Sequence[Edit]) -> list[Edit]:
+    """The edits of `text` that do what `first` does and then `second`, whose places are in the result of `first`."""
+    middle = apply_edits(text, first)
+    shifts = [0, *accumulate(len(edit.replacement) - (edit.end - edit.start) for edit in first)]
+    # Every edit by its place in the middle text, with how much longer it made that text. Those that overlap are joined.
+    placed = [
+        (e.start + shift, e.end + later, later - shift, e, False)
+        for e, (shift, later) in zip(first, pairwise(shifts), strict=True)
+    ]
+    placed += [(edit.start, edit.end, 0, edit, True) for edit in second]
+    groups: list[list[tuple[int, int, int, Edit, bool]]] = []
+    reach = -1
+    for item in sorted(placed, key=lambda item: item[:2]):
+        if item[0] >= reach:
+            groups.append([])
+        groups[-1].append(item)
+        reach = max(reach, item[1])
+    composed, shift = [], 0
+    for group in groups:
+        start, end, growth = group[0][0], max(item[1] for item in group), sum(item[2] for item in group)
+        later = [
+            edit._replace(start=edit.start - start, end=edit.end - start) for *_, edit, is_second in group if is_second
+        ]
+        technique = "+".join(dict.fromkeys(item[3].technique for item in group))
+        composed.append(Edit(start - shift, end - shift - growth, apply_edits(middle[start:end], later), technique))
+        shift += growth
+    return [edit for edit in composed if text[edit.start : edit.end] != edit.replacement]

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from camo_datasets.engine import yake
 from camo_datasets.engine.config import CamouflageConfig
+from camo_datasets.engine.languages import get_language
 from camo_datasets.engine.memo import Memo
 from camo_datasets.engine.techniques import Random, sample
-from camo_datasets.engine.words import Token, blank_links, has_latin_letter, split_words
+from camo_datasets.engine.words import Token, blank_links, split_words
 
 Occurrence = tuple[int, int, str]  # Start, end, and the word with its accents composed.
 Chooser = Callable[[str, Random], Iterable[Occurrence]]  # Gives the occurrences to camouflage, in order.
@@ -24,7 +25,9 @@ def make_chooser(config: CamouflageConfig, top: int) -> Chooser:
     if not isinstance(config.keywords, str):
         forms = {unicodedata.normalize(form, word.strip()) for word in config.keywords for form in ("NFC", "NFD")}
         longest_first = "|".join(map(re.escape, sorted(forms, key=lambda form: (-len(form), form))))
-        return partial(_listed_words, re.compile(rf"(?<!{_LETTER})(?:{longest_first})(?!{_LETTER})", re.IGNORECASE))
+        return partial(
+            _listed_words, config.lang, re.compile(rf"(?<!{_LETTER})(?:{longest_first})(?!{_LETTER})", re.IGNORECASE)
+        )
     if config.word_ratio is not None:
         return partial(_share_of_words, config.lang, config.word_ratio, config.keywords == "yake")
     return partial(_top_keywords if config.keywords == "yake" else _random_words, config.lang, top)
@@ -99,6 +102,6 @@ def _share_of_words(lang: str, ratio: float, by_yake: bool, text: str, random: R
     return sorted(words[:wanted])
 
 
-def _listed_words(pattern: re.Pattern[str], text: str, random: Random) -> list[Occurrence]:
-    matches = (match for match in pattern.finditer(blank_links(text)) if has_latin_letter(match[0]))
+def _listed_words(lang: str, pattern: re.Pattern[str], text: str, random: Random) -> list[Occurrence]:
+    matches = (match for match in pattern.finditer(blank_links(text)) if get_language(lang).has_letter(match[0]))
     return [(*match.span(), unicodedata.normalize("NFC", match[0])) for match in matches]

@@ -1,17 +1,35 @@
-"""What the engine knows of each language: its stop words and its syllables."""
+"""What camo knows of each language. Adding one takes only a file in language_data/, and a word list in wordfreq."""
 
 import re
-from functools import cache
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
-import pyphen
-
+from camo_datasets.engine.alphabets import Alphabet, parse_alphabet
 from camo_datasets.engine.memo import Memo
 from camo_datasets.errors import unknown
 
-# The lists are those of yake-rust, under the MIT licence beside them. A language is supported if it has one.
-_STOP_WORDS = Path(__file__).with_name("stop_words")
-LANGUAGES = tuple(sorted(file.stem for file in _STOP_WORDS.glob("*.txt")))
+_LANGUAGE_DATA = Path(__file__).with_name("language_data")
+LANGUAGES = tuple(sorted(file.stem for file in _LANGUAGE_DATA.glob("*.toml")))
+
+
+@dataclass(frozen=True)
+class Language:
+    stop_words: frozenset[str]  # yake-rust's, under the MIT licence beside the files.
+    insults: frozenset[str]  # What people most often hide. The lists are model-written.
+    glyphs: Alphabet  # Stand-ins for its letters, if they aren't Latin.
+    hyphenation: str  # Pyphen's dictionary.
+    script: str = "Latin"
+    vowels: str = "aeiou"
+    keyboard: str = "qwertyuiop asdfghjkl zxcvbnm"
+
+    @cached_property
+    def has_letter(self) -> Callable[[str], Any]:
+        """Whether a word has a letter that can be camouflaged."""
+        return re.compile(f"[A-Za-z{''.join(self.glyphs)}{''.join(self.glyphs).upper()}]").search
 
 
 def check_language(lang: str) -> str:
@@ -21,8 +39,10 @@ def check_language(lang: str) -> str:
 
 
 @cache
-def stop_words(lang: str) -> frozenset[str]:
-    return frozenset((_STOP_WORDS / f"{lang}.txt").read_text("utf-8").split())
+def get_language(lang: str) -> Language:
+    data = {"hyphenation": lang} | tomllib.loads((_LANGUAGE_DATA / f"{check_language(lang)}.toml").read_text("utf-8"))
+    lists = {key: frozenset(data.pop(key).split()) for key in ("stop_words", "insults")}
+    return Language(lists["stop_words"], lists["insults"], parse_alphabet(data.pop("glyphs", "")), **data)
 
 
 class _Hyphenator:
@@ -32,7 +52,9 @@ class _Hyphenator:
     """
 
     def __init__(self, lang: str) -> None:
-        self._patterns = pyphen.HyphDict(pyphen.LANGUAGES[lang]).patterns
+        import pyphen
+
+        self._patterns = pyphen.HyphDict(pyphen.LANGUAGES[get_language(lang).hyphenation]).patterns
         self._prefixes = {pattern[:length] for pattern in self._patterns for length in range(1, len(pattern) + 1)}
         self.split = re.compile(f"[^{re.escape(''.join(set(''.join(self._patterns))))}]").split
         self.marks = Memo(self._marks)

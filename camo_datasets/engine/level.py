@@ -52,6 +52,8 @@ class Level(AnyLevel):
     def __post_init__(self) -> None:
         if bool(self.techniques) == bool(self.mix):
             raise CamoError(f"The level {self.name!r} needs either techniques or mix.")
+        if not all(hasattr(one, "apply") for _, techniques in self.recipes for one in techniques):
+            raise CamoError("A technique is an object with a name and an apply(word, random, lang) method.")
         check_positive(top=self.top, mix=min(weight for weight, _ in self.recipes))
 
     @property

@@ -8,15 +8,15 @@ Value = TypeVar("Value")
 _ENTRY_OVERHEAD = 16
 
 
-class Memo(dict[str, Value], Generic[Value]):
+class Memo(dict[Any, Value], Generic[Value]):
     """`memo[key]` is `compute(key)`. It starts afresh once its keys add up to `characters`, which bounds memory."""
 
-    def __init__(self, compute: Callable[[str], Value], characters: int = 2_000_000) -> None:
+    def __init__(self, compute: Callable[[Any], Value], characters: int = 2_000_000) -> None:
         self._compute = compute
         self._capacity = characters
         self._used = 0
 
-    def __missing__(self, key: str) -> Value:
+    def __missing__(self, key: Any) -> Value:
         self._used += len(key) + _ENTRY_OVERHEAD
         if self._used > self._capacity:
             self.clear()

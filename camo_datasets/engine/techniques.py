@@ -8,7 +8,7 @@ from math import ceil, floor
 from typing import Protocol, TypeVar
 
 from camo_datasets.engine.alphabets import BASIC, Alphabet
-from camo_datasets.engine.languages import syllable_breaks
+from camo_datasets.engine.languages import get_language, syllable_breaks
 from camo_datasets.engine.memo import Memo
 from camo_datasets.errors import CamoError
 
@@ -46,7 +46,16 @@ def _check_shares(technique: object, *names: str) -> None:
             raise CamoError(f"{name} must be between 0 and 1, not {getattr(technique, name)}.")
 
 
-def _find_letters(alphabet: Alphabet, word: str) -> tuple[tuple[int, ...], tuple[tuple[int, ...], ...]]:
+_Places = tuple[tuple[int, ...], tuple[tuple[int, ...], ...]]
+
+
+def _letter_finder(alphabet: Alphabet, lang: str) -> tuple[Alphabet, Memo[_Places]]:
+    """A language that isn't written in Latin letters adds its own glyphs."""
+    alphabet = {**get_language(lang).glyphs, **alphabet} if alphabet else {}
+    return alphabet, Memo(partial(_find_letters, alphabet), characters=600_000)
+
+
+def _find_letters(alphabet: Alphabet, word: str) -> _Places:
     """The place of each replaceable letter that occurs once, and the places of each that repeats."""
     letters = [letter.lower() for letter in word]
     once = tuple([at for at, letter in enumerate(letters) if letter in alphabet and letters.count(letter) == 1])
@@ -74,20 +83,21 @@ class Leetspeak:
             raise CamoError("An alphabet maps single lower-case letters to one or more glyphs each.")
 
     @cached_property
-    def _letters(self) -> Memo[tuple[tuple[int, ...], tuple[tuple[int, ...], ...]]]:
-        return Memo(partial(_find_letters, self.alphabet if self.change_prb and self.change_frq else {}), 600_000)
+    def _by_language(self) -> Memo[tuple[Alphabet, Memo[_Places]]]:
+        return Memo(partial(_letter_finder, self.alphabet if self.change_prb and self.change_frq else {}))
 
     def apply(self, word: str, random: Random, lang: str) -> str:
-        once, repeated = self._letters[word]
+        alphabet, places_in = self._by_language[lang]
+        once, repeated = places_in[word]
         chance, characters = self.change_prb, [*word]
         for place in once:
             if (draw := random()) < chance:  # The draw that chooses the letter also chooses its glyph.
-                glyphs = self.alphabet[word[place].lower()]
+                glyphs = alphabet[word[place].lower()]
                 characters[place] = glyphs[floor(draw * ((len(glyphs) - 1e-9) / chance))]
         uniform = bool(repeated) and random() < self.uniform
         for places in repeated:
             if random() < chance:
-                glyphs, glyph = self.alphabet[word[places[0]].lower()], ""
+                glyphs, glyph = alphabet[word[places[0]].lower()], ""
                 count = ceil(len(places) * self.change_frq)
                 for place in places if count == len(places) else sample(places, count, random):
                     characters[place] = glyph = (uniform and glyph) or pick(glyphs, random)

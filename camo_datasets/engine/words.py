@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from camo_datasets.engine.edits import Edit, apply_edits
-from camo_datasets.engine.languages import stop_words
+from camo_datasets.engine.languages import Language, get_language
 from camo_datasets.engine.memo import Memo
 from camo_datasets.engine.protect import link_spans
 
@@ -19,8 +19,6 @@ _ARTICLE = re.compile(r"(?:[cdjlmnst]|qu|un|(?:a|da|de|ne|su)ll)['’](?=\w)", r
 _PUNCTUATION = frozenset(string.punctuation)
 _MARKS = str.maketrans("", "", "-.'’")
 _LONGEST_WORD = 100
-
-has_latin_letter = re.compile("[A-Za-z]").search
 
 
 @dataclass(slots=True)
@@ -35,7 +33,7 @@ class Token:
     casing: int  # 1 for a capitalised word, 2 for an acronym.
 
 
-def _read_token(lang: str, stops: frozenset[str], token: str) -> Token:
+def _read_token(lang: str, language: Language, token: str) -> Token:
     start, end, marks = 0, len(token), 0
     if not (is_word := token.isalpha()):
         if lang == "en":
@@ -47,15 +45,15 @@ def _read_token(lang: str, stops: frozenset[str], token: str) -> Token:
         is_word = token.translate(_MARKS).isalpha() and len(_PUNCTUATION.intersection(token)) <= 1
     lower = token.lower()
     term = lower[:-1] if len(lower) > 3 and lower[-1] == "s" else lower
-    is_content = not (lower in stops or term in stops or len(term) - marks < 3)
+    is_content = not (lower in language.stop_words or term in language.stop_words or len(term) - marks < 3)
     casing = 2 if token.isupper() and not marks else int(token[0].isupper() and token[1:].islower())
-    word = token if is_word and 2 <= len(token) <= _LONGEST_WORD and has_latin_letter(token) else ""
+    word = token if is_word and 2 <= len(token) <= _LONGEST_WORD and language.has_letter(token) else ""
     return Token(word, start, end, lower if word and is_content else "", term, is_content, is_word, casing)
 
 
 @cache
 def _tokens(lang: str) -> Memo[Token]:
-    return Memo(partial(_read_token, lang, stop_words(lang)))
+    return Memo(partial(_read_token, lang, get_language(lang)))
 
 
 def blank_links(text: str) -> str:

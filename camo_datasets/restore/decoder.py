@@ -1,149 +1,134 @@
-"""The likeliest reading of one token, and how much likelier it is than the token as written."""
+"""Reads a whole text: which style it is in, and how likely each token's explanations are in that style and context."""
 
 import re
-from functools import lru_cache
+from collections.abc import Mapping
+from itertools import compress, pairwise
 from typing import NamedTuple
 
-import regex
+from camo_datasets.restore.addresses import address_spans, is_forged
+from camo_datasets.restore.context import START, context_gain
+from camo_datasets.restore.explanation import Explanation
+from camo_datasets.restore.joins import add_joins
+from camo_datasets.restore.tokens import Span, Token, TokenReader
+from camo_datasets.restore.variants import SPACED
 
-from camo_datasets.engine.edits import Edit, apply_edits
-from camo_datasets.restore.caution import WEAK_GAIN, tempered
-from camo_datasets.restore.glyphs import ANY, Glyphs
-from camo_datasets.restore.lattice import Lattice, Literal, Path
-from camo_datasets.restore.lexicon import UNLISTED, Lexicon, foreign_words, normalize, unknown_cost
-from camo_datasets.restore.plain import CLOSERS, FANCY, OPENERS, UNITS, in_other_script, pieces
-from camo_datasets.restore.rendering import word_edits
-from camo_datasets.restore.separators import unpadded, variants
-from camo_datasets.restore.spelling import completed, reordered, unmasked
-
-LEAST_GAIN = -1.0  # No text is suspect enough for a reading that gains less.
-_LONGEST_TOKEN = 80
-_TRUSTED = 6.0  # A word commoner than this is never a misspelling.
-_HASHTAG_JOINT = 0.3
-_SPACED_JOINT = 1.5
-
-_QUOTES = OPENERS.replace("@", "").replace("#", "")
-_ORDINARY = re.compile(
-    r"#(?!.*(.)\1\1)[A-Za-z]{10,}[0-9]*|#[A-Za-z]{4,}[0-9]{2,}"
-    r"|&(?:amp|gt|lt);?|(?:[A-Z]\.){1,2}[A-Z]|[A-Z]{1,3}-?[0-9]{2,}s?"
-    rf"|(?:[-+~<>#v]|(?:US|Rs)?[$€£¥₹]?)[0-9]++(?:[-+.,:/x%$€–][0-9]*+)*+(?:{UNITS}|[spT])?"
-).fullmatch
-_MAY_HOLD_WORD = regex.compile(r"[\p{L}\p{N}\p{Other_Alphabetic}]|[|/\\]\S{3}|[\u2100-\u23ff]\S").search
-# Any handle but those that may be the "@USER" placeholder or begin with "@ss".
-_HANDLE = re.compile(r"[-.]?@(?![userv35z_]+\b|[s5]{2})\w+[.,!?:]*", re.ASCII | re.IGNORECASE).fullmatch
-_PLAIN_TAG = re.compile(r"#(?!.*(.)\1\1)[A-Za-z]+[.,!?:]*").fullmatch
-_PLAIN_WORD = re.compile(r"(?i:(?!(?:.*(?:(.)(?=\1)|[vz]|ph|rn)){2}))[A-Za-z][a-z]*[.,?:;]?").fullmatch
-_PHRASE = re.compile(r"(?:[0-9]+-)?[a-z]{4,}(?:[-/—][a-z]{4,})*(?:'s|-[0-9]+)?").fullmatch
-_PHRASE_WORDS = re.compile("[a-z]{4,}").findall
+_REACH = 3  # Tokens on each side, in which two neighbouring words are looked for.
+# A tag or a comment inside a word may hold a space.
+_TOKENS = re.compile(rf"\w+(?:<!--.{{0,80}}?-->|<[a-z]+ [^<>]{{1,80}}>)\S+|\w\w\S*|{SPACED}|\S+").finditer
 
 
-class Reading(NamedTuple):
-    gain: float = 0.0  # What the edits take off the token's cost.
-    edits: tuple[Edit, ...] = ()
-    native: int = 0  # 1 for a common word of the language, -1 for a word of another.
-    # What the token would add to a word that spaces have cut up, and what it costs to read that as a word instead.
-    fragment: Literal = (0.0, 0, 0, "")
+class Decoding(NamedTuple):
+    spans: list[Span]
+    styles: list[float]  # The probability of each.
+    marks: list[str]  # What was found outside the tokens, such as a hidden message.
 
 
 class Decoder:
-    def __init__(self, lexicon: Lexicon, glyphs: Glyphs) -> None:
-        self.lexicon, self._glyphs, self._foreign = lexicon, glyphs, foreign_words()
-        self._cached = lru_cache(maxsize=50_000)(self._read)
+    def __init__(self, reader: TokenReader) -> None:
+        self.reader, self.lexicon, self.weights = reader, reader.lexicon, reader.weights
+        self._priors = [style["prior"] for style in self.weights.styles.values()]
+        self._is_garbling = [name in self.weights.garbling_styles for name in self.weights.styles]
 
-    def read_all(self, tokens: list[str]) -> list[Reading]:
-        all_short = max(map(len, tokens), default=0) <= _LONGEST_TOKEN
-        return list(map(self._cached if all_short else self.read, tokens))
+    def _spans(self, text: str, addresses: list[tuple[int, int]], read: Mapping[str, Token]) -> list[Span]:
+        spans, done = [], 0
+        for start, end in (*addresses, (len(text), len(text))):
+            spans += [Span(found.start(), found.end(), read[found[0]]) for found in _TOKENS(text, done, start)]
+            done = end
+        for span in spans:
+            is_capitalised = len(span.token.explanations) > 1 and text[span.start : span.end].istitle()
+            if is_capitalised and text[max(0, span.start - 2) : span.start].strip() in ("", ".", "!", "?"):
+                span.token = self.reader.opening_a_sentence(span.token)._replace(is_trusted=span.token.is_trusted)
+        add_joins(text, spans, self.reader)
+        return spans
 
-    def read(self, token: str) -> Reading:
-        if len(token) <= _LONGEST_TOKEN:
-            return self._cached(token)
-        # Only padding makes a word this long.
-        bare = "".join(map(token.__getitem__, unpadded(token)))
-        reading = self._cached(bare) if len(bare) <= _LONGEST_TOKEN else Reading()
-        if reading.gain <= 0 and reading.native <= 0:
-            return Reading()
-        word = apply_edits(bare, reading.edits if reading.gain > 0 else ())
-        padded = token.strip(CLOSERS) != word.strip(CLOSERS)
-        return Reading(_LONGEST_TOKEN, (Edit(0, len(token), word, "separators"),) * padded)
+    def survey(self, text: str, marks: list[str]) -> Decoding:
+        """The tokens and the text's style, which is all that its suspicion needs."""
+        addresses = address_spans(text, self.lexicon)
+        marks = marks + ["forged_address"] * any(is_forged(text[start:end]) for start, end in addresses)
+        spans = self._spans(text, addresses, self.reader.read)
+        evidence = [span.token.evidence for span in spans]
+        evidence += [self.reader.evidence([Explanation(0.0, (mark,), ())]) for mark in marks]
+        costs = [sum(column) for column in zip(self._priors, *evidence, strict=True)]
+        least = min(costs)
+        shares = [10 ** (least - cost) for cost in costs]
+        total = sum(shares)
+        return Decoding(spans, [share / total for share in shares], marks)
 
-    def written_cost(self, token: str) -> float:
-        """The cost of a token taken at face value."""
-        return sum(piece[3] for piece in pieces(token[:_LONGEST_TOKEN], self.lexicon))
+    def decode(self, text: str, marks: list[str], *, is_garbled: bool = False) -> Decoding:
+        """Chooses each token's reading from left to right, and again if doubtful tokens stand side by side."""
+        spans, shares, marks = self.survey(text, marks)
+        if is_garbled or sum(compress(shares, self._is_garbling)) > 1 / 2:
+            spans = self._spans(text, address_spans(text, self.lexicon), self.reader.read_garbled)
+        least = self.weights.settings["least_style_share"]
+        styles = [(place, share) for place, share in enumerate(shares) if share > least]
+        doubtful = []
+        for place, span in enumerate(spans):
+            span.choice = span.token.explanations[0]
+            if len(span.token.explanations) > 1:
+                doubtful.append(place)
+        for place in doubtful:
+            self._choose(spans, place, styles)
+        for place, following in pairwise(doubtful):
+            if following == place + 1 and spans[following].choice is not spans[following].token.explanations[0]:
+                self._choose(spans, place, styles)
+        return Decoding(spans, shares, marks)
 
-    def _read(self, token: str) -> Reading:
-        opened = token.lstrip(OPENERS)
-        core = opened.rstrip(CLOSERS)
-        key = normalize(core)
-        cost = self.lexicon.costs.get(key, UNLISTED)
-        abroad = self._foreign.get(key, UNLISTED)
-        foreign = (abroad < 6 and abroad < cost - 1.5) or in_other_script(core)
-        native = -1 if foreign else int(cost < 5 and core.isalpha())
-        lead = len(token) - len(opened)
-        alone = cost if cost < UNLISTED else unknown_cost(key)
-        fragment = (alone, lead, lead + len(core), key if key.isalpha() else "")
-        if self._is_plain(token, core, key, cost) or len(places := unpadded(token)) < (1 if FANCY(token) else 2):
-            return Reading(0.0, (), native, fragment)
+    def _context_gains(self, spans: list[Span], place: int) -> list[float]:
+        """For each explanation of a token, how much better its words fit between the neighbours' than anywhere."""
+        earlier = [
+            word for one in spans[max(0, place - _REACH) : place] if one.choice for word in one.choice.words[-2:]
+        ]
+        later = [word for one in spans[place + 1 : place + 1 + _REACH] if one.choice for word in one.choice.words[:2]]
+        before, lexicon = [START, *earlier][-2:], self.lexicon
+        explanations, gains = spans[place].token.explanations, {}
+        for one in explanations:
+            if one.words not in gains:
+                after = later[:2] if one.tokens == 1 else ()
+                gains[one.words] = context_gain(before, one.words, after, lexicon.lang, lexicon.preferred_pairs)
+        return [gains[one.words] for one in explanations]
 
-        written = self.written_cost(token)
-        if cost < UNLISTED and core.isascii() and "*" not in token:
-            # The rarer a listed word is, the likelier it is a misspelling.
-            written = min(written, cost + 0.5 * (len(token) - len(core))) + 0.5 * max(cost - _TRUSTED, 0)
-        is_word = core.isascii() and core.isalpha() and not _may_hide_letters(token)
-        best = written - (WEAK_GAIN if is_word else LEAST_GAIN)
-        edits: tuple[Edit, ...] = ()
-        for variant in variants(token, places):
-            lattice = Lattice("".join(map(token.__getitem__, variant.places)), self._glyphs, self.lexicon)
-            hashtag = lattice.token[0] == "#" and len(lattice.token) > 6
-            joint = _SPACED_JOINT if variant.spaced else _HASHTAG_JOINT if hashtag else None
-            literals = lattice.literals()
-            least, start, end, letters = literals[0]
-            path = self._best_path(lattice, literals, best - variant.cost, joint)
-            if path:
-                best, edits = path.cost + variant.cost, word_edits(token, variant, path.words, self.lexicon)
-            if not variant.technique and start < end:
-                fragment = (min(best, written) - least, places[start], places[end - 1] + 1, letters)
-            convincing = path and path.cost < min(least, len(letters)) + _TRUSTED
-            if convincing and not variant.spaced and len(token) - len(lattice.token) > 2:
-                break
-        gain = tempered(written - best, token, core, edits, self.lexicon) if edits else 0.0
-        return Reading(gain, edits, native, fragment)
+    def _probabilities(self, span: Span, styles: list[tuple[int, float]]) -> list[float]:
+        """Those of its explanations in each style, averaged by how likely the styles are."""
+        explanations, weights = span.token.explanations, self.weights
+        costs = [one.cost - weights.context * gain for one, gain in zip(explanations, span.gains, strict=True)]
+        least = min(costs)
+        shares = [10 ** (least - cost) for cost in costs]
+        factors = [weights.style_factors[one.steps] for one in explanations]
+        probabilities = [0.0] * len(shares)
+        for style, style_share in styles:
+            in_style = [share * own[style] for share, own in zip(shares, factors, strict=True)]
+            scale = style_share / sum(in_style)
+            probabilities = [known + share * scale for known, share in zip(probabilities, in_style, strict=True)]
+        return probabilities
 
-    def _is_plain(self, token: str, core: str, key: str, cost: float) -> bool:
-        if cost < _TRUSTED and key.replace("'", "").isalpha() and (len(core) > 3 or not _may_hide_letters(token)):
-            return core.isascii() or not FANCY(core)
-        if core.isascii() and core.isalpha() and cost < _TRUSTED + max(0.7 * (len(core) > 6), token.istitle()):
-            return len(core) > 3 or not _may_hide_letters(token)  # Few misspelt names or long words are this common.
-        if _PHRASE(key) and all(self.lexicon.costs.get(word, UNLISTED) < _TRUSTED for word in _PHRASE_WORDS(key)):
-            return True
-        if _HANDLE(token):
-            return "a" + key not in self.lexicon.abuse
-        return bool(_ORDINARY(token.lstrip(_QUOTES).rstrip(CLOSERS))) or not _MAY_HOLD_WORD(token)
+    def _choose(self, spans: list[Span], place: int, styles: list[tuple[int, float]]) -> None:
+        span = spans[place]
+        if span.choice is None:
+            return
+        span.gains = self._context_gains(spans, place)
+        span.probabilities = self._probabilities(span, styles)
+        for covered in spans[place + 1 : place + span.choice.tokens]:
+            covered.choice = covered.choice or covered.token.explanations[0]
+        span.choice = self._safest(span)
+        for covered in spans[place + 1 : place + span.choice.tokens]:
+            covered.choice = None
 
-    def _best_path(self, lattice: Lattice, literals: list[Literal], limit: float, joint: float | None) -> Path | None:
-        lexicon = self.lexicon
-        least, start, end, letters = literals[0]
-        if least + 1.5 >= limit:
-            return None
-        # Quick guesses come first. They settle most tokens, and bound the search for the rest.
-        guesses = [(limit, 0, 0, "")]
-        guesses += [(c + lattice.word_cost(w, s, e), s, e, w) for c, s, e, w in literals if w in lexicon.words]
-        guesses += unmasked(lattice.token, lexicon)
-        settled = min(guesses)[0] < least + 5.3 and ANY not in letters
-        if not settled and len(letters) > 2:
-            exact = letters == lattice.token[start:end].lower()
-            if ANY not in letters and not exact:
-                cost = min(unknown_cost(letters), lexicon.costs.get(letters, UNLISTED) + 0.5)
-                guesses.append((least + cost + 0.3, start, end, letters))
-            mended = completed(letters, lexicon, split=exact and lattice.token[0] not in "#@")
-            guesses += [(least + cost + (0 if exact else 2), start, end, word) for cost, word in mended]
-            for cost, start, end, letters in literals:
-                guesses += [(cost + extra, start, end, word) for extra, word in reordered(letters, lexicon, exact)]
-        cost, start, end, word = min(guesses)
-        # With one repeat or look-alike at most, plain letters have no readings beyond the guesses.
-        plain = _PLAIN_TAG(lattice.token) or _PLAIN_WORD(lattice.token)
-        path = None if settled or plain else lattice.search(cost, joint)
-        return path or (Path(cost, ((start, end, word),)) if word else None)
+    def _safest(self, span: Span) -> Explanation:
+        """The likeliest reading if it is likelier than the token as written. An insult must be near certain."""
+        written, settings = span.token.written, self.weights.settings
+        readings = list(zip(span.probabilities, span.token.explanations, strict=True))
+        innocent = sum([share for share, one in readings if one.text == written.text])
+        insulting = sum([share for share, one in readings if "insult" in one.steps])
+        allowed = [
+            (share, one)
+            for share, one in readings
+            if one.text != written.text and ("insult" not in one.steps or self._may_insult(one, insulting, innocent))
+        ]
+        share, best = max(allowed, key=lambda reading: reading[0], default=(0.0, written))
+        return best if share > max(innocent, settings["least_probability"]) else written
 
-
-def _may_hide_letters(token: str) -> bool:
-    return "*" in token or token[0] in "@#_"
+    def _may_insult(self, reading: Explanation, insulting: float, innocent: float) -> bool:
+        """Less certainty will do if every letter of the insult is there to be seen."""
+        settings = self.weights.settings
+        kind = "a_visible_insult" if "visible_insult" in reading.steps else "an_insult"
+        return insulting > settings["least_insult_probability"] and innocent < settings[f"most_innocence_for_{kind}"]

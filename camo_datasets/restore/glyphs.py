@@ -4,91 +4,133 @@ import json
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
-from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
 
 from anyascii import anyascii
 
-from camo_datasets.engine.alphabets import ADVANCED, BASIC
-from camo_datasets.restore.plain import FANCY
+from camo_datasets.engine.alphabets import ADVANCED, BASIC, Alphabet, parse_alphabet
+from camo_datasets.engine.memo import Memo
+from camo_datasets.restore.characters import is_emoji
+from camo_datasets.restore.lexicon import Lexicon, fold
+from camo_datasets.restore.weights import Steps, Weights
+from camo_datasets.restore.word_index import ANY
 
 Sightings = tuple[tuple[str, str, int], ...]  # A glyph, the letter it stood for, and how often.
-ANY = "?"  # The reading of a glyph that may be any letter. An empty reading drops the glyph.
 
-_COMMON = "4a @a 8b (c 3e €e 6g 9g #h 1i !i |i li 1l |l Il 0o 5s $s zs 7t +t vu 2z"
-_COMMON_RUNS = {"ph": "f", "rn": "m", "vv": "w"}
-_NAMED_LETTER = re.compile(r"LATIN .*?\b([A-Z])\b(?: WITH .*)?$|(?:CAPITAL|SMALL) ([A-Z])$").search
+_LEET = parse_alphabet(
+    "a 4 @\nb 8\nc (\ne 3 €\ng 6 9\nh #\ni 1 ! | l\nl 1 | I\no 0\ns 5 $ z\nt 7 +\nu v\nz 2\nf ph\nm rn\nw vv"
+)
+# The alphabets of "fancy text" sites that Unicode doesn't relate to Latin, each from a to z.
+FANCY_ALPHABETS = (
+    "卂乃匚刀乇千Ꮆ卄丨ﾌҜㄥ爪几ㄖ卩Ɋ尺丂ㄒㄩᐯ山乂ㄚ乙",
+    "ᗩᗷᑕᗪᕮᖴǤᕼᓰᒍᛕᒪᗰᑎᗝᑭᑫᖇᔕ丅ᑌᐯᗯ᙭Ƴᘔ",
+    "ค๒ς๔єŦﻮђเןкɭ๓ภ๏קợгรՇยשฬאץչ",
+    "αв¢∂єƒﻭнιנкℓмησρ۹яѕтυνωχуչ",
+)
+_LAST_EUROPEAN_LETTER = "ž"
+_NAMED_LETTER = re.compile(
+    r"(?:LATIN|REGIONAL).*? ([A-Z])(?: WITH .*| [A-Z -]{3,})?$|(?:CAPITAL|SMALL) ([A-Z])$"
+).search
 
 
-def _unicode_readings(char: str) -> Iterator[tuple[str, float]]:
+class Arc(NamedTuple):
+    """One reading of the characters at some place. Empty `letters` drop them, and ANY is any one letter."""
+
+    cost: float
+    width: int
+    letters: str
+    steps: Steps
+
+
+def _unicode_readings(char: str) -> Iterator[tuple[str, str]]:
+    """Letters that Unicode's data relates to a character, each with the step that it would take."""
     from confusable_homoglyphs.confusables import confusables_data
 
-    base = "".join(part for part in unicodedata.normalize("NFKD", char) if not unicodedata.combining(part))
-    yield base, 0.8
-    if named := _NAMED_LETTER(unicodedata.name(char, "")):
-        yield named[1] or named[2], 1.1
-    for form, cost in ((char, 1.1), (base, 1.3), (char.swapcase(), 1.8)):
-        for twin in confusables_data.get(form, ()) if not form.isascii() else ():
-            if len(letter := anyascii(twin["c"])) == 1 and twin["c"][0].isascii():
-                yield letter, cost
-                if letter == "l":  # Unicode files every upright stroke under "l".
-                    yield "i", cost
-    if len(sound := anyascii(char).strip("()")) <= 2:
-        yield sound, 2.0
+    base = "".join(part for part in unicodedata.normalize("NFKD", char) if part.isalnum())
+    is_font = unicodedata.decomposition(char).startswith("<")
+    yield base, "font" if is_font else "accent"
+    if len(char.casefold()) > 1:  # The word lists have "ss" for "ß".
+        yield char.casefold(), "accent"
+    # The accents of Europe's languages are often innocent, unlike the rarer variants of a letter.
+    if char > _LAST_EUROPEAN_LETTER and (named := _NAMED_LETTER(unicodedata.name(char, ""))):
+        yield named[1] or named[2], "letter_variant"
+    for form, step in ((char, "look_alike"), (base, "look_alike"), (char.swapcase(), "loose_look_alike")):
+        for twin in confusables_data.get(form, ()) if not is_font else ():
+            yield twin["c"].strip("\u200e"), step
+            if twin["c"] == "l":  # Unicode files every upright stroke under "l".
+                yield "i", step
+    if not is_emoji(char):
+        yield anyascii(char).strip("()"), "transliteration"
 
 
 class Glyphs:
-    """Readings from Unicode's data, from common leetspeak, and from the given alphabets and sightings."""
+    """Readings from Unicode's data, from common leetspeak, and from the generators' alphabets and sightings."""
 
-    def __init__(self, alphabets: bool, sightings: Sightings) -> None:
-        self._table: dict[str, dict[str, float]] = {}
-        for glyph, letter in _COMMON.split():  # type: ignore[str-unpack]
-            self._add(glyph, letter, 1.1 if letter in "lz" else 1.0)
-        for glyph, letter in _COMMON_RUNS.items():
-            self._add(glyph, letter, 1.0)
+    def __init__(self, lexicon: Lexicon, weights: Weights, alphabets: bool, sightings: Sightings) -> None:
+        self._lexicon, self._weights = lexicon, weights
+        self._known: dict[str, list[tuple[str, str, float]]] = {}  # By glyph: its letter, its step, a further cost.
+        self._add(lexicon.language.glyphs or _LEET, "leet")
+        for alphabet in FANCY_ALPHABETS:
+            self._add(dict(zip("abcdefghijklmnopqrstuvwxyz", zip(alphabet), strict=True)), "known_glyph")
         if alphabets:
-            for letter, glyphs in (*BASIC.items(), *ADVANCED.items()):
-                for glyph in glyphs:
-                    self._add(glyph, letter, 1.25)
-            self._add_sightings(json.loads(files(__package__).joinpath("sightings.json").read_bytes()))
+            self._add(BASIC, "known_glyph")
+            self._add(ADVANCED, "known_glyph")
+            self._add_sightings(json.loads(Path(__file__).with_name("sightings.json").read_bytes()))
         self._add_sightings(sightings)
-        self.runs: dict[str, list[tuple[str, str, float]]] = {}  # Longer glyphs, by their first two characters.
-        for glyph, readings in self._table.items():
+        self.of_character = Memo(self._arcs, characters=200_000)
+        self.longer: dict[str, list[tuple[str, Arc]]] = {}  # Glyphs of several characters, by their first two.
+        for glyph, readings in self._known.items():
             if len(glyph) > 1:
-                self.runs.setdefault(glyph[:2], []).extend((glyph, *reading) for reading in readings.items())
-        self.readings = lru_cache(maxsize=8192)(self._readings)
+                self.longer.setdefault(glyph[:2], []).extend((glyph, arc) for arc in self._cheapest(glyph, readings))
 
-    def _add(self, glyph: str, letter: str, cost: float) -> None:
-        if glyph.isascii() and glyph.isalpha():
-            cost += 1.8  # Letters nearly always mean themselves.
-        readings = self._table.setdefault(glyph, {})
-        readings[letter] = min(cost, readings.get(letter, cost))
+    def _add(self, alphabet: Alphabet, step: str, cost: float = 0.0) -> None:
+        for letter, glyphs in alphabet.items():
+            for glyph in glyphs:
+                is_ordinary = self._lexicon.letters.issuperset(glyph.lower())
+                own_step = ("letter_for_letter" if step == "leet" else "letters_as_glyph") if is_ordinary else step
+                self._known.setdefault(glyph, []).append((letter, own_step, cost))
 
     def _add_sightings(self, sightings: Sightings) -> None:
-        most: dict[str, int] = {}
+        totals: Counter[str] = Counter()
         for glyph, _, count in sightings:
-            most[glyph] = max(count, most.get(glyph, 0))
+            totals[glyph] += count
         for glyph, letter, count in sightings:
-            self._add(glyph, letter, 1.0 + 0.5 * math.log10(most[glyph] / count))
+            self._add({letter: (glyph,)}, "known_glyph", math.log10(totals[glyph] / count))
 
-    def _readings(self, char: str) -> tuple[tuple[int, str, float], ...]:
-        """What a character may be read as: its width of 1, the letters and the cost."""
-        readings = dict(self._table.get(char, ()))
+    def arc(self, width: int, letters: str, step: str, cost: float = 0.0) -> Arc:
+        return Arc(self._weights.steps[step] + cost, width, letters, (step,))
+
+    def _cheapest(self, glyph: str, readings: list[tuple[str, str, float]]) -> list[Arc]:
+        """An arc for each distinct reading in this language's letters, the cheapest first."""
+        arcs: dict[str, Arc] = {}
+        for arc in sorted(self.arc(len(glyph), fold(letters.lower()), step, cost) for letters, step, cost in readings):
+            if arc.letters in (ANY, "") or (len(arc.letters) <= 2 and self._lexicon.letters.issuperset(arc.letters)):
+                arcs.setdefault(arc.letters, arc)
+        return list(arcs.values())
+
+    def _arcs(self, char: str) -> tuple[Arc, ...]:
+        readings = list(self._known.get(char, ()))
+        own = fold(char.lower())
+        if own in self._lexicon.letters and (
+            char.isascii() or own == char.lower() or char.lower() in self._lexicon.accents
+        ):
+            # An accent that the language has may still be a disguise, as in "ídíótá". The word decides.
+            plain = Arc(0.0, 1, own, ()) if own == char.lower() else self.arc(1, own, "accent")
+            return (plain, *(arc for arc in self._cheapest(char, readings) if arc.letters != own))
         if char in "'’":
-            readings["'"] = 0.0
-        elif char.isascii() and char.isalpha():
-            return ((1, char.lower(), 0.0), *((1, *reading) for reading in readings.items()))
-        elif not char.isascii():
-            other_case = ((letter, cost + 0.7) for letter, cost in self._table.get(char.swapcase(), {}).items())
-            for letters, cost in (*_unicode_readings(char), *other_case):
-                if letters.isascii() and letters.isalpha():
-                    readings[letters.lower()] = min(cost, readings.get(letters.lower(), cost))
-        if readings and not char.isascii() and FANCY(char):  # Only the font has changed.
-            return tuple(
-                (1, letters, cost) for letters, cost in readings.items() if cost <= min(readings.values()) + 0.4
-            )
-        unread = not readings and not char.isascii()
-        readings[ANY] = 1.5 if char == "*" else 3.8 if char.isascii() else 2.5 if unread else 4.3
-        readings[""] = 4.5 if char.isalnum() else 2.3 if char.isascii() else 3.0
-        return tuple((1, *reading) for reading in readings.items())
+            return (Arc(0.0, 1, "'", ()), self.arc(1, "", "stray_symbol"), self.arc(1, ANY, "unknown_symbol"))
+        if not char.isascii() or char.isalpha():
+            readings += [(letters, step, 0.0) for letters, step in _unicode_readings(char) if letters]
+            readings += [(letter, "loose_look_alike", 0.0) for letter, _, _ in self._known.get(char.swapcase(), ())]
+        if char == "*" or is_emoji(char):
+            unknown = "mask" if char == "*" else "emoji_mask"
+        elif char.isascii():
+            unknown = "unknown_symbol"
+        else:
+            unknown = "misread_glyph" if self._cheapest(char, readings) else "unknown_glyph"
+        is_letter = char.isalnum() or any(step in ("font", "letter_variant") for _, step, _ in readings)
+        dropped = "stray_character" if is_letter else "stray_symbol"
+        return tuple(self._cheapest(char, [*readings, (ANY, unknown, 0.0), ("", dropped, 0.0)]))

@@ -1,159 +1,119 @@
-"""Every way to read a token's characters, and the search for the likeliest words among them."""
+"""Every way to read a token's characters as letters."""
 
-from collections.abc import Iterator
-from heapq import heappop, heappush
 from typing import NamedTuple
 
-from camo_datasets.restore.glyphs import ANY, Glyphs
-from camo_datasets.restore.lexicon import Lexicon
-from camo_datasets.restore.plain import edges, pieces
+from camo_datasets.restore.characters import UNUSUAL_EDGES, edges
+from camo_datasets.restore.glyphs import Arc, Glyphs
+from camo_datasets.restore.weights import Steps, Weights, repeated
+from camo_datasets.restore.word_index import ANY
 
-Words = tuple[tuple[int, int, str], ...]  # The start, end and letters of each word; no letters if it stays as written.
-Literal = tuple[float, int, int, str]  # A reading with no regard to words: its cost, start, end and letters.
-
-_REPEATED_ONCE = 1.7
-_REPEATED_MORE = 0.5
-_CAPITAL_AS_L = 0.8  # After a small letter, as in "kiII".
-_FAR_FETCHED = 3.5  # Readings that cost more wait until the likelier ones have failed.
-_FAR_DELAY = 3.0  # About what they cost beyond a likely reading.
-_UNKNOWN_DRAWING = 5.0  # Two or three symbols that may draw any letter.
-_MASKED_HARMLESS = 2.0  # People put asterisks in rude words.
-_GUESSED_INSULT = 2.5  # Few of its letters show, and a false insult is the worst mistake.
-_EDGE = 0.5
-_NEXT_WORD = 3.0  # The estimate for a word not yet begun.
-_STEPS_PER_CHARACTER = 6
-_FAR_STEP = 3  # Trying the far-fetched readings counts as this many steps.
+_WIDEST_DRAWING = 4
 
 
-class Path(NamedTuple):
+class Literal(NamedTuple):
+    """A reading of `token[start:end]` as letters, whether or not they are a word."""
+
     cost: float
-    words: Words
+    letters: str
+    steps: Steps
+    start: int
+    end: int
 
 
 class Lattice:
-    def __init__(self, token: str, glyphs: Glyphs, lexicon: Lexicon) -> None:
-        self.token, self._lexicon = token, lexicon
-        self._lead, self._trail = edges(token)
-        self._harmless = _MASKED_HARMLESS if "*" in token[self._lead :] else 0.0
-        size, lowered = len(token), token.lower() if token.isascii() else token
-        # For each position: its glyphs as (width, letters, cost), and the cheapest reading from there to the end.
-        self._arcs: list[tuple[tuple[int, str, float], ...]] = [()] * (size + 1)
-        self._floor = floor = [0.0] * (size + 1)
-        self._rest = rest = [("", size, 0, "")] * (size + 1)  # Letters, end, and the first glyph's width and letters.
+    def __init__(self, token: str, glyphs: Glyphs, weights: Weights) -> None:
+        self.token, self._glyphs, self._weights = token, glyphs, weights
+        self.lead, self.trail = edges(token)
+        size = len(token)
+        self._far_fetched: dict[int, list[Arc]] = {}
+        self.arcs: list[tuple[Arc, ...]] = [()] * (size + 1)
+        # For each place, the least that reading the rest can cost, and the arc to take for that. None ends the word.
+        self.floor = floor = [0.0] * (size + 1)
+        self._best: list[Arc | None] = [None] * (size + 1)
         for at in range(size - 1, -1, -1):
-            char = token[at]
-            arcs = glyphs.readings(char)
-            for glyph, letter, cost in glyphs.runs.get(token[at : at + 2], ()):
-                if token.startswith(glyph, at):
-                    arcs = ((len(glyph), letter, cost), *arcs)
-            if char == "I" and token[:at] != token[:at].upper():
-                arcs = (*arcs, (1, "l", _CAPITAL_AS_L))
-            if at and lowered[at - 1] == lowered[at]:
-                if char == "*":
-                    arcs = ((1, ANY, _REPEATED_MORE), *arcs)
-                elif char.isalnum():
-                    triple = lowered[at] in (lowered[at - 2 : at - 1], lowered[at + 1 : at + 2])
-                    arcs = (*arcs, (1, "", _REPEATED_MORE if triple else _REPEATED_ONCE))
-            self._arcs[at] = arcs
-            least, step, first = _EDGE if at >= self._trail else 999.0, 0, ""
-            for width, letters, cost in arcs:
-                if cost + floor[at + width] < least:
-                    least, step, first = cost + floor[at + width], width, letters
-            floor[at] = least
-            rest[at] = (first + rest[at + step][0], rest[at + step][1], step, first) if step else ("", at, 0, "")
+            self.arcs[at] = arcs = self._arcs_at(at)
+            least, best = self.edge(token[at : at + _WIDEST_DRAWING])[0] if at >= self.trail else float("inf"), None
+            for arc in arcs:
+                if arc.cost + floor[at + arc.width] < least:
+                    least, best = arc.cost + floor[at + arc.width], arc
+            floor[at], self._best[at] = least, best
 
-    def literals(self) -> list[Literal]:
-        """The cheapest reading, then those that differ from it in one choice."""
-        floor, rest = self._floor, self._rest
-        starts = range(min(self._lead + 1, len(self.token)))
-        found = sorted((floor[at] + (_EDGE if at else 0.0), at, rest[at][1], rest[at][0]) for at in starts)
-        least, start, _, _ = found[0]
-        at, head = start, ""
-        while True:
-            _, _, step, first = rest[at]
-            for width, letters, cost in self._arcs[at]:
-                if cost < _FAR_FETCHED and (width != step or letters != first):
-                    tail, end, _, _ = rest[at + width]
-                    found.append((least - floor[at] + cost + floor[at + width], start, end, head + letters + tail))
-            if not step:
-                return found
-            at, head = at + step, head + first
+    def _arcs_at(self, at: int) -> tuple[Arc, ...]:
+        token, glyphs = self.token, self._glyphs
+        char = token[at]
+        arcs = glyphs.of_character[char]
+        if not self.lead <= at < self.trail:  # Punctuation beside a word may be a letter, but is never just dropped.
+            arcs = tuple([arc for arc in arcs if arc.letters])
+        for glyph, arc in glyphs.longer.get(token[at : at + 2], ()):
+            if token.startswith(glyph, at):
+                arcs = (arc, *arcs)
+        if at and token[at - 1].lower() == char.lower():
+            if char == "*":
+                return (glyphs.arc(1, ANY, "longer_mask"), *arcs)
+            repeats = 1 + (token[at + 1 : at + 2].lower() == char.lower())  # Longer runs have been cut to three.
+            is_run = repeats > 1 or token[at - 2 : at - 1].lower() == char.lower()
+            return (*arcs, glyphs.arc(repeats, "", "stretched" if is_run else "doubled"))
+        return arcs
 
-    def word_cost(self, word: str, start: int, end: int) -> float:
-        """The cost of a listed word in this place. Almost any scrap can be read as a word of one or two letters."""
-        cost = self._lexicon.words[word]
-        if word not in self._lexicon.abuse:
-            cost += self._harmless
-        elif not self._harmless and 4 * sum(letter not in self._rest[start][0] for letter in word) > len(word):
-            cost += _GUESSED_INSULT
-        return cost if len(word) > 2 or word == self.token[start:end].lower() else cost + 4.5 - 1.5 * len(word)
+    def edge(self, punctuation: str) -> tuple[float, Steps]:
+        """The cost of leaving this outside the word. Some marks are rare there, and more often stand for a letter."""
+        if not punctuation:
+            return 0.0, ()
+        steps = (
+            "edge_punctuation",
+            *["edge_symbol" for mark in punctuation[:_WIDEST_DRAWING] if mark in UNUSUAL_EDGES],
+        )
+        return self._weights.cost(steps), steps
 
-    def search(self, limit: float, joint: float | None) -> Path | None:
-        """The cheapest reading below `limit` as words and punctuation, by A* through the listed words' prefixes.
+    def _follow(self, at: int) -> tuple[str, Steps, int]:
+        """The cheapest reading from a place on: its letters, its steps and its end."""
+        letters, steps = list[str](), list[str]()
+        while arc := self._best[at]:
+            letters.append(arc.letters)
+            steps += arc.steps
+            at += arc.width
+        return "".join(letters), (*steps, *self.edge(self.token[at:])[1]), at
 
-        `joint` is the cost of starting a word straight after another, where that is allowed.
-        """
-        token, arcs, floor, lexicon = self.token, self._arcs, self._floor, self._lexicon
-        size, prefixes, known = len(token), lexicon.prefixes, lexicon.words
-        kept = {start: (end, is_word, cost) for start, end, is_word, cost in pieces(token, lexicon)}
-        # Estimate, position, prefix, whether its far-fetched readings are due, cost, the word's start, earlier words.
-        heap: list[tuple[float, int, str, bool, float, int, Words]] = [(0.0, 0, "", False, 0.0, 0, ())]
-        done, found = set(), None
+    def literal(self, *, after_lead: bool = False) -> Literal:
+        """The cheapest reading as letters. `after_lead` reads no letter into the opening punctuation, such as a "#"."""
+        starts = range(min(self.lead + 1, len(self.token)))[-1 if after_lead else 0 :]
+        start = min(starts, key=lambda at: self.floor[at] + self.edge(self.token[:at])[0]) if self.lead else 0
+        (cost, lead_steps), (letters, steps, end) = self.edge(self.token[:start]), self._follow(start)
+        return Literal(self.floor[start] + cost, letters, lead_steps + steps, start, end)
 
-        def move_on(at: int, cost: float, words: Words, after_word: bool) -> None:
-            nonlocal limit, found
-            if after_word and at < size:
-                if joint is not None:
-                    heappush(heap, (cost + joint + floor[at] + _NEXT_WORD, at, "", False, cost + joint, at, words))
-                if at not in kept or kept[at][1]:
-                    return
-                at, cost = kept[at][0], cost + kept[at][2]
-            words_left = at < self._trail and not token[at : self._trail].isdigit()
-            estimate = cost + floor[at] + _NEXT_WORD if words_left else cost
-            if estimate < limit and at == size:
-                limit, found = cost, Path(cost, words)
-            elif estimate < limit:
-                heappush(heap, (estimate, at, "", False, cost, at, words))
+    def near_literals(self, best: Literal, margin: float) -> list[Literal]:
+        """The readings that differ from the cheapest in one choice, and cost at most `margin` more."""
+        found, at, head, head_steps = [], best.start, "", self.edge(self.token[: best.start])[1]
+        while at < len(self.token):
+            taken = self._best[at]
+            for arc in self.arcs[at]:
+                extra = arc.cost + self.floor[at + arc.width] - self.floor[at]
+                if arc is not taken and extra < margin and arc.letters != ANY and arc.steps != ("stray_character",):
+                    tail, steps, end = self._follow(at + arc.width)
+                    letters, steps = head + arc.letters + tail, head_steps + arc.steps + steps
+                    found.append(Literal(best.cost + extra, letters, steps, best.start, end))
+            if taken is None:
+                break
+            at, head, head_steps = at + taken.width, head + taken.letters, head_steps + taken.steps
+        if self.lead:
+            found += {self.literal(after_lead=True), self._from_start()} - {best}
+        return sorted(found)
 
-        steps = _STEPS_PER_CHARACTER * (size + 4)
-        while heap and steps > 0 and heap[0][0] < limit:
-            estimate, at, prefix, far, cost, start, words = heappop(heap)
-            if (at, prefix, far) in done:
-                continue
-            done.add((at, prefix, far))
-            steps -= _FAR_STEP if far else 1
-            if not far and prefix in known and (joint is not None or not token[at : at + 1].isalpha()):
-                move_on(at, cost + self.word_cost(prefix, start, at), (*words, (start, at, prefix)), True)
-            elif not far and not prefix and at in kept:
-                end, is_word, step = kept[at]
-                move_on(end, cost + step, (*words, (at, end, "")) if is_word else words, is_word)
-            waiting, likeliest = False, prefixes.get(prefix, 0.0)
-            for width, letters, step in self._far_fetched(at) if far else arcs[at]:
-                if step >= _FAR_FETCHED and not far:
-                    waiting = True
-                    continue
-                end, step = at + width, step + cost
-                least = step + floor[end]
-                if least + likeliest >= limit:
-                    continue
-                if letters != ANY:
-                    best = prefixes.get(prefix + letters) if prefix or letters else _NEXT_WORD
-                    if best and least + best < limit:
-                        heappush(heap, (least + best, end, prefix + letters, False, step, start, words))
-                    continue
-                # Taking the next glyphs at their likeliest spares most of the guesses.
-                ahead = self._rest[end][0][: 3 if far else 1].partition(ANY)[0]
-                for letter in lexicon.next_letters.get(prefix, ""):
-                    best = prefixes.get(prefix + letter + ahead)
-                    if best and least + best < limit and letter != "'":
-                        heappush(heap, (least + best, end, prefix + letter, False, step, start, words))
-            if waiting and estimate + _FAR_DELAY < limit:
-                heappush(heap, (estimate + _FAR_DELAY, at, prefix, True, cost, start, words))
-        return found
+    def _from_start(self) -> Literal:
+        letters, steps, end = self._follow(0)
+        return Literal(self.floor[0], letters, steps, 0, end)
 
-    def _far_fetched(self, at: int) -> Iterator[tuple[int, str, float]]:
-        yield from (arc for arc in self._arcs[at] if arc[2] >= _FAR_FETCHED)
-        for width in (2, 3):
-            drawing = self.token[at : at + width]
-            if len(drawing) == width and drawing.isascii() and drawing.lower() == drawing.upper():
-                yield width, ANY, _UNKNOWN_DRAWING + width / 4
+    def far_fetched_arcs(self, at: int) -> list[Arc]:
+        """The readings of one character, or of a drawing in several, as an unknown letter."""
+        if at not in self._far_fetched:
+            arcs = self._far_fetched[at] = [arc for arc in self.arcs[at] if self.is_far_fetched(arc)]
+            for width in range(2, min(_WIDEST_DRAWING, len(self.token) - at) + 1):
+                drawing = self.token[at : at + width]
+                letters = sum(char.islower() for char in drawing)
+                if drawing.isascii() and letters < 2 and not drawing[-1].islower():
+                    steps = repeated({"unknown_drawing": 1, "wider_drawing": width - 2, "letter_in_drawing": letters})
+                    arcs.append(Arc(self._weights.cost(steps), width, ANY, steps))
+        return self._far_fetched[at]
+
+    def is_far_fetched(self, arc: Arc) -> bool:
+        return arc.letters == ANY and arc.cost >= self._weights.settings["far_fetched_cost"]

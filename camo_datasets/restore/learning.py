@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 
 from camo_datasets.engine.edits import apply_edits
 from camo_datasets.engine.protect import link_spans
+from camo_datasets.restore.characters import CLOSERS, OPENERS, has_letter_run
 from camo_datasets.restore.decoder import Decoder
 from camo_datasets.restore.glyphs import Sightings
 from camo_datasets.restore.lexicon import Vocabulary, normalize
-from camo_datasets.restore.plain import CLOSERS, OPENERS
-from camo_datasets.restore.text import find_edits
+from camo_datasets.restore.reading import find_edits
 
 _FEWEST_TEXTS = 3
 _MOST_WORDS = 50_000
@@ -41,17 +41,15 @@ def _plain_words(text: str, decoder: Decoder) -> Iterator[str]:
         characters[start:end] = "0" * (end - start)
     for token in re.sub(r"@ ?\w+", "0", "".join(characters)).split():
         word = normalize(token.lstrip(OPENERS).rstrip(CLOSERS))
-        native = word.isascii() or all(char.isascii() or char in decoder.lexicon.accents for char in word)
+        native = set(word) <= decoder.lexicon.letters | decoder.lexicon.accents
         if native and word.isalpha() and len(word) <= _LONGEST_WORD:
             yield word
 
 
 def _is_misspelt(word: str, counts: Counter[str], decoder: Decoder) -> bool:
-    reading = decoder.read(word)
-    if not reading.edits or reading.gain <= 0:
-        return False
-    meant = reading.edits[0].replacement
-    return counts[meant] >= counts[word] or meant in decoder.lexicon.abuse or bool(re.search(r"(.)\1\1", word))
+    meant = apply_edits(word, find_edits(word, decoder))
+    is_stretched = has_letter_run(word) is not None
+    return meant != word and (counts[meant] >= counts[word] or meant in decoder.lexicon.insults or is_stretched)
 
 
 def learn_sightings(pairs: Iterable[tuple[str, str]], known: Sightings) -> Sightings:

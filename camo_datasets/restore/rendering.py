@@ -1,46 +1,63 @@
-"""Turn the words read in a token into edits, with their accents and case."""
+"""Spells out a token's reading, in the case of the letters that its camouflaged form still shows."""
 
 import unicodedata
+from itertools import accumulate
 
 from camo_datasets.engine.edits import Edit
-from camo_datasets.restore.lattice import Words
-from camo_datasets.restore.lexicon import Lexicon, normalize
-from camo_datasets.restore.plain import FANCY
-from camo_datasets.restore.separators import PADDING, Variant
+from camo_datasets.restore.explanation import Explanation
+from camo_datasets.restore.lexicon import Lexicon
+
+_GLYPH_STEPS = (
+    "leet known_glyph accent font letter_variant look_alike mask emoji_mask unknown_glyph padding escape".split()
+)
+_SEPARATOR_STEPS = "separator spaced_out stray_space stray_symbol markup_inside".split()
 
 
-def word_edits(token: str, variant: Variant, words: Words, lexicon: Lexicon) -> tuple[Edit, ...]:
-    """`words` are placed in the variant, and the edits in the token."""
-    edits: list[Edit] = []
-    places = variant.places
-    for start, end, letters in words:
-        shown = "".join(map(token.__getitem__, places[start:end]))
-        if letters and shown.isascii() and (at := shown.lower().find(letters)) >= 0:
-            around = shown[:at] + shown[at + len(letters) :]
-            if not variant.technique and not any(map(str.isalnum, around)):  # Symbols beside a whole word stay.
-                start, end = start + at, start + at + len(letters)
-        first, stop = places[start], places[end - 1] + 1
-        if stop < len(token) and (padding := PADDING.match(token, stop)):
-            stop = padding.end()
-        was_cut = places[end - 1] - first >= end - start
-        if was_cut and not variant.spaced and (variant.technique or not start):  # The separator before it goes too.
-            first = max(places[start - 1] + 1 if start else 0, edits[-1].end if edits else 0)
-        source = token[first:stop]
-        word = render(letters, source, lexicon) if letters else source if source.isalpha() else shown
-        if normalize(word) != normalize(source) or (word != source and FANCY(source)):
-            technique = variant.technique or ("spelling" if source.isascii() and source.isalpha() else "glyphs")
-            edits.append(Edit(first, stop, word, technique))
-    return tuple(edits)
-
-
-def render(letters: str, source: str, lexicon: Lexicon) -> str:
-    """Spell a word properly, in the case of the letters that its camouflaged form still shows."""
-    word = " ".join(lexicon.spell(part, source) for part in letters.split())
-    shown = _shown(letters, source) or _shown(letters, unicodedata.normalize("NFKD", source))
-    if shown.isupper() and (len(shown) > 1 or shown.lower() != letters[0]):
+def _in_case_of(source: str, word: str, lexicon: Lexicon) -> str:
+    if "’" in source:
+        word = word.replace("'", "’")
+    if "ß" in source[1:] and lexicon.lang == "de":  # The word lists have "ss" for it.
+        word = word.replace("ss", "ß", 1)
+    if source.islower():
+        return word
+    shown = "".join([char for char in unicodedata.normalize("NFKD", source) if char.isalpha() and char.lower() in word])
+    # A glyph's case is often chance, so plain letters are believed first.
+    plain = "".join([char for char in source if char.isascii() and char.lower() in word])
+    if len(plain) > 1 and plain.isupper():
         return word.upper()
-    return word.capitalize() if shown[:1].isupper() and shown[0].lower() == letters[0] else word
+    if shown.isupper() and (len(shown) > 1 or shown.lower() != word[0]):
+        return word.upper()
+    is_scrambled = sum(map(str.isupper, shown)) == 1 and word[0].upper() in shown and len(shown) == len(word)
+    return word.capitalize() if shown[:1] == word[0].upper() or is_scrambled else word
 
 
-def _shown(letters: str, source: str) -> str:
-    return "".join([char for char in source if char.isalpha() and char.lower() in letters])
+def render(reading: Explanation, lexicon: Lexicon) -> str:
+    if reading.text is not None:
+        return reading.text
+    if len(reading.words) > 1 and sum(map(len, reading.words)) == len(reading.source):
+        ends = accumulate(map(len, reading.words))
+        spelt = " ".join(
+            _in_case_of(reading.source[end - len(word) : end], word, lexicon)
+            for word, end in zip(reading.words, ends, strict=True)
+        )
+    else:
+        spelt = _in_case_of(reading.source, " ".join(reading.words), lexicon)
+    return reading.lead + spelt + reading.trail
+
+
+def as_edit(start: int, written: str, text: str, steps: tuple[str, ...]) -> Edit:
+    """The edit from a span as it is written to its reading, less the punctuation that they share at the ends."""
+    first, last, shorter = 0, 0, min(len(written), len(text))
+    while first < shorter and written[first] == text[first] and not text[first].isalnum():
+        first += 1
+    while last < shorter - first and written[-1 - last] == text[-1 - last] and not text[-1 - last].isalnum():
+        last += 1
+    if any(step in _SEPARATOR_STEPS for step in steps):
+        technique = "separators"
+    else:
+        technique = (
+            "glyphs"
+            if not written[first : len(written) - last].isalpha() or any(step in _GLYPH_STEPS for step in steps)
+            else "spelling"
+        )
+    return Edit(start + first, start + len(written) - last, text[first : len(text) - last], technique)

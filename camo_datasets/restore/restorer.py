@@ -4,22 +4,23 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property, lru_cache
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from camo_datasets.engine.edits import Rewrite, apply_edits
 from camo_datasets.engine.languages import check_language
-from camo_datasets.errors import CamoError, check_option, check_text, check_texts
-from camo_datasets.files import atomic_write, stored_json
+from camo_datasets.errors import CamoError, as_list, check_option, check_text, check_texts
+from camo_datasets.files import PathLike, atomic_write, stored_json
 from camo_datasets.restore.decoder import Decoder
 from camo_datasets.restore.glyphs import Glyphs, Sightings
 from camo_datasets.restore.learning import learn_sightings, learn_words
 from camo_datasets.restore.lexicon import Vocabulary, load_lexicon, public_words
-from camo_datasets.restore.text import find_edits
+from camo_datasets.restore.reading import Doubt, find_doubts, find_edits, find_suspicion
+from camo_datasets.restore.tokens import TokenReader
+from camo_datasets.restore.weights import load_weights
 
 RESTORER_FILE = "restorer.json"
-_FORMAT = 1
+_FORMAT = 2  # It adds `prefer`. A restorer without any is still written as 1.
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Restorer:
 
     Args:
         lang: The language of the texts.
+        prefer: Your own terms, such as a blocklist or a domain's words and phrases. Doubtful spellings lean to them.
         alphabets: False withholds every generator's alphabet, which leaves Unicode's data and the commonest leetspeak.
         vocabulary: What `learn` found: words, each with the number of texts that have it.
         sightings: What `learn_glyphs` found: glyphs, each with its letter and its count.
@@ -35,6 +37,7 @@ class Restorer:
 
     lang: str = "en"
     _: KW_ONLY
+    prefer: Sequence[str] = field(default=(), repr=False)
     alphabets: bool = True
     vocabulary: Vocabulary = field(default=(), repr=False)
     sightings: Sightings = field(default=(), repr=False)
@@ -42,13 +45,23 @@ class Restorer:
     def __post_init__(self) -> None:
         check_language(self.lang)
         vars(self)["alphabets"] = check_option("alphabets", self.alphabets, bool)
+        vars(self)["prefer"] = tuple(as_list(check_option("prefer", self.prefer, str | Sequence[str] | None)))
 
     def __call__(self, text: str) -> Rewrite:
+        """The likeliest reading, with its edits."""
         edits = find_edits(check_text(text), self._decoder)
         return Rewrite(apply_edits(text, edits), edits)
 
     def batch(self, texts: Iterable[str]) -> list[Rewrite]:
         return [self(text) for text in check_texts(texts)]
+
+    def readings(self, text: str) -> list[Doubt]:
+        """Each doubtful span, with its likeliest readings and their probabilities."""
+        return find_doubts(check_text(text), _shared_decoder(self, thorough=True))
+
+    def suspicion(self, texts: Iterable[str]) -> list[float]:
+        """For each text, the probability that it is disguised on purpose, and not just mistyped, slang or code."""
+        return [find_suspicion(text, self._decoder) for text in check_texts(texts)]
 
     def learn(self, texts: Iterable[str]) -> "Restorer":
         """A restorer that also knows the words found in at least three of these texts."""
@@ -68,32 +81,45 @@ class Restorer:
         public = public_words(self.lang)
         vocabulary = tuple((word, count) for word, count in self.vocabulary if word in public)
         sightings = tuple(seen for seen in self.sightings if sum(map(str.isalpha, seen[0])) < 3 or seen[0] in public)
-        return replace(self, vocabulary=vocabulary, sightings=sightings)
+        prefer = [term for term in self.prefer if term.lower() in public]
+        return replace(self, vocabulary=vocabulary, sightings=sightings, prefer=prefer)
 
     def to_json(self) -> str:
         """The contents of `restorer.json`."""
-        return json.dumps({"format": _FORMAT, **self.__getstate__(), "vocabulary": dict(self.vocabulary)}) + "\n"
+        return (
+            json.dumps(
+                {"format": _FORMAT if self.prefer else 1, **self.__getstate__(), "vocabulary": dict(self.vocabulary)}
+            )
+            + "\n"
+        )
 
-    def save(self, folder: str | PathLike[str]) -> None:
+    def save(self, folder: PathLike) -> None:
         """Write `restorer.json` in the folder."""
         with atomic_write(Path(folder, RESTORER_FILE)) as draft:
             draft.write_text(self.to_json(), encoding="utf-8")
 
     @classmethod
-    def load(cls, folder: str | PathLike[str]) -> "Restorer":
+    def load(cls, folder: PathLike) -> "Restorer":
         path = Path(folder, RESTORER_FILE)
         advice = "Write it again with Restorer.save"
         with stored_json(path, path, newest=_FORMAT, advice=advice, key="format") as state:
             vocabulary = tuple((word, _count(count)) for word, count in state["vocabulary"].items())
             sightings = tuple((str(glyph), str(letter), _count(count)) for glyph, letter, count in state["sightings"])
-            return cls(state["lang"], alphabets=bool(state["alphabets"]), vocabulary=vocabulary, sightings=sightings)
+            prefer = state.get("prefer", ())
+            return cls(
+                state["lang"],
+                prefer=prefer,
+                alphabets=bool(state["alphabets"]),
+                vocabulary=vocabulary,
+                sightings=sightings,
+            )
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_decoder"}
 
     @cached_property
     def _decoder(self) -> Decoder:
-        return _shared_decoder(self.lang, self.alphabets, self.vocabulary, self.sightings)
+        return _shared_decoder(self)
 
 
 def restored(texts: Sequence[str], restorer: Restorer | None) -> list[str]:
@@ -101,10 +127,15 @@ def restored(texts: Sequence[str], restorer: Restorer | None) -> list[str]:
     return [rewrite.text for rewrite in restorer.batch(texts)] if restorer else list(texts)
 
 
-@lru_cache(maxsize=2)
-def _shared_decoder(lang: str, alphabets: bool, vocabulary: Vocabulary, sightings: Sightings) -> Decoder:
+@lru_cache(maxsize=4)
+def _shared_decoder(restorer: Restorer, *, thorough: bool = False) -> Decoder:
     """Equal restorers, such as the copies that a worker unpickles, share their word lists and caches."""
-    return Decoder(load_lexicon(lang, vocabulary), Glyphs(alphabets, sightings))
+    lexicon, weights = load_lexicon(restorer.lang, restorer.vocabulary, restorer.prefer), load_weights()
+    return Decoder(
+        TokenReader(
+            lexicon, Glyphs(lexicon, weights, restorer.alphabets, restorer.sightings), weights, thorough=thorough
+        )
+    )
 
 
 def _count(value: object) -> int:

@@ -19,6 +19,7 @@ from benchmarks.measures import profile
 from camo_datasets import CamoError, Camouflager, map_spans
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.engine import Edit, Inversion, Leetspeak, Level, apply_edits
+from camo_datasets.engine.edits import compose
 from camo_datasets.engine.languages import LANGUAGES
 from camo_datasets.engine.levels import PAPER_LEVELS, all_levels
 
@@ -271,3 +272,15 @@ def test_garbage_collection_is_left_on():
         batches = list(threads.map(Camouflager(Level("probe", [Probe()])).batch, [["clowns"] * 50] * 32))
     assert {result.text for batch in batches for result in batch} == {"True"}
     assert gc.isenabled()
+
+
+def test_edits_out_of_order_are_refused():
+    with pytest.raises(CamoError, match="in order"):
+        apply_edits("you idiot", [Edit(4, 9, "x", ""), Edit(0, 3, "y", "")])
+
+
+@given(text=texts, levels=st.tuples(st.sampled_from(["augly", "l3-v2", "wild"]), st.sampled_from(["augly", "l2-v2"])))
+def test_composed_edits_do_what_two_passes_do(text, levels):
+    first = Camouflager(levels[0])(text)
+    second = Camouflager(levels[1])(first.text)
+    assert apply_edits(text, compose(text, first.edits, second.edits)) == second.text

@@ -7,7 +7,7 @@ from yake_rust import Yake
 from camo_datasets import CamoError, Camouflager
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.engine import Leetspeak, Level, keywords, yake
-from camo_datasets.engine.languages import LANGUAGES, stop_words
+from camo_datasets.engine.languages import LANGUAGES, get_language
 from camo_datasets.engine.memo import Memo
 
 STARS = Leetspeak(dict.fromkeys("abcdefghijklmnopqrstuvwxyz", ("*",)), change_prb=1, change_frq=1)
@@ -73,6 +73,10 @@ def test_word_ratio_is_a_share_of_the_words(keywords, ratio, count):
         ("de", "du bist ein Dummkopf", ["Dummkopf"]),
         ("it", "sei un cretino", ["cretino"]),
         ("pt", "ele é um imbecil", ["imbecil"]),
+        ("nl", "je bent een idioot", ["idioot"]),
+        ("pl", "to jest głupi kretyn", ["głupi", "kretyn"]),
+        ("tr", "sen bir aptalsın", ["aptalsın"]),
+        ("ru", "ты и он идиоты", ["идиоты"]),
     ],
 )
 def test_each_language_has_its_own_stop_words(lang, text, words):
@@ -104,4 +108,5 @@ def test_bad_keyword_options_are_named(options):
 
 @pytest.mark.parametrize("lang", LANGUAGES)
 def test_the_stop_words_are_yake_rusts(lang):
-    assert stop_words(lang) == set(Yake(language=lang).stopwords)
+    # Its Turkish list has comment lines, which it takes for words.
+    assert get_language(lang).stop_words == {word for word in Yake(language=lang).stopwords if not word.startswith("#")}

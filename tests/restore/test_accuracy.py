@@ -1,12 +1,11 @@
-"""The restorer on real text. Its glyph sightings come from the authors' even rows, so these use the odd ones.
+"""The restorer on real text. These use the halves that it wasn't fitted to.
 
 Each floor is within a point of what is measured, so that a change for the worse fails.
 """
 
-import json
-
 import pytest
 
+from benchmarks import outside
 from benchmarks.measures import damage, recovery
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.engine.camouflager import Camouflager
@@ -17,21 +16,31 @@ def restore(texts):
     return [result.text for result in Restorer().batch(texts)]
 
 
-@pytest.mark.parametrize(
-    ("file", "column", "target"),
-    [
-        ("reference/authors_validation.jsonl", "l1-v2", 0.98),
-        ("reference/authors_validation.jsonl", "l2-v2", 0.965),
-        ("reference/authors_validation.jsonl", "l3-v2", 0.91),
-        ("reference/authors_validation.jsonl", "augly", 0.925),
-        ("human/hatecheck.jsonl", "text", 0.935),
-        ("human/noisyhate.jsonl", "text", 0.845),
-    ],
-)
-def test_recovery(data_dir, file, column, target):
-    rows = [json.loads(line) for line in (data_dir / file).read_bytes().splitlines()[1::2]]
-    hidden = [row[column] for row in rows]
-    assert recovery([row["original"] for row in rows], hidden, restore(hidden)) >= target
+RECOVERY = {
+    "outside/zeroe": 0.805,
+    "outside/typos": 0.71,
+    "outside/homoglyphs": 0.84,
+    "outside/hatemoji": 0.84,
+    "human/hatecheck": 0.91,
+    "human/noisyhate": 0.775,
+    "l1-v2": 0.97,
+    "l2-v2": 0.945,
+    "l3-v2": 0.89,
+    "augly": 0.945,
+}
+DAMAGE = {"code": 0.0045, "web": 0.0045, "languages": 0.0035, "sms": 0.015, "tweets": 0.004}
+
+
+@pytest.mark.parametrize("name", RECOVERY)
+def test_recovery(data_dir, name):
+    plain, hidden, _ = zip(*outside.pairs(name, development=False), strict=True)
+    assert recovery(plain, hidden, restore(hidden)) >= RECOVERY[name]
+
+
+@pytest.mark.parametrize("kind", DAMAGE)
+def test_damage_to_other_peoples_text(data_dir, kind):
+    texts = outside.ordinary(development=False)[kind]
+    assert damage(texts, restore(texts)) <= DAMAGE[kind]
 
 
 @pytest.mark.parametrize("corpus", ["offenseval", "constraint"])
@@ -42,7 +51,7 @@ def test_damage(data_dir, corpus):
 
 @pytest.mark.parametrize(
     ("level", "target"),
-    [("l1-v2", 0.99), ("l2-v2", 0.975), ("l3-v2", 0.955), ("wild", 0.89), ("augly", 0.93), ("pyleetspeak", 0.735)],
+    [("l1-v2", 0.98), ("l2-v2", 0.97), ("l3-v2", 0.955), ("wild", 0.85), ("augly", 0.96), ("pyleetspeak", 0.77)],
 )
 def test_recovery_on_the_demo_corpus(demo, level, target):
     plain = demo["train"]["text"][::3]

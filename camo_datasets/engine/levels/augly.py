@@ -10,7 +10,6 @@ from camo_datasets.engine.level import AnyLevel, Editor
 from camo_datasets.engine.private_import import GENERATOR, private_import, seeded
 from camo_datasets.engine.protect import link_spans, outside_spans
 from camo_datasets.engine.techniques import Random
-from camo_datasets.engine.words import has_latin_letter
 from camo_datasets.errors import needs_full_install
 
 # AugLy and the search for its edits are slower than linear, so a long text goes in pieces that end between words.
@@ -43,7 +42,7 @@ def _edits(text: str, random: Random) -> list[Edit]:
         recipe = recipes[int(random() * len(recipes))]
         for piece in _PIECES(text):
             before = after = piece[0]
-            if has_latin_letter(before):
+            if re.search("[A-Za-z]", before):
                 for step in recipe:
                     after = step(after)
             if "".join(before.split()) != "".join(after.split()):  # AugLy re-spaces text that it doesn't camouflage.

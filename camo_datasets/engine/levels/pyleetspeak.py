@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from camo_datasets.engine.config import CamouflageConfig
+from camo_datasets.engine.languages import get_language
 from camo_datasets.engine.level import Editor, Level, Recipe
 from camo_datasets.engine.private_import import private_import, seeded
 from camo_datasets.engine.techniques import Random
@@ -27,6 +28,7 @@ class _Pyleetspeak:
     mode: str = ""
 
     def apply(self, word: str, random: Random, lang: str) -> str:
+        lang = get_language(lang).hyphenation
         seed = 1 + int(random() * 2**53)  # To pyleetspeak, 0 means unseeded.
         with seeded(random):
             if self.name == "leetspeak":

@@ -1,0 +1,40 @@
+"""Classes of characters that several parts of the restorer need."""
+
+import re
+
+import regex
+
+OPENERS = "\"'([{“‘«„¿¡*_@#~<"
+CLOSERS = ".,!?:;\"')]}”’»…*_~>\ufffc\ufffd"
+UNUSUAL_EDGES = "_*~<>[]{}¡¿«»"
+# Some pictographs are letters too, and are left out here.
+EMOJI = r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\uFE0F\u200D--[©®Ⓜ🅰🅱🅾🅿ℹ]]"
+MARKUP = "|".join(
+    [
+        r"</?[A-Za-z][^<>]{0,80}>|<!--.{0,80}?-->",  # HTML
+        r"\[/?[a-z]{1,8}(?:=[^\]]{1,40})?\]",  # BBCode
+        r"§[0-9a-fk-or]|&#[0-9a-f]{6}(?!;)|\x1b\[[0-9;]*m",  # The colour codes of games and terminals
+    ]
+)
+ESCAPE = r"&#?\w{2,8};|(?:%[0-9A-Fa-f]{2})++|\\u[0-9A-Fa-f]{4}|\\x[0-9A-Fa-f]{2}"
+
+is_emoji = regex.compile(f"(?V1){EMOJI}").fullmatch
+# Invisible characters and combining marks. A lone combining letter stays, since it may stand for that letter.
+PADDING = regex.compile(
+    r"(?V1)(?:[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Me}\u2800\x00-\x08[\p{Mn}--[\u0363-\u036f\u1dd3-\u1df4]]]|\p{Mn}{2,}+)++"
+)
+has_letter_run = re.compile(r"(.)\1\1", re.IGNORECASE).search
+_LONG_RUN = re.compile(r"([^*])\1{3,}")
+_LEAD = regex.compile(rf"(?V1)(?:\.\.+|[-{regex.escape(OPENERS)}{EMOJI}]){{0,8}}")
+_TRAIL = regex.compile(rf"(?V1r)(?:&(?:amp|gt|lt);|[{regex.escape(CLOSERS)}™{EMOJI}])*")
+
+
+def edges(token: str) -> tuple[int, int]:
+    """Where the punctuation that may open a word ends, and where that which may close it starts."""
+    lead = 0 if token[0].isalnum() else _LEAD.match(token).end()  # type: ignore[union-attr]
+    return lead, len(token) if token[-1].isalnum() else _TRAIL.match(token).start()  # type: ignore[union-attr]
+
+
+def shorten_runs(word: str) -> str:
+    """Three of a character say as much as thirty. A mask keeps its length, which is that of the word."""
+    return _LONG_RUN.sub(r"\1\1\1", word)

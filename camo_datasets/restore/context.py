@@ -1,0 +1,46 @@
+"""How much likelier a word is after its neighbours than on its own."""
+
+import math
+from collections.abc import Container, Sequence
+from functools import cache
+from typing import Any
+
+from camo_datasets.restore.weights import load_weights
+
+START = "<s>"
+
+_MODELS = {"en": "en-us/en-us.lm.bin"}  # The trigram models that pocketsphinx ships.
+_TO_LOG10 = math.log10(1.0001)  # It counts in powers of 1.0001.
+_UNKNOWN = -(10**8)  # It gives less than this for a word that it lacks.
+_SETTINGS = load_weights().settings
+
+
+@cache
+def _trigrams(lang: str) -> Any:
+    import pocketsphinx
+
+    return (
+        pocketsphinx.NGramModel.readfile(pocketsphinx.get_model_path(_MODELS[lang])).prob if lang in _MODELS else None
+    )
+
+
+def in_dictionary(word: str, lang: str) -> bool | None:
+    """Unlike the word lists, the model has few misspellings. None if the language has no model."""
+    return _trigrams(lang)([word]) > _UNKNOWN if lang in _MODELS else None
+
+
+def context_gain(
+    before: Sequence[str], words: Sequence[str], after: Sequence[str], lang: str, pairs: Container[tuple[str, str]]
+) -> float:
+    """The log10 of how much better `words` and what follows them fit here than anywhere. `pairs` are the user's."""
+    sequence, gain = [*before, *words, *after], 0.0
+    probability = _trigrams(lang)
+    for place in range(len(before), len(sequence)):
+        word, previous = sequence[place], sequence[place - 1]
+        if probability and (alone := probability([word])) > _UNKNOWN:
+            gain += (
+                probability([word, previous, sequence[place - 2]] if place > 1 else [word, previous]) - alone
+            ) * _TO_LOG10
+        if pairs and (previous, word) in pairs:
+            gain += _SETTINGS["preferred_pair_gain"]
+    return gain

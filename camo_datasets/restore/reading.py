@@ -1,0 +1,128 @@
+"""What users ask of a text: its likeliest reading, its doubtful spans, and how suspect it is."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from heapq import nlargest
+from typing import NamedTuple
+
+from camo_datasets.engine.edits import Edit, compose
+from camo_datasets.restore.decoder import Decoder
+from camo_datasets.restore.rendering import as_edit, render
+from camo_datasets.restore.tokens import Span
+from camo_datasets.restore.unwrapping import unwrap
+
+_MOST_DOUBTS_A_SPAN = 16
+_TECHNIQUES = {"periodic_mark": "separators"}
+
+
+class Reading(NamedTuple):
+    text: str
+    probability: float
+
+
+class Doubt(NamedTuple):
+    """`text[start:end]`, and what it may stand for, the likeliest first. It may well stand for itself."""
+
+    start: int
+    end: int
+    readings: list[Reading]
+
+
+class _Unwrapped(NamedTuple):
+    text: str
+    edits: list[Edit]  # From the original text to this one.
+    marks: list[str]
+
+
+def unwrapped(text: str, decoder: Decoder) -> _Unwrapped:
+    bare, layers = unwrap(text, decoder.lexicon)
+    edits: list[Edit] = []
+    for layer in layers:
+        edits = compose(
+            text, edits, [edit._replace(technique=_TECHNIQUES.get(edit.technique, edit.technique)) for edit in layer]
+        )
+    return _Unwrapped(bare, edits, [layer[0].technique for layer in layers])
+
+
+def find_edits(text: str, decoder: Decoder) -> list[Edit]:
+    bare, outer, marks = unwrapped(text, decoder)
+    spans, edits = decoder.decode(bare, marks).spans, []
+    for place, span in enumerate(spans):
+        if span.choice and span.choice.text != span.token.written.text:
+            written, reading = (
+                bare[span.start : spans[place + span.choice.tokens - 1].end],
+                render(span.choice, decoder.lexicon),
+            )
+            if reading != written:
+                edits.append(as_edit(span.start, written, reading, span.choice.steps))
+    return compose(text, outer, edits) if outer else edits
+
+
+def find_suspicion(text: str, decoder: Decoder) -> float:
+    bare, _, marks = unwrapped(text, decoder)
+    shares = zip(decoder.weights.styles, decoder.survey(bare, marks).styles, strict=True)
+    purposeful = sum(share for style, share in shares if style in decoder.weights.purposeful_styles)
+    return min(1.0, purposeful) if bare.strip() else 0.0
+
+
+def _likeliest(shares: Mapping[str, float], most: int) -> list[Reading]:
+    return [Reading(text, shares[text]) for text in nlargest(most, shares, key=shares.__getitem__)]
+
+
+def _joint_readings(text: str, spans: list[Span], decoder: Decoder) -> list[Reading]:
+    """The readings of some tokens together. Unless spaces may have cut a word up, there is only one token."""
+    most, least = int(decoder.weights.settings["most_readings"]), decoder.weights.settings["least_listed_probability"]
+    onwards = {len(spans): [Reading("", 1.0)]}  # The readings from each token to the end.
+    for place in reversed(range(len(spans))):
+        shares: defaultdict[str, float] = defaultdict(float)
+        for probability, one in zip(spans[place].probabilities, spans[place].token.explanations, strict=False):
+            following = place + one.tokens
+            if probability >= least and following <= len(spans):
+                gap = text[spans[following - 1].end : spans[following].start] if following < len(spans) else ""
+                head = render(one, decoder.lexicon) + gap
+                for tail in onwards[following]:
+                    shares[head + tail.text] += probability * tail.probability
+        onwards[place] = _likeliest(shares, most)
+    return onwards[0]
+
+
+def find_doubts(text: str, decoder: Decoder) -> list[Doubt]:
+    bare, outer, marks = unwrapped(text, decoder)
+    spans, least = decoder.decode(bare, marks).spans, decoder.weights.settings["least_listed_probability"]
+    doubts, first = [], 0
+    while first < len(spans):
+        span = spans[first]
+        explanations = zip(span.probabilities, span.token.explanations, strict=False)
+        stop = first + max(one.tokens for share, one in explanations if share >= least)
+        start, end = span.start, spans[stop - 1].end
+        readings = _joint_readings(bare, spans[first:stop], decoder) if len(span.token.explanations) > 1 else []
+        if any(one.text != bare[start:end] for one in readings):
+            doubts.append(Doubt(start, end, readings))
+        first = stop
+    return _in_original(text, outer, doubts) if outer else doubts
+
+
+def _in_original(text: str, outer: list[Edit], doubts: list[Doubt]) -> list[Doubt]:
+    """Moves doubts from the unwrapped text to the original, in which a layer's edit is a span that has one reading."""
+    # Lone surrogates, which no real text has, mark each doubt, so that composing the edits shows where it goes.
+    stand_ins = [Edit(doubt.start, doubt.end, f"\udfff{place}\udffe", "") for place, doubt in enumerate(doubts)]
+    moved = []
+    for start, end, replacement, _ in compose(text, outer, stand_ins):
+        pieces = re.split("\udfff([0-9]+)\udffe", replacement)
+        inner = [doubts[int(place)].readings for place in pieces[1::2]]
+        likeliest = [readings[0].text for readings in inner]
+        certainty = math.prod(readings[0].probability for readings in inner)
+        options = {_fill(pieces, likeliest): certainty}
+        for place, readings in enumerate(inner[:_MOST_DOUBTS_A_SPAN]):  # The readings that differ from it in one word.
+            for rival in readings[1:]:
+                options[_fill(pieces, [*likeliest[:place], rival.text, *likeliest[place + 1 :]])] = (
+                    certainty * rival.probability / readings[0].probability
+                )
+        moved.append(Doubt(start, end, _likeliest(options, len(options))))
+    return moved
+
+
+def _fill(pieces: list[str], words: list[str]) -> str:
+    return "".join(piece + word for piece, word in zip(pieces[::2], [*words, ""], strict=True))

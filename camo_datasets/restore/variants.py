@@ -1,0 +1,79 @@
+"""A token without what may have been put between its letters: padding, markup, escapes, gaps or a separator."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+import regex
+
+from camo_datasets.restore.characters import CLOSERS, ESCAPE, MARKUP, OPENERS, PADDING, edges, shorten_runs
+from camo_datasets.restore.weights import Steps
+
+# Letters spaced out one by one, as in "k i l l" and "k - i - l - l".
+SPACED = (
+    rf"(?P<before>[{re.escape(OPENERS)}]?)"
+    r"(?P<letters>\S(?P<gap> ?[-.,_*/|] |[^\S\r\n]{1,3})\S(?:(?P=gap)\S(?![^\s,.!?;:\"')]))+)"
+    rf"(?P<after>[{re.escape(CLOSERS)}]{{0,3}})(?!\S)"
+)
+_SPACED = re.compile(SPACED).fullmatch
+_MARKUP = re.compile(rf"{MARKUP}|&[0-9a-fk-or](?!\w*;)")
+_ESCAPE = re.compile(ESCAPE)
+_SYMBOL = regex.compile(r"[^\w\s]|_")
+_COUNTED_SEPARATORS = 3  # After these, one more is no surprise.
+_BRACKETED = regex.compile(r"(?:(\p{Ps})[^\p{Ps}\p{Pe}](\p{Pe})){2,}")
+
+
+def _unescape(match: re.Match[str]) -> str:
+    """Only letters and invisible characters, since nobody escapes those innocently."""
+    escape = match[0]
+    char = (
+        chr(int(escape[2:], 16))
+        if escape[0] == "\\"
+        else unquote(escape)
+        if escape[0] == "%"
+        else html.unescape(escape)
+    )
+    return char if (char.isascii() and char.isalpha()) or PADDING.fullmatch(char) else escape
+
+
+def _cleaned(token: str) -> tuple[str, Steps]:
+    steps: Steps = ()
+    if (unescaped := _ESCAPE.sub(_unescape, token)) != token:
+        token, steps = unescaped, ("escape",)
+    if not (token.isascii() and token.isprintable()) and (bare := PADDING.sub("", token)) != token:
+        # A variation selector is an ordinary part of an emoji.
+        token, steps = bare, (*steps, *("padding",) * (bare != token.replace("\ufe0f", "")))
+    word = token.rstrip(CLOSERS)
+    return shorten_runs(word) + token[len(word) :], steps
+
+
+def variants(token: str) -> Iterator[tuple[str, Steps]]:
+    """Each with the steps that it assumes. The token itself comes last, less any padding."""
+    if spaced := _SPACED(token):
+        letters = spaced["letters"][:: len(spaced["gap"]) + 1]
+        gap = "spaced_with_commas" if "," in spaced["gap"] else "spaced_out"
+        yield spaced["before"] + letters + spaced["after"], (gap, *("spaced_letter",) * len(letters))
+        return
+    token, steps = _cleaned(token)
+    if token.isalnum() or not token:
+        yield token, steps
+        return
+    marks = list(_MARKUP.finditer(token))
+    if any(token[mark.start() - 1 : mark.start()].isalnum() and mark.end() < len(token) for mark in marks):
+        pieces = _MARKUP.split(token)
+        if sum(any(map(str.isalnum, piece)) for piece in pieces) > 1:
+            yield "".join(pieces), (*steps, "markup_inside")
+    if bracketed := _BRACKETED.search(token):
+        yield token.replace(bracketed[0], bracketed[0][1::3]), (*steps, "separator")
+    trail = edges(token)[1]
+    for mark, count in Counter(_SYMBOL.findall(token, 0, trail + 1)).most_common(2):
+        if count > 1 and mark in token[1:trail] and 5 * count > len(token):
+            own = (*steps, "separator", *("separated_letter",) * min(count, _COUNTED_SEPARATORS))
+            head, tail = token[:trail], token[trail:]
+            # In "|w|e||", the second of two marks is a glyph. In "id**i**ot", both go.
+            yield re.sub(f"{re.escape(mark)}(.)", r"\1", token), own
+            if mark * 2 in head:
+                yield head.replace(mark, "") + tail, (*own, "doubled_separator")
+    yield token, steps

@@ -1,0 +1,1 @@
+"""Fits the restorer's weights: CAMO_DATA_DIR=... python -m fitting"""
