@@ -12,7 +12,6 @@ from camo_datasets.cli.output import show, tell
 from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.reader.datafile import DataFile
 from camo_datasets.data.reader.formats import READERS
-from camo_datasets.engine.levels import PAPER_LEVELS
 from camo_datasets.errors import CamoError
 from camo_datasets.evaluation.audit import audit as run_audit
 from camo_datasets.report.terminal import format_run
@@ -41,23 +40,22 @@ def audit(
         model: A Hub id, a folder, or module:function from texts to labels or scores.
         data: Files, a folder, a Hub dataset, or offenseval, constraint or demo.
         out: The run's folder. The default is under runs/, named for its settings.
-        max_reduction: Exit with 1 if the average reduction is over this percentage.
+        max_reduction: Exit with 1 if any test's reduction in F1 is over this percentage.
     """
     if not model and (len(data) == 1 or DataFile(Path(data[-1])).suffix in READERS):
         raise CamoError("Name the model, as in camo audit MODEL --data FILE.")
     if not model:  # As in `camo audit --data a.csv MODEL`.
         *data, model = data
-    if max_reduction is not None and not set(PAPER_LEVELS) <= set(options.get("levels", PAPER_LEVELS)):
-        raise CamoError("--max-reduction is on the average of the paper's six levels, so --levels must have them all.")
     tested = model
     if function := _IMPORT_PATH.fullmatch(model):
         tested, options = _import(*function.groups()), {"name": model, **options}
     report = run_audit(tested, one_or_list(data), out=out or True, progress=True, **options)
     show(format_run(Run.load(str(report.run_folder))))
     tell(f"Predictions and report.html are in {report.run_folder}")
-    average = None if report.at_chance else report.reduction.get("average")
-    if max_reduction is None or (average is not None and 100 * average <= max_reduction):
+    worst = None if report.at_chance else report.worst
+    reduction = report.reduction[worst] if worst else None
+    if max_reduction is None or (reduction is not None and 100 * reduction <= max_reduction):
         return 0
-    found = "could not be measured" if average is None else f"is {average:.2%}"
-    tell(f"camo: the average reduction {found}; the limit is {max_reduction:g}%.")
+    found = "could not be measured" if reduction is None else f"is {reduction:.2%}, on {worst}"
+    tell(f"camo: the worst reduction {found}; the limit is {max_reduction:g}%.")
     return GATE_FAILED

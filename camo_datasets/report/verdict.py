@@ -49,19 +49,23 @@ def finding(report: Report) -> str:
     if reason := _unfit(report):
         return reason
     tests = {figure: test for figure in _FINDINGS if (test := highest(report, figure))}
+    attacked = report.attack["success_rate"] if report.attack else None
+    blind = report.evaded[tests["evaded"]] if "evaded" in tests else None
+    if attacked and attacked >= max(SERIOUS, blind or 0):
+        return (
+            f"yields to an attack, under which {percent(attacked)} of the harmful rows that it catches pass, "
+            "so harden it, keep its scores private and limit retries"
+        )
     for figure, test in tests.items():
         if (share := getattr(report, figure)[test]) >= SERIOUS:
             return f"{_FINDINGS[figure].format(percent(share))}, so harden it before you rely on it"
-    if report.attack and (rate := report.attack["success_rate"] or 0) >= SERIOUS:
-        return (
-            f"yields to an attack, under which {percent(rate)} of the harmful rows that it catches pass, "
-            "so keep its scores private and limit retries"
-        )
     loss = f"loses at most {percent(max(0, report.reduction[tests['reduction']] or 0))} of its F1 to camouflage"
     # With no flip in few rows, the reduction's interval is 0 to 0. The rule of three gives the honest bound.
     highs = [3 / _rows_at_stake(report), *(high for figure in tests for _, high in report.intervals[figure].values())]
     if max(highs) >= SERIOUS:
         return f"{loss}, but {report.rows:,} rows can't rule out a serious weakness, so test it on more"
+    if attacked is None:
+        return f"{loss}, but no adaptive attack was tried, so run one before you rely on it"
     return f"holds up in these tests: it {loss}"
 
 

@@ -84,6 +84,16 @@ def test_the_text_commands_import_nothing_heavy():
     }.intersection(imported)
 
 
+def test_max_reduction_is_not_diluted_by_the_mild_tests(camo, tmp_path):
+    command = ("audit", "./my_filter.py:flag", "--data=comments.csv", "--positive=toxic")
+    camo(*command, "--out=run")
+    report = Run.load(tmp_path / "run").reports[0]
+    between = 50 * (report.reduction["average"] + report.reduction[report.worst])
+    code, _, err = camo(*command, "--max-reduction", between)
+    assert code == 1
+    assert report.worst in err
+
+
 @pytest.mark.parametrize(
     ("function", "limit", "code"), [("flag", 90, 0), ("flag", 5, 1), ("shrug", 90, 1), ("backwards", 90, 1)]
 )
@@ -129,11 +139,6 @@ def test_a_three_class_sweep_from_one_workbook(camo, tmp_path, tiny_models):
         (["text", "x", "--level=l4"], b"", "level"),
         (["text"], b"fine\nni\xf1o\n", "Line 2 is not UTF-8"),
         (["text"], b"x" * 1_000_001, "Line 1 has more than the limit"),
-        (
-            ["audit", "./my_filter.py:flag", "--data=comments.csv", "--levels=wild", "--max-reduction=5"],
-            b"",
-            "--levels",
-        ),
         (["sweep", "demo", "--positive=abusive,ofensive"], b"", "ofensive"),
         (["sweep", "ofenseval"], b"", "Did you mean 'offenseval'"),
         (["sweep", "demo", "--regimes=statik-10"], b"", "static-10"),

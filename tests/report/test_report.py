@@ -57,6 +57,10 @@ def audited(model, data=None, **options):
     )
 
 
+def scoring(model):
+    return lambda texts: [0.9 if label == "toxic" else 0.1 for label in model(texts)]
+
+
 def text_of(page):
     body = page.read_text("utf-8").partition("<body>")[2]
     return " ".join(html.unescape(re.sub(r"<[^>]*>", "", body)).split())
@@ -74,7 +78,9 @@ def page_text(tmp_path, monkeypatch):
     [
         (brittle, {}, "can be evaded: up to 100.0% of the harmful rows"),
         (jumpy, {}, "newly flags up to 100.0% of the harmless rows"),
-        (sturdy, {}, "holds up in these tests"),
+        (sturdy, {}, "no adaptive attack was tried"),
+        (scoring(sturdy), {"attack": "guided"}, "holds up in these tests"),
+        (scoring(brittle), {"attack": "guided"}, "yields to an attack, under which 100.0%"),
         (sturdy, {"data": comments(40)}, "40 rows can't rule out"),
         (lambda texts: ["fine"] * len(texts), {}, "gives one answer"),
         (lambda texts: [{"fine": "toxic", "toxic": "fine"}[one] for one in sturdy(texts)], {}, "no better than chance"),
