@@ -12,8 +12,6 @@ from camo_datasets.engine.languages import get_language
 from camo_datasets.restore.glyphs import FANCY_ALPHABETS
 from camo_datasets.restore.lexicon import foreign_words, load_lexicon
 
-Trick = Callable[[str, Random], str]
-
 _ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _SOUNDS = (
     "ck:k c:k k:c s:z f:ph ph:f oo:u u:oo ee:i ea:ee y:ie i:y er:a ou:ow igh:y x:ks tion:shun a:ah o:oh e:eh qu:kw "

@@ -130,5 +130,6 @@ class Decoder:
     def _may_insult(self, reading: Explanation, insulting: float, innocent: float) -> bool:
         """Less certainty will do if every letter of the insult is there to be seen."""
         settings = self.weights.settings
-        kind = "a_visible_insult" if "visible_insult" in reading.steps else "an_insult"
-        return insulting > settings["least_insult_probability"] and innocent < settings[f"most_innocence_for_{kind}"]
+        is_visible = "visible_insult" in reading.steps
+        most = settings["most_innocence_for_a_visible_insult" if is_visible else "most_innocence_for_an_insult"]
+        return insulting > settings["least_insult_probability"] and innocent < most
