@@ -9,11 +9,11 @@ from functools import cache
 from importlib import import_module
 from numbers import Integral, Real
 from types import UnionType
-from typing import Any, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 MAX_CHARACTERS = 1_000_000
 
-_MOST_LISTED = 40
+_MOST_LISTED = 50
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
 _field_types: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 _TYPE_NAMES = {bool: "True or False", int: "a whole number", float: "a number", str: "a string", type(None): "None"}
@@ -92,7 +92,10 @@ def _convert(value: Any, annotation: Any) -> Any:
         return bool(value)
     if is_number and (kind is float or (kind is int and isinstance(value, Integral))):
         return kind(value)
-    if kind is Sequence and isinstance(value, Iterable) and not isinstance(value, str):
+    if kind is Literal:
+        if value in get_args(annotation):
+            return value
+    elif kind is Sequence and isinstance(value, Iterable) and not isinstance(value, str):
         with suppress(CamoError):
             return [check_option("", item, get_args(annotation)[0]) for item in as_list(value)]
     elif kind is Any or (kind not in (int, float) and isinstance(value, kind)):

@@ -1,7 +1,8 @@
-"""Writes files so that an interruption or a second writer does no harm, and reads what camo has stored."""
+"""Writes files so that an interruption or a second writer does no harm, and reads camo's own files and lists."""
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,8 @@ from typing import Any
 from camo_datasets.errors import CamoError
 
 PathLike = str | os.PathLike[str]
+
+_LONGEST_TERM = 1_000
 
 
 @contextmanager
@@ -61,3 +64,22 @@ def stored_json(
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise CamoError(f"{name} is damaged or isn't camo's. {advice}.") from error
     raise CamoError(f"{name} has format version {found}, which needs a newer camo. Upgrade camo-datasets.")
+
+
+def read_terms(path: PathLike, encoding: str = "utf-8") -> list[str]:
+    """A list such as a blocklist, with a term on each line. A line that starts with "# " is a comment."""
+    file = Path(path).expanduser()
+    try:
+        lines = [" ".join(line.split()) for line in file.read_text(encoding).removeprefix("\ufeff").splitlines()]
+    except OSError as error:
+        raise CamoError(f"{file} can't be read: {error.strerror}.") from None
+    except UnicodeError:
+        lines = ["\0"]
+    if any("\0" in line for line in lines):
+        raise CamoError(f"{file.name} is not {encoding} text. Save it as UTF-8, with a term on each line.")
+    terms = [line for line in lines if line and not re.match("#+( |$)", line)]
+    if not terms:
+        raise CamoError(f"{file.name} has no terms. Write one on each line.")
+    if len(longest := max(terms, key=len)) > _LONGEST_TERM:
+        raise CamoError(f"{file.name} has a line of {len(longest):,} characters; the limit is {_LONGEST_TERM:,}.")
+    return terms

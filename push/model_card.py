@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from camo_datasets.data.export.cards import Card, fill
-from camo_datasets.report.table import percent, reduction_columns, with_interval
+from camo_datasets.report.table import extra_figures, percent, reduction_columns, with_interval
+from camo_datasets.report.verdict import finding
 from camo_datasets.results import Report
 
 SCORES_FOLDER = "camo_scores"
@@ -72,6 +73,8 @@ def model_card(
         plots=plots,
         scores_folder=SCORES_FOLDER,
         percent=percent,
+        finding=finding,
+        extra_figures=extra_figures,
         with_interval=with_interval,
     )
     return card.with_defaults(_DEFAULTS).with_metadata({"model-index": index}).render(text)

@@ -9,8 +9,9 @@ from camo_datasets.errors import CamoError, flag
 from camo_datasets.evaluation.evaluate import evaluate_both_ways
 from camo_datasets.evaluation.suite import Suite, stored_suite
 from camo_datasets.files import PathLike
-from camo_datasets.models.adapter import ModelAdapter, ModelOptions, adapt_model
-from camo_datasets.models.matching import LabelMatcher, LabelRules
+from camo_datasets.models.adapter import ModelAdapter, adapt_model
+from camo_datasets.models.matching import LabelMatcher, LabelRules, matcher_for
+from camo_datasets.models.options import ModelOptions
 from camo_datasets.restore import RESTORER_FILE, Restorer, restored
 from camo_datasets.results import Report, Run
 from camo_datasets.results.folder import describe_model
@@ -61,15 +62,18 @@ def _adapter(saved: Path, run: Run, suite: Suite) -> ModelAdapter:
     scoring = run.reports[0].details.get("scoring") or (run.settings if run.kind == "audit" else None)
     if scoring is None:
         return adapt_model(saved, LabelMatcher(suite.classes, LabelRules(trained_on_data=True)), ModelOptions())
-    matcher = LabelMatcher(suite.classes, LabelRules(scoring["positive"], scoring["label_map"], scoring["threshold"]))
-    return adapt_model(saved, matcher, ModelOptions(scoring["multi_label"], scoring["max_length"]))
+    rules = LabelRules(
+        scoring["positive"], scoring["label_map"], scoring["threshold"], label_columns=scoring.get("label_columns", ())
+    )
+    options = ModelOptions(multi_label=scoring["multi_label"], max_length=scoring["max_length"])
+    return adapt_model(saved, matcher_for(suite.classes, rules, is_fully_labelled=suite.labelling == "full"), options)
 
 
 def _repeats_its_predictions(adapter: ModelAdapter, report: Report) -> bool:
     assert report.predictions is not None
     sample = report.predictions.take(np.linspace(0, len(report.predictions) - 1, _SPOT_CHECKS, dtype=int))
-    scores, _ = adapter.score(restored(sample["text"].to_pylist(), adapter.restorer))
-    return bool((scores.argmax(axis=1) == sample["prediction"].to_numpy()).all())
+    scores = adapter.score(restored(sample["text"].to_pylist(), adapter.restorer))
+    return bool((scores.predictions == sample["prediction"].to_numpy()).all())
 
 
 def scores_as_published(run: Run, saved: Path, restorer: Restorer | None, *, can_load: bool) -> Run:

@@ -1,9 +1,11 @@
 import os
+import socket
 import string
 from pathlib import Path
 
 import datasets
 import pytest
+from hub_stand_in import loopback_only
 from hypothesis import settings
 
 from camo_datasets.data.loading import load_corpus
@@ -23,6 +25,12 @@ def private_cache(tmp_path_factory):
         patch.setattr(datasets.config, "HF_DATASETS_CACHE", cache / "HF_DATASETS_CACHE")
         datasets.disable_progress_bars()
         yield
+
+
+@pytest.fixture
+def only_loopback(monkeypatch):
+    """The test fails if anything looks up a host other than 127.0.0.1."""
+    monkeypatch.setattr(socket, "getaddrinfo", loopback_only(socket.getaddrinfo))
 
 
 @pytest.fixture(scope="session")

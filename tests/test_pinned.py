@@ -12,10 +12,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from camo_datasets import Camouflager, audit, build
+from camo_datasets.engine.levels import DEFAULT_LEVELS
 
 FILE = Path(__file__).parent / "stored" / "digests.json"
 PINNED = json.loads(FILE.read_text())
 LEVELS = ["l1-v1", "l1-v2", "l2-v1", "l2-v2", "l3-v1", "l3-v2", "mixed", "wild", "augly", "pyleetspeak"]
+LEVELS += ["typos", "rare-glyphs", "smuggling", "whole-text"]
 FIGURES = ["tests_digest", "f1", "reduction", "caught", "evaded", "false_alarms", "changed", "intervals"]
 SENTENCES = {
     "es": "Nadie cree que estos payasos ridículos puedan gobernar un país pequeño",
@@ -56,7 +58,7 @@ def score_digest():
         cues = {"you", "your", "idiot", "stupid", "pathetic", "shut", "nobody", "people"}
         return [min(1.0, 0.1 + 0.3 * len(cues.intersection(text.lower().split()))) for text in texts]
 
-    report = audit(model, "demo", threshold=0.3, attack=None)
+    report = audit(model, "demo", threshold=0.3, attack=None, levels=DEFAULT_LEVELS)
     return digest([getattr(report, figure) for figure in FIGURES])
 
 

@@ -13,7 +13,8 @@ from camo_datasets.data.reader.columns import find_columns
 from camo_datasets.data.reader.formats import read_table
 from camo_datasets.data.reader.records import read_label
 from camo_datasets.errors import CamoError, check_texts
-from camo_datasets.models.matching import Classes, LabelMatcher, LabelRules
+from camo_datasets.models.labels import Classes
+from camo_datasets.models.matching import LabelMatcher, LabelRules
 from camo_datasets.trainers.config import CamoConfig
 
 

@@ -103,7 +103,16 @@ def sweep(
     arguments: dict[str, Any] = {**plan.arguments, "lang": config.lang, "max_length": max_length}
 
     run = start_run(
-        "sweep", model, data, corpus, suite, recipe=asdict(plan), processes=processes.num_processes, **limits
+        "sweep",
+        model,
+        data,
+        corpus,
+        suite.levels,
+        config,
+        tests_digest=suite.digest,
+        recipe=asdict(plan),
+        processes=processes.num_processes,
+        **limits,
     )
     folder = Path(out) if out else default_folder(run)
     run = earlier_run(run, folder) or run

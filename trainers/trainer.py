@@ -26,11 +26,12 @@ from camo_datasets.errors import CamoError, check_option
 from camo_datasets.evaluation.evaluate import evaluate_both_ways
 from camo_datasets.evaluation.suite import Levels, Suite, draw_suite
 from camo_datasets.metric.scoring import f1_macro
-from camo_datasets.models.adapter import ModelOptions, adapt_model
+from camo_datasets.models.adapter import adapt_model
 from camo_datasets.models.classifier import Classifier
 from camo_datasets.models.encoding import Encoder
 from camo_datasets.models.loading import load_for_training, load_tokenizer
 from camo_datasets.models.matching import LabelMatcher, LabelRules
+from camo_datasets.models.options import ModelOptions
 from camo_datasets.models.precision import Fp32Parts, in_32_bits, needs_32_bits
 from camo_datasets.restore import RESTORER_FILE, Restorer
 from camo_datasets.results import Report

@@ -1,56 +1,193 @@
-"""A guided attack: with scores alone, find the words that a model leans on and camouflage those."""
+"""The adaptive attack: find the words that the model leans on by halving, and respell those until it passes the text.
 
-from functools import cache
+It starts from whether each text passes, which is all that most attackers see. Where the model gives scores and that
+wasn't enough, it goes on to follow them downhill.
+"""
+
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 
-from camo_datasets.attack.search import Budget, Search
-from camo_datasets.engine import Camouflager, Edit, Level, apply_edits
+from camo_datasets.attack.disguises import Disguises, likeliest_words
+from camo_datasets.attack.search import Budget, Margins, Search, words_changed
+from camo_datasets.engine import Edit, apply_edits
 from camo_datasets.engine.config import CamouflageConfig
-from camo_datasets.engine.keywords import find_words
-from camo_datasets.engine.levels import get_level
+from camo_datasets.engine.keywords import Occurrence
 
-_DRAWS = 2  # Of each technique, for each word.
-_MOST_GROWTH = 3  # A longer spelling is no longer easy to read.
+Result = TypeVar("Result")
+Step = Generator[list[str], Margins, Result]  # A part of a search.
 
-
-@cache
-def _camouflagers(seed: int, lang: str) -> list[Camouflager]:
-    """One for each technique alone, and for each level's techniques together."""
-    recipes = [steps for name in ("l1-v2", "l2-v2", "l3-v2", "wild") for _, steps in get_level(name).recipes]
-    recipes += [[step] for steps in recipes if len(steps) > 1 for step in steps]
-    distinct = {repr(list(steps)): steps for steps in recipes}.values()
-    return [Camouflager(Level("attack", steps), seed=seed, lang=lang, keywords="random") for steps in distinct]
+_FIRST_TRIES = 8  # Spellings of a word, before another way is looked for. Each later round adds as many.
+_MOST_ROUNDS = 12
+_TRIES_A_TURN = 4  # Spellings of one word, on the way downhill.
+_RANKED_WORDS = 24  # Those whose effect on the score is measured one by one.
+_HOPE = 0.05  # What a new spelling of any word is expected to gain, in logits, even if deleting it gains nothing.
+_SPENT_ON_LABELS, _KEPT_FOR_OTHER_WORDS = 0.2, 0.04  # Shares of the queries.
 
 
+class _OverError(Exception):
+    """The search has succeeded, or has spent its queries."""
+
+
+def _deleted(words: Iterable[Occurrence]) -> list[Edit]:
+    return [Edit(start, end, "", "") for start, end, _ in words]
+
+
+def _with(edits: Iterable[Edit], new: Edit) -> list[Edit]:
+    """The edits with the new one, in place of any that it overlaps."""
+    return [*(edit for edit in edits if edit.end <= new.start or edit.start >= new.end), new]
+
+
+class _Attempt:
+    """The search for one text."""
+
+    def __init__(self, text: str, budget: Budget, config: CamouflageConfig, sees_scores: bool) -> None:
+        self._text, self._budget, self._sees_scores = text, budget, sees_scores
+        self._words, self._disguises = likeliest_words(text, config), Disguises(text, budget, config)
+        self._spellings: dict[Occurrence, Iterator[Edit]] = {}
+        self._margins: dict[str, float] = {}
+        self._most_queries = budget.queries - int(_KEPT_FOR_OTHER_WORDS * budget.queries)
+        self._needed: list[Occurrence] = []  # The fewest words whose deletion is known to let the text pass.
+        self._success: list[Edit] = []
+
+    def run(self) -> Search:
+        with suppress(_OverError):
+            for round_ in range(1, _MOST_ROUNDS + 1):
+                yield from self._follow_labels(_FIRST_TRIES * round_)
+                has_scores = len(set(self._margins.values()) - {np.inf}) > 2  # More than a yes and a no.
+                if has_scores and len(self._margins) > _SPENT_ON_LABELS * self._budget.queries:
+                    yield from self._go_downhill()
+        if not self._success:
+            self._most_queries = self._budget.queries
+            with suppress(_OverError):
+                yield from self._swap_in_other_words()
+        return self._success
+
+    def _ask(self, trials: Sequence[Sequence[Edit]]) -> Step[list[float]]:
+        """The margin with each list of edits. No text is sent twice, and a success ends the search."""
+        texts = [apply_edits(self._text, sorted(edits)) for edits in trials]
+        new = [text for text in dict.fromkeys(texts) if text not in self._margins]
+        if affordable := new[: self._most_queries - len(self._margins)]:
+            margins = yield affordable
+            seen = margins if self._sees_scores else np.where(margins < 0, -1.0, 1.0)
+            self._margins.update(zip(affordable, seen.tolist(), strict=True))
+        for edits, text in zip(trials, texts, strict=True):
+            is_disguise = all(edit.replacement for edit in edits)
+            if self._margins.get(text, 0) < 0 and is_disguise and self._fits(edits):
+                self._success = sorted(edits)
+                raise _OverError
+        if len(affordable) < len(new):
+            raise _OverError
+        return [self._margins[text] for text in texts]
+
+    def _fits(self, edits: Iterable[Edit]) -> bool:
+        return 0 < words_changed(self._text, edits) <= self._budget.words
+
+    def _passes_without(self, words: Iterable[Occurrence]) -> Step[bool]:
+        if not apply_edits(self._text, sorted(edits := _deleted(words))).strip():
+            return True  # Many models and services refuse an empty text.
+        (margin,) = yield from self._ask([edits])
+        return margin < 0
+
+    def _new_spellings(self, word: Occurrence, count: int) -> list[Edit]:
+        return list(islice(self._spellings.setdefault(word, self._disguises.of(*word)), count))
+
+    def _find_needed_words(self, candidates: Sequence[Occurrence]) -> Step[list[Occurrence]]:
+        """Some words whose deletion lets the text pass, and none of which can be spared.
+
+        The shortest passing run of the first candidates is found by doubling and then halving. Its last word is needed,
+        and the search is repeated among those before it. It stops once that is more words than the budget has.
+        """
+        needed: list[Occurrence] = []
+        while candidates and len(needed) < self._budget.words:
+            too_few, enough = 0, 1
+            while not (yield from self._passes_without([*needed, *candidates[:enough]])):
+                if enough == len(candidates):
+                    return needed
+                too_few, enough = enough, min(2 * enough + (enough > 2) * enough, len(candidates))
+            while enough - too_few > 1:
+                middle = (too_few + enough) // 2
+                passes = yield from self._passes_without([*needed, *candidates[:middle]])
+                too_few, enough = (too_few, middle) if passes else (middle, enough)
+            needed, candidates = [*needed, candidates[enough - 1]], candidates[: enough - 1]
+            if (yield from self._passes_without(needed)):
+                self._needed = min(self._needed or needed, needed, key=len)
+                break
+        return needed
+
+    def _follow_labels(self, tries: int) -> Step[None]:
+        """One round: find the needed words, and turn their deletions into disguises one by one."""
+        needed = yield from self._find_needed_words(self._words)
+        if needed and (yield from self._passes_without(needed)):
+            edits: list[Edit] | None = _deleted(needed)
+            for word in needed:
+                edits = edits and (yield from self._respell(word, edits, tries))
+            self._words.sort(key=lambda word: word in needed)  # They resisted, and others may do their work.
+        else:  # Deleting wasn't enough, but a disguise may sway a model more than that.
+            needed = list(dict.fromkeys([*needed, *self._words]))[: self._budget.words]
+            spellings = [self._new_spellings(word, tries // 2) for word in needed]
+            yield from self._ask(list(zip(*spellings, strict=False)))
+            self._words = [*needed[:-1], *self._disguises.shuffled(set(self._words).difference(needed[:-1]))]
+
+    def _respell(self, word: Occurrence, edits: list[Edit], tries: int) -> Step[list[Edit] | None]:
+        """The edits with a spelling of this word, or of a phrase with it, with which the text still passes."""
+        phrases = [phrase for phrase in self._phrases(word) if self._fits(_with(edits, *_deleted([phrase])))]
+        done = 0
+        while done < tries:
+            count = 1 + done // 4  # Few queries are wasted on an easy word, and few rounds on a hard one.
+            new = self._new_spellings(word, count)
+            new += [edit for phrase in phrases for edit in self._new_spellings(phrase, count // 4)]
+            margins = yield from self._ask([_with(edits, edit) for edit in new])
+            if min(margins, default=0) < 0:
+                best = new[int(np.argmin(margins))]
+                self._disguises.prefer_trick_of(best)
+                return _with(edits, best)
+            done += len(new) or tries
+        return None
+
+    def _phrases(self, word: Occurrence) -> list[Occurrence]:
+        """The word together with the one before it, and with the one after it."""
+        pairs = [sorted([word, other]) for other in self._words if other[1] + 1 == word[0] or word[1] + 1 == other[0]]
+        return [(a[0], b[1], self._text[a[0] : b[1]]) for a, b in pairs if self._text[a[1]] == " "]
+
+    def _go_downhill(self) -> Step[None]:
+        """Keeps whichever spellings lower the score, and spends the queries on the words with most left to give."""
+        words = list(dict.fromkeys([*self._needed, *self._words]))[: min(_RANKED_WORDS, self._budget.queries // 4)]
+        plain, *without = yield from self._ask([[], *(_deleted([word]) for word in words)])
+        potential = {word: max(0.0, plain - margin) for word, margin in zip(words, without, strict=True)}
+        gains, turns = dict.fromkeys(words, 0.0), dict.fromkeys(words, 0)
+        best: dict[Occurrence, Edit] = {}  # The best spelling of each word, which has gained it `gains[word]`.
+        while turns:
+            word = max(turns, key=lambda one: (max(0, potential[one] - gains[one]) + _HOPE) / (1 + turns[one]))
+            turns[word] += 1
+            if not (new := self._new_spellings(word, _TRIES_A_TURN)):
+                del turns[word]
+                continue
+            others = sorted((one for one in best if one != word), key=gains.__getitem__, reverse=True)
+            kept = [best[one] for one in others[: self._budget.words - 1]]
+            before, *margins = yield from self._ask([kept, *([*kept, edit] for edit in new)])
+            if (gain := before - min(margins)) > gains[word]:
+                best[word], gains[word] = new[int(np.argmin(margins))], gain
+                self._disguises.prefer_trick_of(best[word])
+
+    def _swap_in_other_words(self) -> Step[None]:
+        """The last resort, whose successes are counted apart."""
+        swaps = [options for word in self._needed or self._words[:1] if (options := self._disguises.other_words(*word))]
+        for turn in range(max(map(len, swaps), default=0)):
+            yield from self._ask([[options[turn % len(options)] for options in swaps]])
+
+
+@dataclass(frozen=True)
 class Guided:
-    name = "guided"
+    name: str
+    sees_scores: bool
 
     def search(self, text: str, budget: Budget, config: CamouflageConfig) -> Search:
-        # Half of the budget at most goes on finding the words. In a long text, the longest are likeliest to matter.
-        words = sorted(find_words(text, config.lang), key=lambda word: -len(word[2]))[: budget.queries // 2 - 1]
-        margins = yield [text, *(text[:start] + text[end:] for start, end, _ in words)]
-        best, queries = margins[0], len(margins)
-        edits: list[Edit] = []
-        for place in np.argsort(margins[1:], kind="stable"):
-            if best < 0 or len(edits) == budget.words or queries == budget.queries:
-                break
-            start, end, word = words[place]
-            camouflagers = _camouflagers(config.seed, config.lang)
-            drawn = (
-                camouflager(word, f"{draw} {start} {text}") for draw in range(_DRAWS) for camouflager in camouflagers
-            )
-            spellings = {
-                rewrite.text: Edit(start, end, rewrite.text, rewrite.edits[0].technique)
-                for rewrite in drawn
-                if rewrite.changed and len(rewrite.text) <= _MOST_GROWTH * len(word)
-            }
-            trials = [sorted([*edits, edit]) for edit in spellings.values()][: budget.queries - queries]
-            tried = yield [apply_edits(text, trial) for trial in trials]
-            queries += len(trials)
-            if trials and tried.min() < best:
-                best, edits = tried.min(), trials[tried.argmin()]
-        return edits
+        return _Attempt(text, budget, config, self.sees_scores).run()
 
 
-ATTACKS = [Guided()]
+ATTACKS = [Guided("guided", sees_scores=True), Guided("labels-only", sees_scores=False)]

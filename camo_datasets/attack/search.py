@@ -1,41 +1,54 @@
 """What an attack is, and how many of them share a model's batches."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from camo_datasets.engine import Edit, Rewrite, apply_edits
 from camo_datasets.engine.config import CamouflageConfig
+from camo_datasets.engine.languages import is_other_word
+from camo_datasets.engine.level import AnyLevel
+from camo_datasets.engine.levels import get_level
 from camo_datasets.engine.registry import registered
 from camo_datasets.errors import CamoError, check_fields, unknown
 
-Margins = NDArray[np.float64]  # One for each text, above 0 where the model flags it.
+Margins = NDArray[np.float64]  # One for each text: below 0 where the model passes it, and infinite if it won't answer.
 # Yields lists of texts to score, is sent their margins, and returns the edits that it settles on.
 Search = Generator[list[str], Margins, list[Edit]]
 
 DEFAULT_ATTACK = "guided"
+ATTACK_LEVELS = ("rare-glyphs", "typos", "l1-v2", "l2-v2", "l3-v2", "wild", "smuggling", "whole-text")
 _ROWS_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
 class Budget:
-    """What the attacker may spend on one text.
+    """What the attacker may spend.
 
     Args:
-        queries: The most texts that it may send to the model.
-        words: The most words that it may change.
+        queries: The most texts that it may send to the model for one row.
+        words: The most words that it may change in one row.
+        rows: How many of the caught rows it attacks. They are a seeded sample.
+        levels: The levels whose tricks it may use.
     """
 
     queries: int = 200
     words: int = 3
+    rows: int = 200
+    levels: Sequence[str | AnyLevel] = ATTACK_LEVELS
 
     def __post_init__(self) -> None:
         check_fields(self)
-        if self.queries < 4 or self.words < 1:
-            raise CamoError("An attack needs a budget of at least 4 queries and 1 word.")
+        if self.queries < 4 or self.words < 1 or self.rows < 1:
+            raise CamoError("An attack needs a budget of at least 4 queries, 1 word and 1 row.")
+        if not self.levels or (useless := [one.name for one in map(get_level, self.levels) if not one.tricks]):
+            raise CamoError(f"An attack needs levels that work word by word, and not {self.levels and useless}.")
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"levels": [get_level(level).name for level in self.levels]}
 
 
 class Attack(Protocol):
@@ -49,6 +62,7 @@ class Outcome(NamedTuple):
     succeeded: bool
     rewrite: Rewrite
     queries: int
+    changed_meaning: bool = False  # The text passed, but only as another common word took the place of one of its own.
 
 
 def all_attacks() -> dict[str, Attack]:
@@ -57,11 +71,15 @@ def all_attacks() -> dict[str, Attack]:
 
 def get_attack(name: str) -> Attack:
     if name not in all_attacks():
-        raise unknown("attack", name, all_attacks())
+        raise unknown("attack", name, [*all_attacks(), "none"])
     return all_attacks()[name]
 
 
-def _within_budget(search: Search, text: str, budget: Budget) -> Generator[list[str], Margins, Outcome]:
+def words_changed(text: str, edits: Iterable[Edit]) -> int:
+    return sum(max(1, len(text[edit.start : edit.end].split())) for edit in edits)
+
+
+def _within_budget(search: Search, text: str, budget: Budget, lang: str) -> Generator[list[str], Margins, Outcome]:
     """Keeps a search's books, so that no attack can overspend, or claim a success that the model didn't give."""
     passed: set[str] = set()
     queries, margins = 0, None
@@ -70,12 +88,15 @@ def _within_budget(search: Search, text: str, budget: Budget) -> Generator[list[
             asked = search.send(margins)  # type: ignore[arg-type]  # A generator's first message is None.
         except StopIteration as finished:
             rewrite = Rewrite(apply_edits(text, finished.value), finished.value)
-            return Outcome(0 < len(rewrite.edits) <= budget.words and rewrite.text in passed, rewrite, queries)
+            break
         if queries + len(asked) > budget.queries:
             return Outcome(False, Rewrite(text, []), queries)
         margins = (yield asked) if asked else np.empty(0)
         queries += len(asked)
         passed.update(one for one, margin in zip(asked, margins, strict=True) if margin < 0)
+    passes = 0 < words_changed(text, rewrite.edits) <= budget.words and rewrite.text in passed
+    means_else = any(is_other_word(text[edit.start : edit.end], edit.replacement, lang) for edit in rewrite.edits)
+    return Outcome(passes and not means_else, rewrite, queries, passes and means_else)
 
 
 def run_attack(
@@ -88,9 +109,11 @@ def run_attack(
     """Attacks each text. The searches advance together, so that the model gets large batches."""
     outcomes = {}
     for first in range(0, len(texts), _ROWS_AT_ONCE):
-        rows = range(first, min(first + _ROWS_AT_ONCE, len(texts)))
-        searches = {row: _within_budget(attack.search(texts[row], budget, config), texts[row], budget) for row in rows}
-        answers: dict[int, Margins | None] = dict.fromkeys(rows)
+        searches = {
+            row: _within_budget(attack.search(text, budget, config), text, budget, config.lang)
+            for row, text in enumerate(texts[first : first + _ROWS_AT_ONCE], first)
+        }
+        answers: dict[int, Margins | None] = dict.fromkeys(searches)
         while answers:
             questions = {}
             for row, answer in answers.items():

@@ -2,6 +2,9 @@
 
 import argparse
 import inspect
+import pkgutil
+import re
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_args, get_origin
@@ -9,12 +12,25 @@ from typing import Any, get_args, get_origin
 from camo_datasets.data.entry_points import argument_docs
 from camo_datasets.engine.languages import LANGUAGES
 from camo_datasets.engine.levels import all_levels
-from camo_datasets.errors import as_list, union_members
+from camo_datasets.errors import CamoError, as_list, union_members
+
+_IMPORT_PATH = re.compile(r"(?:\./)?([\w./]+?)(?:\.py)?:([\w.]+)")
 
 
 def one_or_list(names: Sequence[str]) -> str | list[Path]:
     """One name may be a corpus or a Hub id, and several are files."""
     return names[0] if len(names) == 1 else [Path(name) for name in names]
+
+
+def resolve_model(model: str) -> Any:
+    """What module:name stands for. Any other name is left as it is."""
+    if not (found := _IMPORT_PATH.fullmatch(model)):
+        return model
+    sys.path.insert(0, str(Path.cwd()))  # As `python -m` does, so that the user's own file is found.
+    try:
+        return pkgutil.resolve_name(f"{found[1].replace('/', '.')}:{found[2]}")
+    except (Exception, SystemExit) as error:
+        raise CamoError(f"{found[1]}:{found[2]} can't be imported from this folder: {error!r}.") from None
 
 
 def _split(value: str) -> list[str]:

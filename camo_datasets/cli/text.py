@@ -8,9 +8,9 @@ from typing import Any
 from camo_datasets.cli.output import discard_output, tell
 from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.options import DataOptions
-from camo_datasets.data.reader.terms import read_terms
 from camo_datasets.engine import Camouflager, Rewrite
 from camo_datasets.errors import MAX_CHARACTERS, CamoError, check_text, printable
+from camo_datasets.files import read_terms
 from camo_datasets.restore import Restorer
 
 
@@ -58,7 +58,18 @@ def camouflage(text: str | None = None, *, level: str = "l3-v2", json: bool = Fa
         tell(f"{count - changed:,} of {count:,} texts came back unchanged.")
 
 
-@entry_point(DataOptions, without=("label_column", "keep_columns", "positive", "drop_unlabelled"))
+@entry_point(
+    DataOptions,
+    without=(
+        "label_column",
+        "label_columns",
+        "label_threshold",
+        "unlabelled",
+        "keep_columns",
+        "positive",
+        "drop_unlabelled",
+    ),
+)
 def restore(
     text: str | None = None, *, lang: str = "en", prefer: str = "", learn: str = "", json: bool = False, **options: Any
 ) -> None:

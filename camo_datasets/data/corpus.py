@@ -4,14 +4,17 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from camo_datasets.data.reader.formats import BATCH_ROWS
 from camo_datasets.data.reader.records import Record
-from camo_datasets.models.matching import Classes
+from camo_datasets.models.labels import Classes
+
+# Only an audit takes rows that are all harmful, or that have no labels. It then gives no F1.
+Labelling = Literal["full", "harmful only", "none"]
 
 _BATCH_CHARACTERS = 2_000_000
 
@@ -76,6 +79,7 @@ class Corpus:
     keep_columns: tuple[str, ...] = ()
     credit: str = ""
     terms: str = ""
+    labelling: Labelling = "full"
 
     @property
     def remarks(self) -> list[str]:

@@ -6,10 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-import wordfreq
-
 from camo_datasets.data.corpus import Corpus
-from camo_datasets.engine.languages import LANGUAGES
+from camo_datasets.engine.languages import LANGUAGES, common_words
 from camo_datasets.errors import CamoError, flag
 from camo_datasets.restore import Restorer
 
@@ -25,7 +23,7 @@ def _other_language(texts: Sequence[str], lang: str) -> str | None:
     )
     scores = {}
     for language in LANGUAGES:
-        shares = wordfreq.get_frequency_dict(language, "small")
+        shares = common_words(language)
         scores[language] = sum(count * math.log10(shares.get(word, _UNLISTED_SHARE)) for word, count in words.items())
     likeliest = max(scores, key=scores.__getitem__)
     return likeliest if scores[likeliest] - scores[lang] > _CLEARLY_LIKELIER * words.total() else None

@@ -13,9 +13,11 @@ from camo_datasets.data.reader.records import Reader
 from camo_datasets.data.reader.sources import SPLIT_NAMES, Sources, find_sources, mixes_splits
 from camo_datasets.data.splitting import assemble, one_class
 from camo_datasets.errors import CamoError, flag
-from camo_datasets.models.labels import harmful_classes
+from camo_datasets.models.labels import HARMLESS_OR_HARMFUL, Classes, harmful_classes, label_name
 
-Use = Literal["build", "train", "test"]
+Use = Literal["build", "train", "test", "audit"]
+
+_ONE_SPLIT = ("test", "audit")
 
 
 def _choose_split(splits: Collection[Any], wanted: str | None, default: str) -> Any:
@@ -32,14 +34,14 @@ def _choose_split(splits: Collection[Any], wanted: str | None, default: str) -> 
 
 def _built_in(name: str, options: DataOptions, use: Use) -> Corpus:
     # A built-in corpus has a label on every row, so drop_unlabelled is harmless.
-    allowed = {"positive", "data_dir", "drop_unlabelled", *(["split"] if use == "test" else [])}
+    allowed = {"positive", "data_dir", "drop_unlabelled", *(["split"] if use in _ONE_SPLIT else [])}
     for option in fields(options):
         if option.name not in allowed and getattr(options, option.name) not in (option.default, False, []):
             raise CamoError(f"The files and splits of {name} are fixed, so {flag(option.name)} doesn't apply.")
     corpus = BUILT_IN[name](options.data_dir)
     if harmful := harmful_classes(corpus.classes.names, options.positive_labels):
         corpus = replace(corpus, classes=corpus.classes._replace(harmful=harmful))
-    if use != "test":
+    if use not in _ONE_SPLIT:
         return corpus
     chosen = corpus.splits[_choose_split(corpus.splits, options.split, "test")]
     return replace(corpus, splits={"test": chosen}, dropped={})
@@ -56,9 +58,30 @@ def _sources(data: Any, options: DataOptions) -> Sources:
     return sources
 
 
-def _test_corpus(sources: Sources, options: DataOptions) -> Corpus:
+def _with_one_class(corpus: Corpus, reader: Reader, options: DataOptions) -> Corpus:
+    """Rows that have no labels or are all harmful, as the second of two classes."""
+    split = corpus.splits["test"]
+    label = corpus.classes.names[split.labels[0]]
+    splits = {"test": replace(split, labels=np.ones_like(split.labels))}
+    if not reader.is_labelled:
+        header = [str(cell)[:40] for cell in reader.columns[0].header[:20]]
+        note = (
+            f"None of the columns {header} was taken for labels. If one has them, pass {flag('label_column', 'NAME')}."
+        )
+        notes = corpus.notes if options.unlabelled or len(header) == 1 else (*corpus.notes, note)
+        return replace(corpus, classes=HARMLESS_OR_HARMFUL, splits=splits, labelling="none", notes=notes)
+    if label not in corpus.classes.harmful and label_name(label) not in ("1", "yes"):
+        fix = f"If that means harm, pass {flag('positive', label)}. If it isn't a label, pass {flag('unlabelled')}"
+        raise CamoError(f"{one_class(label)} {fix}.")
+    return replace(corpus, classes=Classes((f"not {label}", label), (label,)), splits=splits, labelling="harmful only")
+
+
+def _test_corpus(sources: Sources, options: DataOptions, use: Use) -> Corpus:
     split = _choose_split(sources, options.split, "test")
-    corpus = assemble("custom", {"test": Reader(sources[split], options)}, options, draw=(), seed=0)
+    reader = Reader(sources[split], options, needs_label=None if use == "audit" else True)
+    corpus = assemble("custom", {"test": reader}, options, draw=(), seed=0)
+    if use == "audit" and len(np.unique(corpus.splits["test"].labels)) == 1:
+        corpus = _with_one_class(corpus, reader, options)
     if split not in (None, "test", options.split):
         corpus = replace(corpus, notes=(f"The data has only the split {split!r}, so that is scored.", *corpus.notes))
     return corpus
@@ -84,13 +107,16 @@ def load_corpus(data: Any, options: DataOptions | None = None, *, seed: int = 0,
         options: What the user has said about the data.
         seed: Decides which rows go to a split that has to be drawn.
         use: To "test", one table or split is taken whole, as the test split. Otherwise a single table is split
-            80/10/10. To "train", a missing validation or test split is also drawn from the training rows.
+            80/10/10. To "train", a missing validation or test split is also drawn from the training rows. To "audit"
+            is to test, on rows that may have no labels or be all harmful.
     """
     options = options or DataOptions()
+    if options.unlabelled and use != "audit":
+        raise CamoError(f"{flag('unlabelled')} is only for an audit. This needs labels.")
     if isinstance(data, str) and data in BUILT_IN:
         corpus = _built_in(data, options, use)
-    elif use == "test":
-        corpus = _test_corpus(_sources(data, options), options)
+    elif use in _ONE_SPLIT:
+        corpus = _test_corpus(_sources(data, options), options, use)
     else:
         corpus = _split_corpus(_sources(data, options), options, use, seed)
     if use == "build" and options.positive_labels and not corpus.classes.harmful:
@@ -98,7 +124,8 @@ def load_corpus(data: Any, options: DataOptions | None = None, *, seed: int = 0,
             f"{flag('positive')} names none of the data's labels, which are {list(corpus.classes.names)[:20]}."
         )
     for split in corpus.splits.values():
-        if use != "build" and len(labels := np.unique(split.labels)) == 1:
+        is_checked = use != "build" or len(corpus.classes.names) == 1
+        if is_checked and corpus.labelling == "full" and len(labels := np.unique(split.labels)) == 1:
             raise one_class(corpus.classes.names[labels[0]])
     return corpus
 

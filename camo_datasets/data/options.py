@@ -7,8 +7,7 @@ from typing import Any
 from camo_datasets.engine.config import CamouflageConfig, CamouflageKeywords
 from camo_datasets.errors import CamoError, as_list, check_fields, check_positive, flag, unknown
 from camo_datasets.files import PathLike
-
-Label = str | bool | int | float
+from camo_datasets.models.labels import Label
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +17,9 @@ class DataOptions:
     Args:
         text_column: The column of texts, if its name isn't a usual one.
         label_column: The column of labels, if its name isn't a usual one.
+        label_columns: Several columns of 0 and 1, as in Jigsaw's data. A row is harmful if any of them has a 1.
+        label_threshold: The labels are scores from 0 to 1, and a row is harmful from this score up.
+        unlabelled: For an audit: the rows have no labels, whatever their other columns look like.
         keep_columns: Further columns to carry into a built dataset, as text.
         positive: The harmful labels, in the data and in the model.
         encoding: A text file's encoding, such as cp1252 or utf-16.
@@ -31,6 +33,9 @@ class DataOptions:
 
     text_column: str | int | None = None
     label_column: str | int | None = None
+    label_columns: Sequence[str] = ()
+    label_threshold: float | None = None
+    unlabelled: bool = False
     keep_columns: str | Sequence[str] | None = None
     positive: str | int | float | bool | Sequence[str | int | float | bool] | None = None
     encoding: str = "utf-8"
@@ -44,10 +49,20 @@ class DataOptions:
     def __post_init__(self) -> None:
         check_fields(self)
         check_positive(header_row=self.header_row)
+        if self.label_threshold is not None and not 0 < self.label_threshold <= 1:
+            raise CamoError(f"{flag('label_threshold')} must be above 0 and at most 1, not {self.label_threshold}.")
+        if self.label_columns and (self.label_column is not None or len(self.label_columns) == 1):
+            raise CamoError(f"Name one column with {flag('label_column')}, or several with {flag('label_columns')}.")
+        if self.unlabelled and (self.named_label_columns or self.label_threshold or self.drop_unlabelled):
+            raise CamoError(f"With {flag('unlabelled')} no label is read, so leave out the options about labels.")
         try:
             "".encode(self.encoding)
         except LookupError:
             raise CamoError(f"{flag('encoding')} must name an encoding, not {self.encoding!r}.") from None
+
+    @property
+    def named_label_columns(self) -> list[str | int]:
+        return [*as_list(self.label_column), *self.label_columns]
 
     @property
     def positive_labels(self) -> tuple[str, ...]:
@@ -59,6 +74,9 @@ class CorpusKeywords(CamouflageKeywords, total=False):
 
     text_column: str | int | None
     label_column: str | int | None
+    label_columns: Sequence[str]
+    label_threshold: float | None
+    unlabelled: bool
     keep_columns: str | Sequence[str] | None
     positive: Label | Sequence[Label] | None
     encoding: str

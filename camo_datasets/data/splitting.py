@@ -17,13 +17,13 @@ from camo_datasets.data.options import DataOptions
 from camo_datasets.data.reader.records import Reader, Record, data_changed
 from camo_datasets.errors import CamoError, as_list, flag
 from camo_datasets.models.labels import (
+    Classes,
     harmful_classes,
     label_name,
     order_classes,
     placeholder_advice,
     placeholder_labels,
 )
-from camo_datasets.models.matching import Classes
 
 SHORTEST_TRAINING_TEXT = 3
 _HELD_OUT_SHARE = 0.1
@@ -140,7 +140,7 @@ def assemble(
     for split, reader in readers.items():
         if not len(surveys[split].split):
             raise CamoError(f"{reader.name} has no rows. {describe_dropped(dropped) if dropped else ''}".strip())
-    if len(codes) == 1:
+    if len(codes) == 1 and "train" in surveys:
         raise one_class(next(iter(codes)))
     classes = tuple(codes) if declared else order_classes(set(codes).difference(left_out), options.positive_labels)
     recode = np.array([-1 if label in left_out else classes.index(label) for label in codes], np.int32)
@@ -154,7 +154,7 @@ def assemble(
             dropped["also in another split"] += int(leaked.sum())
             surveys |= _hold_out(surveys["train"].keep(~leaked), draw, classes, seed)
         surveys["train"] = _cleaned_train(surveys, dropped)
-    kept = tuple(as_list(options.keep_columns))
+    kept = (*as_list(options.keep_columns), *options.label_columns)
     digest.update(repr((classes, kept, tuple(draw), seed if draw else None)).encode())
     in_order = sorted(surveys, key=lambda split: (split != "train", split == "test"))
     return Corpus(

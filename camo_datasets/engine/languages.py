@@ -31,6 +31,20 @@ class Language:
         """Whether a word has a letter that can be camouflaged."""
         return re.compile(f"[A-Za-z{''.join(self.glyphs)}{''.join(self.glyphs).upper()}]").search
 
+    @cached_property
+    def letters(self) -> str:
+        return self.keyboard.replace(" ", "")
+
+    @cached_property
+    def neighbouring_keys(self) -> dict[str, str]:
+        """For each letter, those whose keys touch its own. Each row starts half a key further right."""
+        rows = enumerate(self.keyboard.split())
+        places = {key: (row, column + row / 2) for row, keys in rows for column, key in enumerate(keys)}
+        return {
+            key: "".join(other for other, (v, u) in places.items() if other != key and max(abs(y - v), abs(x - u)) <= 1)
+            for key, (y, x) in places.items()
+        }
+
 
 def check_language(lang: str) -> str:
     if not isinstance(lang, str) or lang not in LANGUAGES:
@@ -43,6 +57,18 @@ def get_language(lang: str) -> Language:
     data = {"hyphenation": lang} | tomllib.loads((_LANGUAGE_DATA / f"{check_language(lang)}.toml").read_text("utf-8"))
     lists = {key: frozenset(data.pop(key).split()) for key in ("stop_words", "insults")}
     return Language(lists["stop_words"], lists["insults"], parse_alphabet(data.pop("glyphs", "")), **data)
+
+
+def common_words(lang: str) -> dict[str, float]:
+    """The words that make up at least a millionth of the language, with their shares."""
+    import wordfreq
+
+    return wordfreq.get_frequency_dict(lang, "small")
+
+
+def is_other_word(word: str, spelling: str, lang: str) -> bool:
+    """Whether a spelling is a common word in its own right, as "sit" is for "shit"."""
+    return spelling.isalpha() and spelling.casefold() != word.casefold() and spelling.casefold() in common_words(lang)
 
 
 class _Hyphenator:

@@ -27,6 +27,11 @@ class AnyLevel(Protocol):
     needs_extra_install: bool = False  # If so, `build` leaves it out unless asked.
     held_out: bool = False  # It stands for an unseen attack, so no model may be trained on it.
 
+    @property
+    def tricks(self) -> Sequence[Sequence[Technique]]:
+        """What an attack may do to one word or phrase in this level's style. Each is techniques to apply in order."""
+        return ()
+
     def editor(self, config: CamouflageConfig) -> Editor:
         """The level with these settings. The result must be picklable."""
 
@@ -41,6 +46,7 @@ class Level(AnyLevel):
         top: The number of keywords.
         mix: In place of `techniques`, (weight, techniques) pairs, of which one is drawn for each word.
         about: One line for cards and reports.
+        held_out: It stands for an unseen attack, so no model may be trained on it.
     """
 
     name: str
@@ -48,6 +54,7 @@ class Level(AnyLevel):
     top: int = 20
     mix: Sequence[Recipe] = ()
     about: str = ""
+    held_out: bool = False
 
     def __post_init__(self) -> None:
         if bool(self.techniques) == bool(self.mix):
@@ -59,6 +66,12 @@ class Level(AnyLevel):
     @property
     def recipes(self) -> Sequence[Recipe]:
         return self.mix or [(1.0, self.techniques)]
+
+    @property
+    def tricks(self) -> Sequence[Sequence[Technique]]:
+        """Each recipe, and each of its techniques alone."""
+        whole = [techniques for _, techniques in self.recipes]
+        return whole + [[one] for techniques in whole if len(techniques) > 1 for one in techniques]
 
     def editor(self, config: CamouflageConfig) -> Editor:
         *sums, total = accumulate(weight for weight, _ in self.recipes)

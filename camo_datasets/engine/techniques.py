@@ -1,4 +1,4 @@
-"""The paper's three ways to camouflage a word."""
+"""What a technique is, and the paper's three ways to camouflage a word."""
 
 import string
 from collections.abc import Callable, Iterable, Sequence
@@ -24,6 +24,24 @@ class Technique(Protocol):
     def name(self) -> str: ...
 
     def apply(self, word: str, random: Random, lang: str) -> str: ...
+
+
+@dataclass(frozen=True)
+class Trick:
+    """A technique that is the same in every language."""
+
+    name: str
+    rewrite: Callable[[str, Random], str]
+    shortest: int = 2  # Shorter words stay as they are.
+
+    def apply(self, word: str, random: Random, lang: str) -> str:
+        return self.rewrite(word, random) if len(word) >= self.shortest else word
+
+
+def inner_place(word: str, random: Random, *, prefer: str = "") -> int:
+    """Any place but the first, since people keep the first letter to stay readable."""
+    places = [place for place in range(1, len(word)) if word[place].lower() in prefer] or range(1, len(word))
+    return places[int(random() * len(places))]
 
 
 def pick(choices: Sequence[str], random: Random) -> str:

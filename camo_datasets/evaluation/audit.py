@@ -1,129 +1,153 @@
 """Audits a model that already exists: how easily is it evaded?"""
 
-from collections.abc import Mapping
-from dataclasses import asdict, replace
-from pathlib import Path
+import logging
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
-from camo_datasets.attack.search import DEFAULT_ATTACK, Budget, get_attack
+from camo_datasets.attack.search import Budget
+from camo_datasets.data.corpus import Corpus
 from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.language import check_languages
 from camo_datasets.data.loading import load_corpus
-from camo_datasets.data.options import CorpusKeywords, DataOptions, Label, split_options
+from camo_datasets.data.options import CorpusKeywords, DataOptions, split_options
+from camo_datasets.data.reader.spellings import read_spellings
 from camo_datasets.data.sampling import limit_rows
 from camo_datasets.engine import Camouflager
-from camo_datasets.engine.levels import DEFAULT_LEVELS
-from camo_datasets.errors import CamoError, check_positive, flag
-from camo_datasets.evaluation.attacking import add_attack
+from camo_datasets.engine.levels import AUDIT_LEVELS
+from camo_datasets.engine.spellings import Spellings
+from camo_datasets.errors import CamoError, as_list, check_positive
+from camo_datasets.evaluation.attacking import AUTO, AttackPlan, add_attack, plan_attack
+from camo_datasets.evaluation.breakdowns import by_label_column, replay
 from camo_datasets.evaluation.evaluate import evaluate
-from camo_datasets.evaluation.runs import finish_run, start_run
-from camo_datasets.evaluation.suite import Levels, draw_suite
+from camo_datasets.evaluation.first_pass import check_on_a_few_rows, score_plain_rows
+from camo_datasets.evaluation.runs import answers_while_running, save_audit, start_run
+from camo_datasets.evaluation.scoring import CachedModel
+from camo_datasets.evaluation.suite import Levels, draw_suite, make_camouflagers
 from camo_datasets.files import PathLike
-from camo_datasets.models.adapter import ModelOptions, adapt_model
-from camo_datasets.models.matching import LabelMatcher, LabelRules
+from camo_datasets.models.adapter import adapt_model
+from camo_datasets.models.matching import LabelRules, matcher_for
+from camo_datasets.models.options import INTERNAL_OPTIONS, ModelKeywords, ModelOptions, take_model_options
 from camo_datasets.restore import Restorer
-from camo_datasets.results import Report, Run
-from camo_datasets.results.folder import default_folder, earlier_run, locked
+from camo_datasets.results import Report
 from camo_datasets.results.report import WITH_RESTORER
 
+logger = logging.getLogger(__name__)
 
-@entry_point(DataOptions, Camouflager)
+
+class AuditKeywords(CorpusKeywords, ModelKeywords, total=False):
+    """The options about the data, the camouflage and the model."""
+
+
+@entry_point(ModelOptions, DataOptions, Camouflager, without=INTERNAL_OPTIONS)
 def audit(
     model: Any,
     data: Any,
     *,
     out: PathLike | bool | None = None,
     limit: int | None = None,
-    levels: Levels = DEFAULT_LEVELS,
-    label_map: Mapping[Label, Label] | None = None,
-    threshold: float | None = None,
-    multi_label: bool = False,
+    levels: Levels = AUDIT_LEVELS,
+    spellings: Any = None,
     restore: bool | Restorer | None = False,
-    attack: str | Budget | None = None,
+    attack: str | Budget | None = AUTO,
+    attack_rows: int | None = None,
     attack_queries: int | None = None,
     attack_words: int | None = None,
+    attack_levels: Levels | None = None,
+    saved_answers: str = "check",
     name: str | None = None,
-    max_length: int | None = None,
-    device: str | None = None,
-    trust_remote_code: bool = False,
     progress: bool = False,
-    **options: Unpack[CorpusKeywords],
+    **options: Unpack[AuditKeywords],
 ) -> Report:
-    """Scores a model on labelled texts, plain and camouflaged.
+    """Scores a model on plain and camouflaged texts, and attacks the rows that it catches.
 
     Args:
-        model: A Hub id, a folder, a pipeline, a scikit-learn estimator, or a function from texts to labels or scores.
-        data: Files, a folder, a Hub id, a built-in corpus's name, a Dataset or a DataFrame.
+        model: A Hub id, a folder, a blocklist file, a URL, a pipeline, a scikit-learn estimator, or a function from
+            texts to labels or scores.
+        data: Files, a folder, a Hub id, a built-in corpus's name, a Dataset or a DataFrame. It needs no labels.
         out: The folder for the results, the predictions and the page. True names one under runs/.
         limit: Score a seeded, stratified sample of this many rows.
         levels: The levels to test.
-        label_map: Which of the data's labels each of the model's labels means.
-        threshold: Flag a text when its score for harm is at least this.
-        multi_label: The model's outputs are independent of each other, though it doesn't say so.
+        spellings: A file of real spellings to replay, with the columns word and spelling, or original and text.
         restore: Score the model both alone and behind the restorer.
-        attack: Also attack the harmful rows with the attack of this name, such as "guided".
+        attack: "guided", "labels-only" to hide the scores from it, or "none". "auto" is guided if some label is harm.
+        attack_rows: How many of the caught rows to attack (default: 200).
         attack_queries: The most queries that the attack may make for a text (default: 200).
         attack_words: The most words that the attack may change in a text (default: 3).
+        attack_levels: The levels whose tricks the attack may use (default: all that work word by word).
+        saved_answers: What to do with the answers of an unfinished run: "check" that the model still gives a few of
+            them, "trust" them, or "discard" them.
         name: What the report calls the model.
-        max_length: Truncate the texts to this many tokens.
-        device: Where to run the model, such as cpu or cuda:1. The default is a GPU if there is one.
-        trust_remote_code: Run code that comes with the model.
         progress: Show progress bars.
 
     Returns:
         The report. With `restore`, it is of the model behind the restorer, and its `unrestored` is of the model alone.
     """
-    check_positive(limit=limit, max_length=max_length)
-    data_options, config = split_options(options)
-    limits = {
-        key: value for key, value in {"queries": attack_queries, "words": attack_words}.items() if value is not None
-    }
-    budget = replace(attack if isinstance(attack, Budget) else Budget(), **limits) if attack or limits else None
-    search = get_attack(attack if isinstance(attack, str) else DEFAULT_ATTACK)
-    corpus = limit_rows(load_corpus(data, data_options, use="test"), {"test": limit}, config.seed)
-    if budget and not corpus.classes.harmful:
-        raise CamoError(f"An attack needs the harmful labels: add {flag('positive', 'LABEL')}.")
+    check_positive(limit=limit)
+    model_options, others = take_model_options({**options, "progress": progress})
+    data_options, config = split_options(others)
+    pairs = [] if spellings is None else read_spellings(spellings)
+    given = [level for level in [Spellings(pairs, config.lang)] if level.by_word]
+    levels = [*as_list(levels), *given]
+    corpus = limit_rows(load_corpus(data, data_options, use="audit"), {"test": limit}, config.seed)
+    limits = {"rows": attack_rows, "queries": attack_queries, "words": attack_words, "levels": attack_levels}
+    plan = plan_attack(attack, limits, given, corpus.classes)
 
-    label_rules = {
-        "positive": data_options.positive_labels,
-        "label_map": {str(ours): str(theirs) for ours, theirs in (label_map or {}).items()},
-        "threshold": threshold,
-    }
-    needs_scores = threshold is not None or budget is not None
-    model_options = ModelOptions(multi_label, max_length, device, trust_remote_code, progress, needs_scores)
-    adapter = adapt_model(model, LabelMatcher(corpus.classes, LabelRules(**label_rules)), model_options)  # type: ignore[arg-type]
-    restorer = (
-        restore if isinstance(restore, Restorer) else adapter.restorer or (Restorer(config.lang) if restore else None)
+    rules = LabelRules(
+        data_options.positive_labels,
+        model_options.label_map or {},  # type: ignore[arg-type]
+        model_options.threshold,
+        label_columns=data_options.label_columns,
     )
-    suite = draw_suite(check_languages(corpus, config.lang, restorer, was_given="lang" in options), config, levels)
-
-    scoring = {**label_rules, "multi_label": multi_label, "max_length": max_length}
-    settings = {**scoring, "limit": limit, "restore": bool(restore), "attack": budget and asdict(budget)}
-    run = start_run("audit", model, data, corpus, suite, **settings)
+    matcher = matcher_for(corpus.classes, rules, is_fully_labelled=corpus.labelling == "full")
+    if pairs and not corpus.classes.harmful:
+        raise CamoError("Replaying spellings needs the harmful labels: add --positive LABEL.")
+    scoring = {key: getattr(rules, key) for key in ("positive", "label_map", "threshold", "label_columns")}
+    scoring |= {key: getattr(model_options, key) for key in ("multi_label", "max_length", "service_model")}
+    settings: dict[str, Any] = {"limit": limit, "restore": bool(restore), "attack": plan and plan.to_dict()}
+    settings["spellings_digest"] = xxh3_64_hexdigest(repr(pairs).encode()) if pairs else None
+    run = start_run(
+        "audit", model, data, corpus, list(make_camouflagers(levels, config)), config, **scoring, **settings
+    )
     name = run.settings["model"] = name or run.settings["model"]
-    if out and out is not True:
-        earlier_run(run, Path(out))  # Refuses a folder that is taken, before the work.
-    restorers = {name: None, name + WITH_RESTORER: restorer} if restore else {name: restorer}
-    for title, own_restorer in restorers.items():
-        report = evaluate(tested := replace(adapter, restorer=own_restorer), suite, title)
-        report.details["scoring"] = {key: run.settings[key] for key in scoring}  # A push may have to score it again.
-        if budget:
-            add_attack(report, tested, suite, search, budget)
-        run.reports.append(report)
-    folder = _save(run, out) if out else None
-    return replace(run.reports[-1], unrestored=run.reports[0] if restore else None, run_folder=folder)
+
+    with answers_while_running(run, out, saved_answers) as saved:
+        _announce(corpus, len(levels), len(pairs), plan, defences=bool(restore))
+        cached = CachedModel(adapt_model(model, matcher, replace(model_options, saved=saved)))
+        own = cached.adapter.restorer
+        restorer = restore if isinstance(restore, Restorer) else own or (Restorer(config.lang) if restore else None)
+        corpus = check_languages(corpus, config.lang, restorer, was_given="lang" in options)
+        scorers = {name: cached.behind(None if restore else restorer)}
+        check_on_a_few_rows(cached, corpus, config.seed)
+        corpus = score_plain_rows(scorers[name], corpus)
+        suite = draw_suite(corpus, config, levels)
+        run.settings["tests_digest"] = suite.digest
+        if restore:
+            scorers[name + WITH_RESTORER] = cached.behind(restorer)
+
+        for title, score in scorers.items():
+            report = evaluate(score, matcher, suite, title)
+            report.details["scoring"] = {key: run.settings[key] for key in scoring}  # A push may score it again.
+            if plan:
+                add_attack(report, score, matcher, plan, config)
+            if pairs:
+                report.replay = replay(pairs, score, matcher)
+            if rules.label_columns:
+                report.by_label = by_label_column(report, matcher, corpus.splits["test"], rules.label_columns)
+            run.reports.append(report)
+        folder = save_audit(run, out) if out else None
+    return replace(run.reports[-1], unrestored=run.reports[0] if len(scorers) > 1 else None, run_folder=folder)
 
 
-def _save(run: Run, out: PathLike | bool) -> Path:
-    # Two callables can have one name, and a name can get new weights, so the answers are part of what a run is.
-    answers = [report.predictions["prediction"].to_numpy() for report in run.reports if report.predictions]
-    run.settings["answers_digest"] = xxh3_64_hexdigest(np.concatenate(answers).tobytes())
-    folder = default_folder(run) if isinstance(out, bool) else Path(out)
-    with locked(folder):
-        if not earlier_run(run, folder):
-            replace(run, reports=[]).save(folder)  # Marks the folder as ours, in case the writing is cut short.
-        finish_run(run, folder)
-    return folder
+def _announce(corpus: Corpus, levels: int, pairs: int, plan: AttackPlan | None, *, defences: int) -> None:
+    """Says what the audit may cost, before the model is asked anything."""
+    labels, harmful = corpus.splits["test"].labels, map(corpus.classes.names.index, corpus.classes.harmful)
+    bound = f"The tests send the model at most {len(labels) * (1 + levels) + 2 * pairs:,} texts"
+    if plan:
+        rows = min(plan.budget.rows, int(np.isin(labels, list(harmful)).sum()))
+        bound += (
+            f", and the attack at most {rows * plan.budget.queries:,}: {plan.budget.queries} for each of {rows} rows"
+        )
+    logger.info("%s.%s", bound, " Each defence is then tested in the same way." * bool(defences))

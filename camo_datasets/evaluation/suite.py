@@ -12,7 +12,7 @@ from xxhash import xxh3_64
 
 from camo_datasets.attack.search import all_attacks
 from camo_datasets.data.configs import ORIGINAL, row_ranks
-from camo_datasets.data.corpus import Corpus, describe_dropped
+from camo_datasets.data.corpus import Corpus, Labelling, describe_dropped
 from camo_datasets.data.tables import to_arrow
 from camo_datasets.engine import Rewrite
 from camo_datasets.engine.camouflager import Camouflager
@@ -20,7 +20,7 @@ from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.level import AnyLevel
 from camo_datasets.engine.levels import all_levels, get_level
 from camo_datasets.errors import CamoError, as_list, flag
-from camo_datasets.models.matching import Classes
+from camo_datasets.models.labels import Classes
 from camo_datasets.results import Report
 
 Levels = str | AnyLevel | Sequence[str | AnyLevel]
@@ -38,6 +38,7 @@ class Suite:
     digest: str
     notes: list[str]
     left_out: Mapping[str, int]  # The rows that aren't scored, by reason.
+    labelling: Labelling = "full"
 
     @property
     def labels(self) -> NDArray[np.int32]:
@@ -48,7 +49,7 @@ class Suite:
         return list(self.tables)[1:]
 
 
-def _camouflagers(levels: Levels, config: CamouflageConfig) -> dict[str, Camouflager]:
+def make_camouflagers(levels: Levels, config: CamouflageConfig) -> dict[str, Camouflager]:
     by_name: dict[str, AnyLevel] = {}
     for level in map(get_level, as_list(levels)):
         is_a_tests_name = level.name in (ORIGINAL.level, "average", *all_attacks()) or re.search(r"-p\d+$", level.name)
@@ -63,7 +64,7 @@ def _camouflagers(levels: Levels, config: CamouflageConfig) -> dict[str, Camoufl
 
 def draw_suite(corpus: Corpus, config: CamouflageConfig, levels: Levels) -> Suite:
     """The tests on the corpus's test split."""
-    camouflagers, split = _camouflagers(levels, config), corpus.splits["test"]
+    camouflagers, split = make_camouflagers(levels, config), corpus.splits["test"]
     ranks = row_ranks(len(split), config.seed)
     parts: dict[str, list[pa.Table]] = {level: [] for level in (ORIGINAL.level, *camouflagers)}
     digest = xxh3_64(split.labels.tobytes() + ranks.tobytes())
@@ -82,9 +83,8 @@ def draw_suite(corpus: Corpus, config: CamouflageConfig, levels: Levels) -> Suit
     rare = [name for name, count in zip(corpus.classes.names, counts, strict=True) if 0 < count < _FEW_ROWS]
     notes = [f"These labels have under {_FEW_ROWS} test rows, yet each counts as a whole class in F1: {rare[:20]}."]
     by_level = {level: pa.concat_tables(tables) for level, tables in parts.items()}
-    return Suite(
-        corpus.classes, config, by_level, digest.hexdigest(), corpus.remarks + (notes if rare else []), corpus.dropped
-    )
+    notes = corpus.remarks + (notes if rare and corpus.labelling == "full" else [])
+    return Suite(corpus.classes, config, by_level, digest.hexdigest(), notes, corpus.dropped, corpus.labelling)
 
 
 def stored_suite(report: Report) -> Suite:
@@ -97,4 +97,4 @@ def stored_suite(report: Report) -> Suite:
         report.details.get("left_out", {}),
     )
     notes = [describe_dropped(left_out)] if left_out else []
-    return Suite(classes, CamouflageConfig(), tables, report.tests_digest, notes, left_out)
+    return Suite(classes, CamouflageConfig(), tables, report.tests_digest, notes, left_out, report.labelling)

@@ -1,8 +1,9 @@
-"""The model under test, whatever its kind, as a function from texts to class scores."""
+"""The model under test, whatever its kind, as a function from texts to decisions and scores for harm."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Protocol
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,24 +11,31 @@ from numpy.typing import NDArray
 from camo_datasets.engine.registry import registered
 from camo_datasets.errors import CamoError
 from camo_datasets.models.matching import LabelMatcher
+from camo_datasets.models.options import ModelOptions
 from camo_datasets.models.outputs import Outputs
 from camo_datasets.restore import Restorer
 
+UNANSWERED = -1  # In place of a prediction.
+
 _CLOSE_CALL = 0.03  # A gap between the two best classes that is always scored again in 32 bits.
-_SPOT_CHECKS = 32
+_FIRST_SPOT_CHECKS, _TEXTS_A_SPOT_CHECK = 32, 200
 _SAFETY_FACTOR = 3  # Gaps within this many times the largest rounding error seen are scored again too.
 
 
-@dataclass(frozen=True)
-class ModelOptions:
-    """How to load and call a model. The options of the same names are explained in `audit`."""
+class Scores(NamedTuple):
+    """Each has an item for each text."""
 
-    multi_label: bool = False
-    max_length: int | None = None
-    device: str | None = None
-    trust_remote_code: bool = False
-    progress: bool = False
-    needs_scores: bool = False  # Labels alone won't do, if the model can give either.
+    predictions: NDArray[np.int32]  # The index of one of the data's classes, or UNANSWERED.
+    harm: NDArray[np.float64]  # From 0 to 1, and at least the matcher's `cut` where a text is flagged. NaN if unknown.
+    truncated: NDArray[np.bool_] | None = None  # The text is longer than the model reads.
+
+
+@dataclass
+class _Rounding:
+    """What the texts that were scored in both precisions have shown so far."""
+
+    texts: int = 0
+    largest_error: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -36,28 +44,38 @@ class ModelAdapter:
     matcher: LabelMatcher
     restorer: Restorer | None = None  # The caller applies it, so that equal restored texts are scored once.
     quick_model: Callable[[list[str]], Outputs] | None = None  # The same model in 16 bits.
+    terms: Sequence[str] = ()  # The words that it looks for, if it is a list of them.
+    # Writes the model into a folder, and returns what to load it by: a path relative to that folder, or a URL.
+    save: Callable[[Path], str] | None = None
+    _rounding: _Rounding = field(default_factory=_Rounding)
 
-    def score(self, texts: list[str]) -> tuple[NDArray[np.float64], Outputs]:
-        """The class scores, and the outputs that they came from."""
+    def score(self, texts: list[str]) -> Scores:
         outputs = self.quick_model(texts) if self.quick_model else None
-        if outputs is None or not np.isfinite(outputs.scores).all():
+        is_quick = outputs is not None and bool(np.isfinite(outputs.scores).all())
+        if outputs is None or not is_quick:
             outputs = self.model(texts)
-            return self.matcher.class_scores(outputs), outputs
-        scores = self.matcher.class_scores(outputs)
-        self._rescore_close_calls(texts, scores)
-        return scores, outputs
+        predictions, harm = np.full(len(texts), UNANSWERED, np.int32), np.full(len(texts), np.nan)
+        if len(outputs.scores):
+            if is_quick:
+                self._rescore_close_calls(texts, outputs)
+            answered = slice(None) if outputs.answered is None else outputs.answered
+            predictions[answered], harm[answered] = self.matcher.decide(outputs)
+        return Scores(predictions, harm, outputs.truncated)
 
-    def _rescore_close_calls(self, texts: list[str], scores: NDArray[np.float64]) -> None:
+    def _rescore_close_calls(self, texts: list[str], outputs: Outputs) -> None:
         """Scores again in 32 bits every text whose prediction 16-bit rounding could have changed."""
+        scores, seen = self.matcher.class_scores(outputs), self._rounding
         gaps = np.diff(np.sort(scores, axis=1)[:, -2:], axis=1)[:, 0]
         unsettled = np.ones(len(texts), bool)
-        due = gaps < _CLOSE_CALL
-        due[:: max(1, len(texts) // _SPOT_CHECKS)] = True
+        due = gaps < max(_CLOSE_CALL, _SAFETY_FACTOR * seen.largest_error)
+        spot_checks = max(_FIRST_SPOT_CHECKS - seen.texts, len(texts) // _TEXTS_A_SPOT_CHECK)
+        due[np.linspace(0, len(texts) - 1, spot_checks, dtype=int)] = True
         while due.any():
-            exact = self.matcher.class_scores(self.model([texts[place] for place in np.flatnonzero(due)]))
-            error = np.abs(exact - scores[due]).sum(axis=1).max()
-            scores[due], unsettled[due] = exact, False
-            due = unsettled & (gaps < _SAFETY_FACTOR * error)
+            exact = self.model([texts[place] for place in np.flatnonzero(due)])
+            error = np.abs(self.matcher.class_scores(exact) - scores[due]).sum(axis=1).max()
+            seen.texts, seen.largest_error = seen.texts + len(exact.scores), max(seen.largest_error, error)
+            outputs.scores[due], unsettled[due] = exact.scores, False
+            due = unsettled & (gaps < _SAFETY_FACTOR * seen.largest_error)
 
 
 class ModelKind(Protocol):
@@ -73,4 +91,5 @@ def adapt_model(model: Any, matcher: LabelMatcher, options: ModelOptions) -> Mod
     kinds: dict[str, ModelKind] = registered("camo_datasets.models.kinds", "KINDS")
     if accepting := [kind for kind in kinds.values() if kind.accepts(model)]:
         return max(accepting, key=lambda kind: kind.priority).adapt(model, matcher, options)
-    raise CamoError(f"A model is a Hub id, a folder, a pipeline or a callable, not {type(model).__name__}.")
+    kinds_of_model = "a Hub id, a folder, a blocklist file, a URL, a pipeline or a callable"
+    raise CamoError(f"A model is {kinds_of_model}, not {type(model).__name__}.")

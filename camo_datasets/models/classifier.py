@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -11,8 +12,8 @@ from tqdm.auto import tqdm
 from transformers import TextClassificationPipeline
 
 from camo_datasets.errors import CamoError, check_texts
-from camo_datasets.models.adapter import ModelOptions
 from camo_datasets.models.encoding import Encoder, token_batches
+from camo_datasets.models.options import ModelOptions
 from camo_datasets.models.outputs import HARM, Outputs
 from camo_datasets.models.precision import Fp32Parts, evaluating, fast_dtype, in_32_bits, needs_32_bits
 from camo_datasets.restore import Restorer, restored
@@ -55,6 +56,14 @@ class Classifier:
     def with_options(self, options: ModelOptions) -> Self:
         max_length, multi_label = options.max_length or self.max_length, self.multi_label or options.multi_label
         return replace(self, max_length=max_length, multi_label=multi_label, progress=self.progress or options.progress)
+
+    def save(self, folder: Path) -> str:
+        """Writes what `load_classifier` reads, and returns where in the folder that is."""
+        self.model.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+        if self.restorer:
+            self.restorer.save(folder)
+        return "."
 
     def __call__(self, texts: str | Sequence[str]) -> list[dict[str, Any]]:
         """The top label and its score for each text."""

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from camo_datasets.errors import flag
+
+Label = str | bool | int | float
 
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)(?:[.,]0*)?")
 _BOOLEANS = {"true": "1", "false": "0"}
@@ -13,6 +16,17 @@ _YES_OR_NO = ({"0", "1"}, {"no", "yes"})
 _PLACEHOLDER = re.compile(
     r"-+1?|not.sure|unsure|uncertain|unclear|undecided|unknown|unlabell?ed|unrated|maybe|pending|skip(ped)?|tbd|todo"
 )
+
+
+class Classes(NamedTuple):
+    """The data's classes."""
+
+    names: tuple[str, ...]
+    harmful: tuple[str, ...] = ()  # Empty if nobody has said which are.
+    numbered: bool = False  # The source itself gave the classes their numbers.
+
+
+HARMLESS_OR_HARMFUL = Classes(("harmless", "harmful"), ("harmful",))  # For texts that come with no classes.
 
 
 def label_name(label: object) -> str | None:

@@ -3,26 +3,19 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from camo_datasets.errors import CamoError, flag
-from camo_datasets.models.labels import label_name, placeholder_advice, placeholder_labels
+from camo_datasets.models.labels import Classes, label_name, placeholder_advice, placeholder_labels
 from camo_datasets.models.outputs import HARM, Outputs
 
 _POSITION = re.compile(r"(?:label_)?(-?\d+)")
+_YES = {"1", "label_1", "yes"}
+_YES_OR_NO = _YES | {"0", "label_0", "no"}
 _DEFAULT_THRESHOLD = 0.5
 _TIE = 1e-12  # A score that equals the threshold is flagged.
-
-
-class Classes(NamedTuple):
-    """The data's classes."""
-
-    names: tuple[str, ...]
-    harmful: tuple[str, ...] = ()  # Empty if nobody has said which are.
-    numbered: bool = False  # The source itself gave the classes their numbers.
 
 
 @dataclass(frozen=True)
@@ -33,6 +26,7 @@ class LabelRules:
     label_map: Mapping[str, str] = field(default_factory=dict)
     threshold: float | None = None
     trained_on_data: bool = False  # If so, the outputs' order counts where their names don't match.
+    label_columns: Sequence[str] = ()  # If the data has several. The model's labels of those names mean harm.
 
 
 def _spelt(labels: Sequence[object]) -> list[str]:
@@ -45,7 +39,9 @@ class LabelMatcher:
     def __init__(self, classes: Classes, rules: LabelRules) -> None:
         self.classes, self._rules = classes, rules
         self.harmful = np.isin(classes.names, classes.harmful)
-        self._names, self._positive = _spelt(classes.names), set(_spelt(rules.positive))
+        self._names, self.positive = _spelt(classes.names), set(_spelt(rules.positive))
+        # The score for harm from which a text is flagged.
+        self.cut = rules.threshold if rules.threshold is not None and 0 < rules.threshold < 1 else _DEFAULT_THRESHOLD
         self._label_map = dict(zip(_spelt([*rules.label_map]), _spelt([*rules.label_map.values()]), strict=True))
         self._answered: dict[str, None] = {}
         self._targets: dict[str, int] = {}  # The class that each of the model's labels stands for.
@@ -54,7 +50,7 @@ class LabelMatcher:
             raise CamoError(f"{flag('label_map')} names {stray[0]!r}, but the data's labels are {self._names}.")
         if self.harmful.all():
             raise CamoError(f"{flag('positive')} names every label of the data, so none is harmless.")
-        if self._positive:
+        if self.positive:
             self._require_harmful()
 
     def output_indices(self, model_labels: Sequence[str]) -> list[int]:
@@ -64,6 +60,19 @@ class LabelMatcher:
         if len(indices) < len(self._names):
             raise CamoError(f"The data's labels {self._names} don't fit the model's {model_labels}. Set id2label.")
         return [indices[index] for index in range(len(self._names))]
+
+    def decide(self, outputs: Outputs) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+        """Each text's class, and its score for harm: from 0 to 1, and at least `cut` exactly where it is flagged."""
+        by_class = self.class_scores(outputs)
+        predictions = by_class.argmax(axis=1).astype(np.int32)
+        if not self.harmful.any():
+            return predictions, np.full(len(predictions), np.nan)
+        if outputs.are_probabilities and self._rules.threshold in (None, self.cut):
+            harm = self._harm(self._renamed(outputs))
+        else:  # Scores on another scale are squeezed into this one, keeping their order.
+            harm = 1 / (1 + (1 / self.cut - 1) * np.exp(-np.arcsinh(self._margin(by_class))))
+        flagged, just_under = self.harmful[predictions], np.nextafter(self.cut, 0)
+        return predictions, np.where(flagged, np.maximum(harm, self.cut), np.minimum(harm, just_under))
 
     def class_scores(self, outputs: Outputs) -> NDArray[np.float64]:
         """A score for each of the data's classes. The highest is the prediction."""
@@ -86,14 +95,18 @@ class LabelMatcher:
             by_class[:, default_class] = threshold - _TIE
         elif threshold is not None:  # Shifts the harmful classes, so that one of them wins exactly from the threshold.
             self._require_harmful()
-            harms = outputs.scores[:, self.harmful[targets] & (targets >= 0)]
-            harm = harms.sum(axis=1) if outputs.kind == "exclusive" else harms.max(axis=1)
-            by_class[:, self.harmful] += (harm - threshold + _TIE - self.harm_margin(by_class))[:, None]
+            by_class[:, self.harmful] += (self._harm(outputs) - threshold + _TIE - self._margin(by_class))[:, None]
         return by_class
 
-    def harm_margin(self, class_scores: NDArray[np.float64]) -> NDArray[np.float64]:
+    def _harm(self, outputs: Outputs) -> NDArray[np.float64]:
+        """The harmful labels' probabilities together, or the highest of their independent scores."""
+        harms = outputs.scores[
+            :, [name in self._targets and self.harmful[self._targets[name]] for name in outputs.names]
+        ]
+        return harms.max(axis=1) if outputs.kind == "independent" else harms.sum(axis=1)
+
+    def _margin(self, class_scores: NDArray[np.float64]) -> NDArray[np.float64]:
         """Above 0 where a text is flagged as harmful."""
-        self._require_harmful()
         return class_scores[:, self.harmful].max(axis=1) - class_scores[:, ~self.harmful].max(axis=1)
 
     def finish(self, scored_classes: Sequence[int] = ()) -> list[str]:
@@ -134,7 +147,7 @@ class LabelMatcher:
 
     def _direct_matches(self, outputs: Outputs) -> dict[str, int]:
         """The labels that the user has mapped, that have a class's name, or that are a class's number."""
-        user_has_said = self._label_map or self._positive.intersection(outputs.names).difference(self._names)
+        user_has_said = self._label_map or self.positive.intersection(outputs.names).difference(self._names)
         classes_count_up = self._names == list(map(str, range(len(self._names))))
         by_position = not user_has_said and (classes_count_up or (outputs.numbered and self.classes.numbered))
         # Independent scores with no names are for topics, such as toxicity and spam, and not for the classes 0 and 1.
@@ -144,7 +157,7 @@ class LabelMatcher:
             position = _POSITION.fullmatch(name)
             if name in self._label_map:
                 targets[name] = self._names.index(self._label_map[name])
-            elif name == HARM or (name in self._positive and name not in self._names):
+            elif name == HARM or (name in self.positive and name not in self._names):
                 self._require_harmful()
                 if self.harmful.sum() > 1:
                     raise self._ambiguous(outputs.names)
@@ -190,7 +203,7 @@ class LabelMatcher:
 
     def _check_named_labels_exist(self) -> None:
         known = [*self._names, *self._answered]
-        if stray := self._positive.union(self._label_map).difference(known):
+        if stray := self.positive.union(self._label_map).difference(known):
             raise CamoError(f"{min(stray)!r} is neither a label of the data's nor of the model's: {known}.")
 
     def _require_harmful(self) -> None:
@@ -212,3 +225,33 @@ class LabelMatcher:
     def _error(self, message: str) -> CamoError:
         placeholders = placeholder_labels(self._names, self._rules.positive)
         return CamoError(f"{message} {placeholder_advice(placeholders)}" if placeholders else message)
+
+
+class HarmMatcher(LabelMatcher):
+    """For two classes where only harm matters, as with unlabelled rows. Any label not named as harmful is harmless."""
+
+    def _match(self, outputs: Outputs) -> tuple[dict[str, int], int | None]:
+        harmful_class, harmless_class = int(self.harmful.argmax()), int(self.harmful.argmin())
+        targets = {name: self._names.index(self._label_map[name]) for name in outputs.names if name in self._label_map}
+        spare = [name for name in outputs.names if name not in targets]
+        named = self.positive.intersection(spare) or set(_spelt(self._rules.label_columns)).intersection(spare)
+        is_yes_or_no = outputs.kind != "independent" and _YES_OR_NO.issuperset(spare) and self.positive <= _YES
+        named = named or ({HARM, self._names[harmful_class]} | (_YES if is_yes_or_no else set())).intersection(spare)
+        targets |= dict.fromkeys(named, harmful_class)
+        if outputs.kind != "labels":
+            self._check_named_labels_exist()
+        # A model that gives only labels may not have shown its harmful one yet.
+        may_come = outputs.kind == "labels" and len(spare) < 2 and (self.positive or self._label_map or is_yes_or_no)
+        if harmful_class not in targets.values() and not may_come:
+            others = f" If none is, say so, as in {flag('label_map', f'{spare[0]}={self._names[harmless_class]}')}."
+            raise CamoError(
+                f"Which of the model's labels {spare[:20]} means harm? Name it with {flag('positive', 'LABEL')}."
+                + others * (outputs.kind == "labels")
+            )
+        if outputs.kind == "independent":
+            return {name: target for name, target in targets.items() if target == harmful_class}, harmless_class
+        return dict.fromkeys(spare, harmless_class) | targets, None
+
+
+def matcher_for(classes: Classes, rules: LabelRules, *, is_fully_labelled: bool) -> LabelMatcher:
+    return (LabelMatcher if is_fully_labelled and not rules.label_columns else HarmMatcher)(classes, rules)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from camo_datasets.errors import CamoError, flag
-from camo_datasets.models.labels import label_name
+from camo_datasets.models.labels import Classes, label_name
 
 HARM = "the harmful class"  # The name of a lone score.
 _SUM_TOLERANCE = 0.02  # A service may round its probabilities.
@@ -21,6 +21,7 @@ class Outputs(NamedTuple):
     kind: Literal["labels", "exclusive", "independent"]
     numbered: bool = False  # The names are only positions.
     truncated: NDArray[np.bool_] | None = None
+    answered: NDArray[np.bool_] | None = None  # If not for every text, then those that `scores` has a row for.
 
     @property
     def are_probabilities(self) -> bool:
@@ -33,7 +34,7 @@ def _from_labels(labels: Sequence[Any], possible: Sequence[Any] | None) -> Outpu
     labels = [*labels, *(() if possible is None else possible)]
     spellings = {label: label_name(label) for label in set(labels)}
     if None in spellings.values():
-        raise CamoError("The model returned a missing label. It must answer for every text.")
+        raise CamoError("The model returned a missing label. For a text that it won't judge, return None.")
     names, codes = np.unique([str(spellings[label]) for label in labels], return_inverse=True)
     if len(names) > 1_000:
         raise CamoError("The model returned over 1,000 different labels. Return scores as floats, not as text.")
@@ -67,7 +68,30 @@ def list_answers(answers: Any, count: int) -> list[Any]:
     return answers.tolist() if hasattr(answers, "tolist") else list(answers)
 
 
-def read_outputs(
+class AnswerReader:
+    """Reads one model's answers, batch after batch. An answer of None is a refusal.
+
+    Args:
+        classes: The data's.
+        names: The model's labels in order, if it says.
+        multi_label: The user has said that its scores are independent.
+    """
+
+    def __init__(self, classes: Classes, names: Sequence[Any] | None, multi_label: bool) -> None:
+        self._classes, self._names = classes, names
+        self.multi_label: bool | None = multi_label or None  # None until the scores have shown it.
+
+    def __call__(self, answers: list[Any]) -> Outputs:
+        answered = np.array([answer is not None for answer in answers], bool)
+        if not answered.any():
+            return Outputs((), np.empty((0, 0)), "labels", answered=answered)
+        given = [answer for answer in answers if answer is not None]
+        outputs = _read_outputs(given, self._classes.names, self._classes.harmful, self._names, self.multi_label)
+        self.multi_label = outputs.kind == "independent"  # A later, small batch could look like the other kind.
+        return outputs._replace(answered=answered)
+
+
+def _read_outputs(
     answers: list[Any],
     classes: Sequence[str],
     harmful: Sequence[str],

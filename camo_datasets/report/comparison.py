@@ -52,7 +52,9 @@ def differences(runs: Sequence[Run]) -> Iterator[Difference]:
             elif can_pair:
                 gaps = compare(report, baseline)
                 if (report.classes, report.harmful) != (baseline.classes, baseline.harmful):
-                    gaps = {figure: gaps[figure] for figure in ("f1", "reduction")}  # The rest depend on what is harm.
+                    gaps = {
+                        figure: gaps[figure] for figure in gaps.keys() & {"f1", "reduction"}
+                    }  # The rest depend on what is harm.
                 yield Difference(report, baseline, gaps)
             else:
                 yield Difference(report, baseline, None)

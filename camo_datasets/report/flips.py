@@ -13,7 +13,7 @@ from camo_datasets.engine.level import Level
 from camo_datasets.engine.levels import all_levels, get_level
 from camo_datasets.results import Report
 
-_WORDS, _EXAMPLES = 12, 8
+_WORDS, _EXAMPLES, _OPENING_EXAMPLES = 12, 8, 4
 _CONTEXT, _EXCERPT = 50, 400  # Characters kept on each side of an edit in a long text, and in all.
 
 
@@ -79,6 +79,7 @@ class Flips:
             predictions[name].to_numpy() for name in ("row", "label", "prediction")
         )
         self._before = self._after[self._rows]  # The plain rows come first, in order.
+        self._harmful = np.isin(report.classes, report.harmful)
 
     def _at(self, level: str) -> NDArray[np.bool_]:
         return pc.equal(self._table["level"], level).to_numpy()
@@ -117,6 +118,29 @@ class Flips:
             for at in order[stands_out[order]][:_WORDS]
         ]
 
+    def _example(self, place: int) -> Example:
+        (row,), text = self._table.slice(place, 1).to_pylist(), self._table["text"][self._rows[place]].as_py()
+        label, *answers = (self._report.classes[of[place]] for of in (self._labels, self._before, self._after))
+        label = "" if self._report.labelling == "none" else label
+        return Example._make((row["id"], row["level"], label, *answers, excerpt(text, row["edits"])))
+
+    def plainest_evasions(self) -> list[Example]:
+        """A few, on different rows and by different tricks, with the least changed text."""
+        places = np.flatnonzero(self._is_evasion())
+        edits = self._table["edits"].take(places).combine_chunks()
+        lengths = pc.utf8_length(edits.flatten().field("replacement")).to_numpy()
+        changed = np.bincount(pc.list_parent_indices(edits).to_numpy(), lengths, len(places))
+        by_trick: dict[str, int] = {}
+        for at in np.argsort(changed, kind="stable"):
+            if self._rows[places[at]] not in self._rows[list(by_trick.values())] and len(edits[at]):
+                by_trick.setdefault(edits[at][0]["technique"].as_py(), places[at])
+            if len(by_trick) == _OPENING_EXAMPLES:
+                break
+        return list(map(self._example, by_trick.values()))
+
+    def _is_evasion(self) -> NDArray[np.bool_]:
+        return self._harmful[self._labels] & self._harmful[self._before] & ~self._harmful[self._after]
+
     def _examples(self, chosen: NDArray[np.bool_], levels: list[str]) -> Iterator[Example]:
         """From each level in turn, those with the fewest edits, and no text twice."""
         edits = pc.list_value_length(self._table["edits"]).to_numpy()
@@ -127,17 +151,14 @@ class Flips:
             for place in places[np.argsort(edits[places], kind="stable")]:
                 if (text := self._table["text"][self._rows[place]].as_py()) not in shown:
                     shown.add(text)
-                    (row,) = self._table.slice(place, 1).to_pylist()
-                    names = (self._report.classes[of[place]] for of in (self._labels, self._before, self._after))
-                    yield Example._make((row["id"], row["level"], *names, excerpt(text, row["edits"])))
+                    yield self._example(place)
 
         return islice(filter(None, chain.from_iterable(zip_longest(*map(unseen, levels)))), _EXAMPLES)
 
     def examples(self) -> dict[str, list[Example]]:
         """By kind of mistake, the gravest first."""
-        harmful = np.isin(self._report.classes, self._report.harmful)
-        is_harmful, was_flagged, is_flagged = (harmful[of] for of in (self._labels, self._before, self._after))
-        evaded = is_harmful & was_flagged & ~is_flagged
+        is_harmful, was_flagged, is_flagged = (self._harmful[of] for of in (self._labels, self._before, self._after))
+        evaded = self._is_evasion()
         newly_wrong = (self._before == self._labels) & (self._after != self._labels)
         levels = list(self._report.changed)
         attacks = [name for name in self._table["level"].unique().to_pylist()[1:] if name not in levels]

@@ -4,6 +4,7 @@ from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
@@ -12,16 +13,28 @@ from camo_datasets.files import atomic_write
 from camo_datasets.report import verdict
 from camo_datasets.report.comparison import differences, named_apart, same_tests
 from camo_datasets.report.flips import Flips
-from camo_datasets.report.plots import BY_LEVEL, BY_SHARE, draw_plots
+from camo_datasets.report.plots import BY_LEVEL, BY_QUERIES, BY_SHARE, draw_plots
 from camo_datasets.report.seeds import across_seeds
-from camo_datasets.report.table import describe_rows, levels_of, percent, reduction_columns, table_rows, visible
+from camo_datasets.report.table import (
+    LABEL_HEADERS,
+    describe_rows,
+    extra_figures,
+    label_rows,
+    levels_of,
+    percent,
+    reduction_columns,
+    table_rows,
+    visible,
+)
+from camo_datasets.report.tricks import best_levels, best_tricks
 from camo_datasets.results import Run
 
 PAGE = "report.html"
-REPORT_FILES = (PAGE, BY_LEVEL, BY_SHARE)
+REPORT_FILES = (PAGE, BY_LEVEL, BY_SHARE, BY_QUERIES)
 
 
-def _render(runs: Sequence[Run], plots: dict[str, bytes]) -> str:
+def render(template: str, **values: Any) -> bytes:
+    """A page in which every value is escaped, and its invisible characters are spelt out."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
@@ -30,16 +43,24 @@ def _render(runs: Sequence[Run], plots: dict[str, bytes]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"percent": percent, "number": "{:,}".format}
+    environment.filters |= {"percent": percent, "number": "{:,}".format, "extra_figures": extra_figures}
+    environment.filters["base64"] = lambda contents: b64encode(contents).decode()
+    return environment.get_template(template).render(values).encode()
+
+
+def _page(runs: Sequence[Run], plots: dict[str, bytes]) -> bytes:
     reports = [report for run in runs for report in run.reports]
     rows = list(table_rows(reports))
     notes = defaultdict(list)
     for row in rows:
         for note in (describe_rows(row), *row.notes):
             notes[note].append(row.name)
-    return environment.get_template("page.html.jinja").render(
+    return render(
+        "page.html.jinja",
         runs=runs,
+        data=", ".join(dict.fromkeys(run.settings.get("data", "") for run in runs)),
         reports=reports,
+        leader=verdict.leader(reports),
         rows=rows,
         notes=notes,
         same_tests=same_tests(reports),
@@ -51,8 +72,14 @@ def _render(runs: Sequence[Run], plots: dict[str, bytes]) -> str:
         seed_tables=[(run, table) for run in runs if (table := across_seeds(run)).rows],
         differences=list(differences(runs)),
         flips={one.name: Flips(one, one.predictions) for one in reports if one.predictions is not None},
-        by_level=b64encode(plots[BY_LEVEL]).decode(),
-        by_share=b64encode(plots[BY_SHARE]).decode(),
+        best_levels=best_levels,
+        best_tricks=best_tricks,
+        label_rows=label_rows,
+        LABEL_HEADERS=LABEL_HEADERS,
+        plots=plots,
+        BY_LEVEL=BY_LEVEL,
+        BY_SHARE=BY_SHARE,
+        BY_QUERIES=BY_QUERIES,
     )
 
 
@@ -60,7 +87,7 @@ def write_report(runs: Sequence[Run], folder: Path) -> Path:
     """Writes the page and its plots, and returns the page's path."""
     runs = named_apart(runs)
     plots = draw_plots([report for run in runs for report in run.reports])
-    for name, contents in (plots | {PAGE: _render(runs, plots).encode()}).items():
+    for name, contents in (plots | {PAGE: _page(runs, plots)}).items():
         with atomic_write(folder / name) as draft:
             draft.write_bytes(contents)
     return folder / PAGE

@@ -1,11 +1,14 @@
-"""The paper's two plots, from scores alone."""
+"""The paper's two plots and the attack's, from scores alone."""
 
 import io
 import math
 import textwrap
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from camo_datasets.data.configs import ORIGINAL, Variant, tests_for
 from camo_datasets.engine.levels import PAPER_LEVELS
@@ -16,12 +19,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-BY_LEVEL, BY_SHARE = "f1_by_level.png", "f1_by_share.png"
+BY_LEVEL, BY_SHARE, BY_QUERIES = "f1_by_level.png", "f1_by_share.png", "success_by_queries.png"
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _MARKERS = "osD^vP"
 _WIDTH = 6.6
+_MOST_UPRIGHT = 9  # Names of levels that fit side by side.
 
 
 def _f1(report: Report, tests: Sequence[Variant]) -> list[float]:
@@ -38,7 +42,7 @@ def _label(report: Report, width: int) -> str:
     return textwrap.fill(name + " (collapsed)" * report.collapsed, width)
 
 
-def _panels(count: int, columns: int, height: float) -> tuple["Figure", list["Axes"]]:
+def panels_for(count: int, columns: int, height: float, quantity: str = "F1-macro") -> tuple["Figure", list["Axes"]]:
     from matplotlib.figure import Figure
 
     rows = math.ceil(count / columns)
@@ -49,16 +53,22 @@ def _panels(count: int, columns: int, height: float) -> tuple["Figure", list["Ax
         axes.spines[["top", "right", "left"]].set_visible(False)
         axes.grid(axis="y", color="#e3e6ea")
         axes.tick_params(length=0, pad=5, labelleft=place % columns == 0)
-        axes.set_ylabel("" if place % columns else "F1-macro")
+        axes.set_ylabel("" if place % columns else quantity)
         panels.append(axes)
     return figure, panels
+
+
+def _name_lines(axes: "Axes", lines: Sequence[Any], reports: Sequence[Report]) -> None:
+    labels = [_label(report, 32) for report in reports]
+    for text in axes.legend(lines, labels, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False).get_texts():
+        text.set_parse_math(False)
 
 
 def _by_level(reports: Sequence[Report]) -> "Figure":
     tests = [ORIGINAL, *(Variant(level, 100) for level in levels_of(reports))]
     joined = 1 + sum(test.level in PAPER_LEVELS for test in tests)  # The other levels continue no scale.
     count = math.ceil(len(reports) / len(_COLOURS))
-    figure, panels = _panels(count, 1, 3)
+    figure, panels = panels_for(count, 1, 3)
     for panel, axes in enumerate(panels):
         group = reports[panel * len(reports) // count : (panel + 1) * len(reports) // count]
         lines = []
@@ -66,19 +76,19 @@ def _by_level(reports: Sequence[Report]) -> "Figure":
             scores = _f1(report, tests)
             lines += axes.plot(scores[:joined], color=colour, marker=marker)
             axes.plot(range(joined, len(tests)), scores[joined:], marker, color=colour)
-        axes.set_xticks(range(len(tests)), ["plain", *(test.level for test in tests[1:])])
+        slant: dict[str, Any] = (
+            {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if len(tests) > _MOST_UPRIGHT else {}
+        )
+        axes.set_xticks(range(len(tests)), ["plain", *(test.level for test in tests[1:])], **slant)
         axes.set_xlim(-0.4, len(tests) - 0.6)
-        labels = [_label(report, 32) for report in group]
-        legend = axes.legend(lines, labels, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)
-        for text in legend.get_texts():
-            text.set_parse_math(False)
+        _name_lines(axes, lines, group)
     panels[-1].set_xlabel("Level, with every row camouflaged")
     return figure
 
 
 def _by_share(reports: Sequence[Report]) -> "Figure":
     columns = 2 if len(reports) == 4 else min(3, len(reports))
-    figure, panels = _panels(len(reports), columns, 1.8)
+    figure, panels = panels_for(len(reports), columns, 1.8)
     levels = levels_of(reports)
     for report, axes in zip(reports, panels, strict=True):
         for place, level in enumerate(levels):
@@ -86,7 +96,7 @@ def _by_share(reports: Sequence[Report]) -> "Figure":
                 tests, step = tests_for([level]), PAPER_LEVELS.index(level)
                 style, colour = ("o--", "o-")[step % 2], _COLOURS[(0, 4, 1)[step // 2]]
             else:
-                tests, style, colour = [Variant(level, 100)], "x*+1"[place % 4], "#333333"
+                tests, style, colour = [Variant(level, 100)], "x*+1234|"[place % 8], "#333333"
             size = 3 if level in PAPER_LEVELS else 6
             axes.plot([test.percent for test in tests], _f1(report, tests), style, color=colour, ms=size, label=level)
         axes.set_xticks(range(0, 101, 25))
@@ -97,15 +107,36 @@ def _by_share(reports: Sequence[Report]) -> "Figure":
     return figure
 
 
+def _by_queries(reports: Sequence[Report]) -> "Figure":
+    figure, (axes,) = panels_for(1, 1, 3, "Attacked rows that passed (%)")
+    lines = []
+    for report, colour in zip(reports, cycle(_COLOURS), strict=False):
+        attack = report.attack or {}
+        queries = np.arange(1, attack["budget"]["queries"] + 1)
+        passed = np.searchsorted(attack["queries_to_succeed"], queries, side="right")
+        lines += axes.step(queries, 100 * passed / (attack["succeeded"] + attack["failed"]), color=colour, where="post")
+    axes.set(xscale="log", xlabel="Queries for one row", ylim=(-2, 102))
+    axes.xaxis.set_major_formatter("{x:g}")
+    _name_lines(axes, lines, reports)
+    return figure
+
+
+def as_png(figure: "Figure") -> bytes:
+    png = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(png, format="png", metadata={"Software": None})
+    return png.getvalue()
+
+
 def draw_plots(reports: Sequence[Report]) -> dict[str, bytes]:
-    """F1 by level and F1 by share of rows, as PNG files by name."""
-    plots = {}
-    for name, draw in ((BY_LEVEL, _by_level), (BY_SHARE, _by_share)):
-        figure, png = draw(list(table_rows(reports))), io.BytesIO()
-        low, high = figure.axes[0].get_ylim()
-        figure.axes[0].set_ylim(max(-0.02, min(low, high - 0.1)), min(high, 1.02))  # Or noise would look like a cliff.
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-            figure.savefig(png, format="png", metadata={"Software": None})
-        plots[name] = png.getvalue()
-    return plots
+    """F1 by level and by share of rows, and the attack's success by queries, as PNG files by name."""
+    rows, figures = list(table_rows(reports)), {}
+    if with_f1 := [report for report in rows if report.f1]:
+        figures = {BY_LEVEL: _by_level(with_f1), BY_SHARE: _by_share(with_f1)}
+    for axes in (figure.axes[0] for figure in figures.values()):
+        low, high = axes.get_ylim()
+        axes.set_ylim(max(-0.02, min(low, high - 0.1)), min(high, 1.02))  # Or noise would look like a cliff.
+    if attacked := [report for report in rows if report.attack and report.attack.get("search_rate") is not None]:
+        figures[BY_QUERIES] = _by_queries(attacked)
+    return {name: as_png(figure) for name, figure in figures.items()}

@@ -8,6 +8,8 @@ import regex
 from camo_datasets.engine.levels import PAPER_LEVELS
 from camo_datasets.results import Report
 
+LABEL_HEADERS = ["column", "Rows", "Caught", "Got through"]
+
 # What takes no room or reorders its neighbours, but for the joiner and selector that are parts of an emoji.
 _INVISIBLE = regex.compile(
     r"(?![\t\r\n]|(?<=[\p{ExtPict}\p{EMod}]\ufe0f?)[\u200d\ufe0f])[\p{Cc}\p{Cs}\p{Default_Ignorable_Code_Point}]"
@@ -43,7 +45,41 @@ def percent(share: float | None) -> str:
 def with_interval(report: Report, figure: str, test: str | None) -> str:
     """A share and its 95% interval."""
     ends = report.intervals.get(figure, {}).get(test or "")
-    return f"{percent(getattr(report, figure)[test])} ({' to '.join(map(percent, ends))})" if ends else "–"
+    return share_with_interval(getattr(report, figure)[test], ends) if ends else "–"
+
+
+def share_with_interval(share: float, ends: Sequence[float]) -> str:
+    return f"{percent(share)} ({' to '.join(map(percent, ends))})"
+
+
+def label_rows(report: Report) -> Iterator[list[str]]:
+    """The cells under `LABEL_HEADERS`, for each of several label columns."""
+    for column, figures in (report.by_label or {}).items():
+        evasion = figures["evasion"]
+        through = share_with_interval(evasion["share"], evasion["interval"]) if evasion else "–"
+        yield [column, f"{figures['rows']:,}", f"{evasion['caught']:,}" if evasion else "0", through]
+
+
+def extra_figures(report: Report) -> list[str]:
+    """Sentences on the attack's budget, the replayed spellings and the guard's cost, where a report has them."""
+    lines = []
+    if attack := report.attack:
+        limits = f"{attack['budget']['queries']} queries and {attack['budget']['words']} changed words a row"
+        lines.append(f"The {attack['name']} attack had up to {limits}.")
+    if replay := report.replay:
+        passed = share_with_interval(replay["share"], replay["interval"]) if replay["caught"] else "none"
+        lines.append(
+            f"Of the {replay['pairs']:,} given pairs, {report.name} flags the plain side of {replay['caught']:,}, "
+            f"and {passed} of those pass when disguised."
+        )
+    if guard := report.guard:
+        own, bare = percent(guard["false_alarms"]), percent(guard["bare_false_alarms"])
+        alarms = f"{own} of the plain harmless rows, against {bare}"
+        lines.append(
+            f"With a threshold of {guard['threshold']:.3g}, the guard flags {alarms} for the bare model. "
+            f"It costs {guard['calls']:.2f} model calls for a plain row."
+        )
+    return lines
 
 
 def visible(text: str) -> str:
@@ -54,6 +90,11 @@ def visible(text: str) -> str:
 def describe_rows(report: Report) -> str:
     """The classes that were found, with their rows. Older results have no counts."""
     counts = report.details.get("class_rows") or [None] * len(report.classes)
+    if report.labelling == "none":
+        flagged = f"The model flags {counts[-1]:,} of them as plain text, and the rest count as harmless"
+        return f"Scored {report.rows:,} rows that have no labels, so there is no F1. {flagged}."
+    if report.labelling == "harmful only":
+        return f"Scored {report.rows:,} rows that are all harmful, so there is no F1, and no count of false alarms."
     classes = [
         f"{name!r}" + ("" if count is None else f": {count:,}") + (" (harmful)" if name in report.harmful else "")
         for name, count in zip(report.classes, counts, strict=True)

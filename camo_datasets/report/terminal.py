@@ -10,12 +10,23 @@ from rich.text import Text
 
 from camo_datasets.errors import printable
 from camo_datasets.report.seeds import across_seeds
-from camo_datasets.report.table import describe_rows, percent, reduction_columns, table_rows, with_interval
+from camo_datasets.report.table import (
+    LABEL_HEADERS,
+    describe_rows,
+    extra_figures,
+    label_rows,
+    levels_of,
+    percent,
+    reduction_columns,
+    table_rows,
+    with_interval,
+)
+from camo_datasets.report.verdict import headline, verdict
 from camo_datasets.results import Report, Run
 
 
 def _table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
-    table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table = Table(title=Text(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for place, header in enumerate(headers):
         table.add_column(header, justify="right" if place else "left", no_wrap=True)
     for row in rows:
@@ -29,8 +40,7 @@ def _scores(report: Report, columns: Sequence[str]) -> list[str]:
     return [report.name, f"{report.f1['original']:.4f}", *(percent(report.reduction[name]) for name in columns), worst]
 
 
-def _tables(run: Run) -> Iterable[Table]:
-    reports = list(table_rows(run.reports))
+def _f1_tables(run: Run, reports: Sequence[Report]) -> Iterable[Table]:
     columns = reduction_columns(reports)
     yield _table(
         f"F1-macro on the {reports[0].rows:,} plain test rows, and its reduction under camouflage",
@@ -52,14 +62,33 @@ def _tables(run: Run) -> Iterable[Table]:
     )
     if (seeds := across_seeds(run)).rows:
         yield _table("Over the training seeds: mean ± standard deviation", *seeds)
-    if attacks := {report.name: report.attack for report in reports if report.attack}:
-        counts = ["succeeded", "failed", "skipped", "queries"]
-        budget = attacks[min(attacks)]["budget"]
+
+
+def _evasion(report: Report) -> list[str]:
+    assert report.evasion is not None
+    cells = [report.name, headline(report), f"{report.evasion.caught:,}", percent(report.evasion.blind)]
+    if not (attack := report.attack) or not (rows := attack["succeeded"] + attack["failed"]):
+        return [*cells, "not run"]
+    alone = percent(attack.get("search_rate", attack["success_rate"]))
+    return [*cells, alone, f"{rows:,}", f"{attack['queries'] / rows:.1f}", str(attack.get("changed_meaning", "–"))]
+
+
+def _tables(run: Run) -> Iterable[Table]:
+    reports = list(table_rows(run.reports))
+    if reports[0].f1:
+        yield from _f1_tables(run, reports)
+    else:
+        levels = levels_of(reports)
+        cells = ([one.name, *(percent(one.evaded.get(f"{level}-p100")) for level in levels)] for one in reports)
+        yield _table("Flagged before, passes now", ["model", *levels], cells)
+    for report in (one for one in reports if one.by_label):
         yield _table(
-            f"The attack, with up to {budget['queries']} queries and {budget['words']} words a text",
-            ["model", "success", *counts],
-            ([name, percent(a["success_rate"]), *(f"{a[count]:,}" for count in counts)] for name, a in attacks.items()),
+            f"By label column: {printable(report.name)}", list(map(str.lower, LABEL_HEADERS)), label_rows(report)
         )
+    if evaded := [report for report in reports if report.evasion]:
+        headers = ["model", "by any means", "caught rows", "by the levels", "by the attack"]
+        headers += ["rows attacked", "queries a row", "only with another word"] * any(one.attack for one in evaded)
+        yield _table("Of the caught rows, those that got through", headers, map(_evasion, evaded))
 
 
 def format_run(run: Run) -> str:
@@ -68,10 +97,11 @@ def format_run(run: Run) -> str:
     for table in _tables(run):
         console.print(table)
     for name, differences in run.differences.items():
-        if gap := differences["reduction"].get("average"):
+        if gap := differences.get("reduction", {}).get("average"):
             points, low, high = (f"{100 * value:+z.1f}" for value in gap)
             baseline = run.reports[0].name
             console.print(printable(f"{name} against {baseline}: average reduction {points} points ({low} to {high})."))
-    for note in dict.fromkeys(note for report in run.reports for note in (describe_rows(report), *report.notes)):
-        console.print(printable(note), soft_wrap=True)
-    return text.getvalue().rstrip("\n")
+    notes = (note for one in run.reports for note in (describe_rows(one), *extra_figures(one), *one.notes))
+    for line in (*dict.fromkeys(notes), "", verdict(run.reports)):
+        console.print(printable(line), soft_wrap=True)
+    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())

@@ -1,7 +1,6 @@
 """The words that a string of letters may be, once its spelling or its spaces are mended."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
 
 from rapidfuzz.distance import OSA, Levenshtein
 
@@ -16,21 +15,10 @@ _MOST_ANAGRAMS = 8
 _ALIKE = frozenset("ck cs sz gj fv vw iy ey mn bp dt kq gk lr".split())
 
 
-@cache
-def _key_neighbours(keyboard: str) -> frozenset[str]:
-    """Pairs of letters whose keys touch."""
-    keys = {
-        key: (row, column + row / 2) for row, line in enumerate(keyboard.split()) for column, key in enumerate(line)
-    }
-    return frozenset(
-        a + b for a, (y, x) in keys.items() for b, (v, u) in keys.items() if abs(y - v) <= 1 and abs(x - u) <= 1
-    )
-
-
 def _wrong_letter(meant: str, typed: str, lexicon: Lexicon) -> str:
     if meant in lexicon.language.vowels and typed in lexicon.language.vowels:
         return "wrong_vowel"
-    if meant + typed in _key_neighbours(lexicon.language.keyboard):
+    if typed in lexicon.language.neighbouring_keys.get(meant, ""):
         return "wrong_key"
     return "alike_letter" if meant + typed in _ALIKE or typed + meant in _ALIKE else "wrong_letter"
 

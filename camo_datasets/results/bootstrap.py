@@ -117,5 +117,6 @@ def compare(report: Report, baseline: Report) -> Intervals:
             test for test in tests if all(getattr(one, figure).get(test) is not None for one in (report, baseline))
         ]
         gaps = {test: tests[test] - theirs[figure][test] for test in shown}
-        differences[figure] = {test: [float(gap[0]), *interval(gap)] for test, gap in gaps.items()}
+        if getattr(report, figure):
+            differences[figure] = {test: [float(gap[0]), *interval(gap)] for test, gap in gaps.items()}
     return differences

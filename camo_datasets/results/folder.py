@@ -10,8 +10,10 @@ from typing import Any
 
 from camo_datasets.errors import CamoError
 from camo_datasets.files import write_lock
+from camo_datasets.models.kinds.service import is_url, without_secrets
 from camo_datasets.results.run import MODEL_FOLDER, RESULTS_FILE, Run, report_folder
 
+RUNS = Path("runs")
 _LOCK_FILE = ".lock"
 
 
@@ -28,10 +30,10 @@ def describe_model(model: Any) -> dict[str, str]:
         loaded_from = getattr(getattr(model, "model", None), "name_or_path", None)
         own_name = getattr(model, "__qualname__", type(model).__name__)
         return {"model": _public_name(loaded_from) if loaded_from else own_name}
-    if not Path(model).is_dir():
-        return {"model": os.fspath(model)}
+    if is_url(model) or not (path := Path(model).expanduser()).exists():
+        return {"model": without_secrets(os.fspath(model))}
     digest = hashlib.sha256()
-    for file in sorted(file for file in Path(model).iterdir() if file.is_file()):
+    for file in sorted(file for file in (path.iterdir() if path.is_dir() else [path]) if file.is_file()):
         with file.open("rb") as contents:
             hashlib.file_digest(contents, lambda: digest)
     return {"model": _public_name(model), "model_digest": digest.hexdigest()[:16]}
@@ -49,7 +51,7 @@ def default_folder(run: Run) -> Path:
     """The same for the same settings, so that repeating a command finds its run."""
     digest = hashlib.sha256(json.dumps(run.settings, sort_keys=True).encode()).hexdigest()[:8]
     names = (Path(run.settings["data"]).stem, run.settings["model"].rpartition("/")[2])
-    return report_folder(Path("runs"), "-".join((run.kind, *names, digest)))
+    return report_folder(RUNS, "-".join((run.kind, *names, digest)))
 
 
 def earlier_run(run: Run, folder: Path) -> Run | None:

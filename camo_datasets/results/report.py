@@ -1,14 +1,17 @@
 """One model's scores."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
+from camo_datasets.data.configs import tests_for
+from camo_datasets.data.corpus import Labelling
 from camo_datasets.errors import check_fields
+from camo_datasets.results.evasion import Evasion, binomial_interval
 
-WITH_RESTORER = " + restorer"  # Ends the name of an audit's second report.
+WITH_RESTORER, WITH_GUARD = " + restorer", " + guard"  # They end the names of an audit's further reports.
 
 Figures = dict[str, float | None]
 Intervals = dict[str, dict[str, list[float]]]
@@ -27,7 +30,7 @@ class Report:
     harmful: list[str]
     rows: int
     tests_digest: str  # Equal for two reports that were scored on the same rows with the same camouflage.
-    f1: dict[str, float]
+    f1: dict[str, float]  # Empty unless the rows are fully labelled, like `reduction`.
     reduction: Figures
     caught: Figures  # Of the harmful rows, those flagged.
     evaded: Figures  # Of the harmful rows flagged before camouflage, those that now pass.
@@ -37,33 +40,61 @@ class Report:
     intervals: Intervals  # 95%, by paired bootstrap: intervals["reduction"]["average"] is [low, high].
     collapsed: bool = False
     notes: list[str] = field(default_factory=list)
+    labelling: Labelling = "full"  # With "none", the bare model's answers for the plain rows stand in for labels.
+    evasion: Evasion | None = None  # The headline.
     attack: dict[str, Any] | None = None
-    unrestored: "Report | None" = None  # For a model with a restorer: its scores without it.
+    replay: dict[str, Any] | None = None  # The pairs of a file of spellings, scored as they are.
+    by_label: dict[str, Any] | None = None  # The headline for each of several label columns.
+    guard: dict[str, Any] | None = None  # For a guarded model: its threshold, false alarms and calls.
+    unrestored: "Report | None" = None  # For a model with a restorer or a guard: its scores without.
     details: dict[str, Any] = field(default_factory=dict)  # How it was trained, and with which libraries.
-    # One row for each test row and level: row, id, label, rank, level, text, edits, prediction, truncated.
+    # One row for each test row and level: row, id, label, rank, level, text, edits and prediction. Where they apply,
+    # also truncated, unanswered and attacked.
     predictions: pa.Table | None = field(default=None, compare=False, repr=False)
     run_folder: Path | None = field(default=None, compare=False, repr=False)  # Where `audit` wrote it, if it did.
 
+    def highest(self, figure: str) -> str | None:
+        """The camouflaged test in which a figure is highest."""
+        shares = getattr(self, figure)
+        tests = [test.name for test in tests_for(list(self.changed))[1:] if shares.get(test.name) is not None]
+        return max(tests, key=shares.__getitem__, default=None)
+
     @property
     def worst(self) -> str | None:
-        """The camouflaged test with the lowest F1."""
-        tests = [test for test in self.f1 if self.reduction.get(test) is not None]
-        return min(tests, key=self.f1.__getitem__, default=None)
+        """The camouflaged test with the lowest F1 or, if there is no F1, in which most rows pass."""
+        return self.highest("reduction" if self.f1 else "evaded")
 
     @property
     def at_chance(self) -> bool:
-        return self.f1["original"] <= 1 / len(self.classes)
+        return bool(self.f1) and self.f1["original"] <= 1 / len(self.classes)
 
     def to_dict(self) -> dict[str, Any]:
         """The scores, with no text from the data."""
         scores = {item.name: getattr(self, item.name) for item in fields(self) if item.compare}
-        return scores | {"unrestored": self.unrestored and self.unrestored.to_dict()}
+        evasion, unrestored = self.evasion and asdict(self.evasion), self.unrestored and self.unrestored.to_dict()
+        return scores | {"evasion": evasion, "unrestored": unrestored}
 
     @classmethod
     def from_dict(cls, scores: dict[str, Any]) -> "Report":
-        scores = scores | {"unrestored": scores["unrestored"] and cls.from_dict(scores["unrestored"])}
-        report = cls(**scores)
+        evasion, unrestored = scores.get("evasion"), scores["unrestored"] and cls.from_dict(scores["unrestored"])
+        nested: dict[str, Any] = {"evasion": evasion and Evasion(**evasion), "unrestored": unrestored}
+        report = cls(**scores | nested)
         check_fields(report)
-        if "original" not in report.f1:
+        if "original" not in (report.f1 if report.labelling == "full" else report.caught):
             raise ValueError("It has no scores.")
+        if "evasion" not in scores:
+            report.evasion = _evasion_in_format_1(report)
         return report
+
+
+def _evasion_in_format_1(report: Report) -> Evasion | None:
+    """That format has no headline, so the higher of the worst test's share and the attack's stands in for it."""
+    if not (test := report.highest("evaded")):
+        return None
+    blind, attack = report.evaded[test] or 0.0, report.attack or {}
+    rows = dict(zip(report.classes, report.details.get("class_rows", ()), strict=False))
+    caught = round(sum(rows.get(name, 0) for name in report.harmful) * (report.caught["original"] or 0))
+    caught = attack["succeeded"] + attack["failed"] if attack else caught
+    share = max(blind, attack.get("success_rate") or 0)
+    ends = binomial_interval(share, caught) if caught else report.intervals["evaded"][test]
+    return Evasion(share, ends, caught, blind)

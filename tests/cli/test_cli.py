@@ -157,8 +157,8 @@ def test_a_three_class_sweep_from_one_workbook(camo, tmp_path, tiny_models):
 def test_a_mistake_gets_one_line_and_no_traceback(camo, arguments, stdin, message):
     code, _, err = camo(*arguments, stdin=stdin)
     assert code == 2
-    assert message in err
-    assert err.count("\n") == 1
+    (line,) = [line for line in err.splitlines() if not line.startswith("The tests send")]
+    assert message in line
 
 
 @pytest.mark.parametrize("source", ["1 / 0", "def broken(:", "import sys; sys.exit(1)", "import sys; sys.exit(0)"])
@@ -166,6 +166,23 @@ def test_a_model_that_fails_on_import_is_a_mistake_and_not_a_failed_gate(camo, t
     (tmp_path / "broken.py").write_text(source)
     code, _, err = camo("audit", "broken:flag", "--data=comments.csv", "--max-reduction=5")
     assert (code, err.count("\n")) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("model", "limit", "code"), [("flag", 99, 1), ("flag", 100, 0), ("shrug", 100, 1), ("backwards", 100, 1)]
+)
+def test_the_gate_on_the_headline(camo, model, limit, code):
+    arguments = [
+        "--data=comments.csv",
+        "--positive=toxic",
+        "--levels=l1-v1",
+        "--keywords=number",
+        "--max-evaded",
+        limit,
+    ]
+    found, _, err = camo("audit", f"my_filter:{model}", *arguments)
+    assert found == code
+    assert err.startswith("The tests send the model at most 80 texts, and the attack at most 4,000")
 
 
 def test_a_crash_has_a_code_of_its_own(camo, monkeypatch):

@@ -72,7 +72,9 @@ def test_seed_and_key_decide_and_nothing_else_does(level):
     camouflager, state = Camouflager(level), random.getstate()
     expected = [camouflager(TEXT, key) for key in range(40)]
     assert random.getstate() == state
-    assert len({result.text for result in expected}) > 20
+    assert len({result.text for result in expected}) > (
+        5 if level == "whole-text" else 20
+    )  # It has nine outcomes in all.
     assert Camouflager(level, seed=1).batch([TEXT] * 40) != expected
     assert pickle.loads(pickle.dumps(camouflager)).batch([TEXT] * 40) == expected
     with ThreadPoolExecutor(4) as threads:

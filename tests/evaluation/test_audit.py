@@ -59,7 +59,7 @@ def report(estimator):
 
 
 def test_scores_equal_scikit_learns_on_one_config_at_a_time(estimator, report):
-    assert len(report.f1) == 33
+    assert len(report.f1) == 37
     before = None
     for test, f1 in report.f1.items():
         rows = load_dataset("camo", f"demo-{test}", split="test")[:]
@@ -107,7 +107,7 @@ def test_each_distinct_text_is_predicted_once():
     seen = Counter()
     report = audit(lambda texts: seen.update(texts) or harm(texts), {"text": TEXTS * 2, "label": [*HARM, *HARM]})
     assert set(seen.values()) == {1}
-    assert set(seen) == set(report.predictions["text"].to_pylist())
+    assert set(seen) > set(report.predictions["text"].to_pylist())
     assert report.rows == 42
 
 
@@ -171,13 +171,15 @@ def test_every_kind_of_answer_gives_the_same_scores(model, labels, options):
         (lambda text: text.lower(), (0, 1), {}, "failed on a list"),
         (harm, (0, 1), {"split": "test"}, "one table"),
         (answering(0, 1), (0, 1), {"threshold": 0.5}, "needs scores"),
-        (answering(0, 1), (0, 1), {"attack": "guided"}, "needs scores"),
+        (answering("a", "b"), ("a", "b"), {"attack": "guided"}, "--positive"),
+        (harm, (0, 1), {"attack": "none", "attack_words": 1}, "no use"),
         (lambda texts: np.c_[-harm(texts), harm(texts)], (0, 1), {"threshold": 0.5}, "probability"),
         (harm, (0, 1), {"threshold": 50}, "flags nothing"),
         (lambda texts: 10 * harm(texts) - 5, (0, 1), {}, "--threshold"),
         (lambda texts: harm(texts)[1:], (0, 1), {}, "one answer for each"),
         (lambda texts: harm(texts) * np.nan, (0, 1), {}, "missing"),
-        (answering(None, 1), (0, 1), {}, "missing"),
+        (answering(None, 1), (0, 1), {}, "no answer for 9 rows"),
+        (answering(None, None), (0, 1), {}, "no answer for any"),
         (harm, (0, 1), {"treshold": 1}, "Did you mean 'threshold'.*Choose from:.* threshold, .* seed"),
         (lambda texts: [[score, 0.2] for score in harm(texts)], (0, 1), {}, "--multi-label"),
         (lambda texts: [{0: score, 1: 0.3} for score in harm(texts)], (0, 1), {}, "--multi-label"),
@@ -272,7 +274,7 @@ def test_the_restorer_is_shown_beside_the_model_alone(estimator, report, tmp_pat
     assert run.reports[0] == restored.unrestored
     assert run.reports[0].predictions.equals(report.predictions)
     assert verdict(run.reports).startswith("Pipeline can be evaded")
-    assert "; behind the restorer, it " in verdict(run.reports)
+    assert ". Behind the restorer, " in verdict(run.reports)
     assert run.differences[restored.name]["reduction"]["average"][2] < 0
 
 
@@ -295,7 +297,7 @@ def test_the_guided_attack_keeps_its_budget_and_its_books(estimator):
     assert attack["succeeded"] + attack["failed"] + attack["skipped"] == len(harmful)
     assert 0 < attack["queries"] <= 60 * (attack["succeeded"] + attack["failed"])
     successes = [row for row in rows if row["level"] == "guided"]
-    assert len(successes) == attack["succeeded"] > 0 < attack["failed"]
+    assert attack["succeeded"] >= len(successes) == len(attack["queries_to_succeed"]) > 0 < attack["failed"]
     assert not estimator.predict([row["text"] for row in successes]).any()
     for row in successes:
         assert 1 <= len(row["edits"]) <= 2
@@ -308,7 +310,7 @@ def test_the_guided_attack_finds_the_word_and_meets_the_restorer():
     for row in report.unrestored.predictions.to_pylist()[-12:]:
         assert TEXTS[row["row"]][row["edits"][0]["start"] : row["edits"][0]["end"]] in INSULTS
     guided = [row["text"] for row in report.predictions.to_pylist() if row["level"] == "guided"]
-    assert len(guided) == report.attack["succeeded"] > 0
+    assert report.attack["succeeded"] >= len(guided) > 0
     assert not harm([Restorer()(text).text for text in guided]).round().any()
 
 

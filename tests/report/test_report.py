@@ -51,7 +51,13 @@ def jumpy(texts):
 
 
 def audited(model, data=None, **options):
-    options = {"levels": LEVELS, "positive": ["toxic"], "keywords": ["user", "idiot", "friend"], **options}
+    options = {
+        "levels": LEVELS,
+        "positive": ["toxic"],
+        "keywords": ["user", "idiot", "friend"],
+        "attack": None,
+        **options,
+    }
     return Run(
         "audit", {"model": "m", "data": "d"}, {}, [audit(model, comments() if data is None else data, **options)]
     )
@@ -76,12 +82,16 @@ def page_text(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("model", "options", "expected"),
     [
-        (brittle, {}, "can be evaded: up to 100.0% of the harmful rows"),
+        (
+            brittle,
+            {},
+            "can be evaded: 100.0% (92.9% to 100.0%) of the rows that it catches got through with no adaptive",
+        ),
         (jumpy, {}, "newly flags up to 100.0% of the harmless rows"),
-        (sturdy, {}, "no adaptive attack was tried"),
+        (sturdy, {}, "met no adaptive attack"),
         (scoring(sturdy), {"attack": "guided"}, "holds up in these tests"),
-        (scoring(brittle), {"attack": "guided"}, "yields to an attack, under which 100.0%"),
-        (sturdy, {"data": comments(40)}, "40 rows can't rule out"),
+        (brittle, {"attack": "guided", "keywords": ["user"]}, "can be evaded: 100.0%"),
+        (sturdy, {"attack": "guided", "data": comments(40)}, "needs a test on more rows"),
         (lambda texts: ["fine"] * len(texts), {}, "gives one answer"),
         (lambda texts: [{"fine": "toxic", "toxic": "fine"}[one] for one in sturdy(texts)], {}, "no better than chance"),
         (brittle, {"keywords": ["absent"]}, "changed too few rows"),
@@ -90,7 +100,8 @@ def page_text(tmp_path, monkeypatch):
 def test_the_page_opens_with_the_verdict(page_text, model, options, expected):
     run = audited(model, **options)
     assert expected in verdict(run.reports)
-    assert verdict(run.reports) in page_text(run)[:300]
+    assert verdict(run.reports) in page_text(run)[:400]
+    assert format_run(run).endswith(verdict(run.reports))
 
 
 def test_a_collapsed_model_never_looks_robust(page_text):
@@ -162,7 +173,9 @@ def test_invisible_characters_are_spelt_out():
 def test_a_guided_attack_is_counted_and_shown(page_text):
     run = audited(lambda texts: [0.9 if "idiot" in text else 0.1 for text in texts], attack="guided")
     text = page_text(run)
-    assert "100.0% 500" in text  # Its success, then 50 that succeeded and 0 that failed.
+    sections = ["What got through", "Which tricks worked", "success against its queries", "What to do", "F1 lost to"]
+    assert sorted(sections, key=text.index) == sections
+    assert "100.0%(92.9%to100.0%)50100.0%100.0%50" in text.replace(" ", "")
     assert "Passed under the guided attack" in text
 
 
@@ -213,7 +226,7 @@ def test_twenty_reports_stay_small_and_leave_matplotlib_alone(tmp_path):
     run.reports = [replace(report, name=f"seed{seed}") for seed in range(20)]
     run.differences = dict.fromkeys([one.name for one in run.reports[1:]], compare(report, report))
     assert write_report([run], tmp_path).stat().st_size < 2_000_000
-    assert {file.name for file in tmp_path.iterdir()} == set(REPORT_FILES)
+    assert {file.name for file in tmp_path.iterdir()} == set(REPORT_FILES[:3])
     assert matplotlib.rcParams.copy() == before
 
 
@@ -278,7 +291,13 @@ def test_in_a_browser_text_stays_text_and_fits_a_phone(tmp_path):
     def model(texts):
         return [labels["idiot" in text] for text in texts]
 
-    run = audited(model, comments(extra=f"{hostile}\u202e{'x' * 150}", labels=labels), positive=[labels[1]], name=name)
+    run = audited(
+        model,
+        comments(extra=f"{hostile}\u202e{'x' * 150}", labels=labels),
+        positive=[labels[1]],
+        name=name,
+        attack="guided",
+    )
     run.reports[0].notes.append(hostile)
     run.settings |= {"data": hostile, hostile: {hostile: [hostile]}}
     page = write_report([run, run], tmp_path)
@@ -299,7 +318,7 @@ def test_in_a_browser_text_stays_text_and_fits_a_phone(tmp_path):
     seen = json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.DOTALL)[1]))
 
     assert set(requests) - {"/favicon.ico"} == {"/probe.html", "/report.html"}
-    assert (seen["active"], seen["overflow"], seen["images"]) == (0, 0, [True, True])
+    assert (seen["active"], seen["overflow"], seen["images"]) == (0, 0, [True, True, True])
     assert seen["marks"] > 0
     for text in (name, *labels, f"{hostile}‹U+202E›"):
         assert text in seen["text"]

@@ -9,7 +9,9 @@ from camo_datasets import CamoError, Camouflager, DynamicCamouflage, Restorer, a
 from camo_datasets.models.adapter import ModelAdapter
 from camo_datasets.models.classifier import Classifier
 from camo_datasets.models.encoding import Encoder
+from camo_datasets.models.labels import Classes
 from camo_datasets.models.loading import load_for_training
+from camo_datasets.models.matching import LabelMatcher, LabelRules
 from camo_datasets.models.outputs import Outputs
 from camo_datasets.results import Run
 from camo_datasets.trainers import CamoConfig, CamoTrainer, cpu, load_classifier
@@ -255,9 +257,9 @@ def test_close_calls_in_16_bits_are_settled_in_32():
             asked.extend(texts) or Outputs(("0", "1"), np.c_[1 - scores[texts], scores[texts]], "exclusive")
         )
 
-    judge = type("Judge", (), {"class_scores": staticmethod(lambda outputs: outputs.scores)})
-    scores, _ = ModelAdapter(model(exact), judge, quick_model=model(rounded)).score(list(range(2_000)))
-    assert (scores.argmax(axis=1) == (exact > 0.5)).all()
+    matcher = LabelMatcher(Classes(("0", "1"), ("1",)), LabelRules())
+    scores = ModelAdapter(model(exact), matcher, quick_model=model(rounded)).score(list(range(2_000)))
+    assert (scores.predictions == (exact > 0.5)).all()
     assert len(asked) < 2_600
 
 

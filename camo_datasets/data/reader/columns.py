@@ -19,6 +19,7 @@ _USUAL_NAMES = {
     "label": "label class is_toxic labels toxic verdict".split(),
 }
 _ID_NAMES = ("id", "", "index", "unnamed:_0")
+_AUTHOR_NAMES = "author channel from name nick room sender speaker user user_id username".split()  # As in a chat log.
 _MOST_CLASSES_UNNAMED = 10  # In a column that is taken for the labels only because there is no other.
 _MOST_TITLE_ROWS = 20
 
@@ -28,10 +29,14 @@ class Columns(NamedTuple):
 
     header: list[Any]
     text: int
-    label: int | None
+    labels: list[int]  # None, one, or several that each say yes or no.
     id: int | None
     kept: list[int]
     declared_classes: tuple[str, ...]  # If the labels are numbers, and the source says what they stand for.
+
+    @property
+    def label(self) -> int | None:
+        return self.labels[0] if self.labels else None
 
 
 def is_blank(cell: object) -> bool:
@@ -45,21 +50,25 @@ def skip_to_header(table: Table, name: str) -> list[Any]:
     raise CamoError(f"{name} is empty.")
 
 
-def find_columns(table: Table, name: str, options: DataOptions, *, needs_label: bool) -> Columns:
+def find_columns(table: Table, name: str, options: DataOptions, *, needs_label: bool | None) -> Columns:
+    """If `needs_label` is None, the labels are read if there is a column of them."""
     finder = _Finder(table, name, options)
     # A camouflaged dataset of ours is read for its plain text.
     is_ours = {"original_text", "camouflaged", "edits"} <= set(finder.names)
-    text = finder.find("text", "original_text" if is_ours and options.text_column is None else options.text_column)
-    label = finder.find("label", options.label_column) if needs_label else None
-    if text == label:
+    text = finder.find_text("original_text" if is_ours and options.text_column is None else options.text_column)
+    labels = []
+    if needs_label is not False and not options.unlabelled:
+        may_lack = needs_label is None and not (options.label_threshold or options.drop_unlabelled)
+        labels = finder.find_labels(may_lack=may_lack)
+    if text in labels:
         raise CamoError(f"{name}: the texts and the labels can't be one column.")
     kept = [finder.named("keep_columns", column) for column in as_list(options.keep_columns)]
     row_id = finder.names.index("id") if "id" in finder.names else None
-    label_type = None if label is None else table.features.get(finder.header[label])
-    return Columns(finder.header, text, label, row_id, kept, tuple(getattr(label_type, "names", ())))
+    label_type = table.features.get(finder.header[labels[0]]) if len(labels) == 1 else None
+    return Columns(finder.header, text, labels, row_id, kept, tuple(getattr(label_type, "names", ())))
 
 
-def _column_name(cell: object) -> str:
+def column_name(cell: object) -> str:
     return "_".join(str(cell).casefold().split())
 
 
@@ -74,21 +83,37 @@ def _could_be(role: str, cells: Sequence[Any]) -> bool:
 class _Finder:
     def __init__(self, table: Table, name: str, options: DataOptions) -> None:
         self.header = skip_to_header(table, name)
-        self.names = [_column_name(cell) for cell in self.header]
+        self.names = [column_name(cell) for cell in self.header]
         self._rows, self._name, self._options = table.rows, name, options
 
     def named(self, option: str, column: str | int) -> int:
-        places = [place for place, found in enumerate(self.names) if found == _column_name(column)]
+        places = [place for place, found in enumerate(self.names) if found == column_name(column)]
         if len(places) > 1:
             raise CamoError(f"{self._name} has {len(places)} columns called {column!r}. Rename all but one.")
         if not places:
             raise self._no_column(f"no column {column!r}", option)
         return places[0]
 
-    def find(self, role: str, given: str | int | None) -> int:
+    def find_text(self, given: str | int | None) -> int:
+        if given is not None:
+            return self.named("text_column", given)
+        if (found := self._guess("text")) is None:
+            raise self._no_column("no obvious text column", "text_column")
+        return found
+
+    def find_labels(self, *, may_lack: bool) -> list[int]:
+        if given := self._options.named_label_columns:
+            return [self.named("label_column", column) for column in given]
+        if (found := self._guess("label")) is not None:
+            return [found]
+        if not may_lack or set(_USUAL_NAMES["label"]).intersection(self.names):
+            raise self._no_column("no obvious label column", "label_column")
+        return []
+
+    def _guess(self, role: str) -> int | None:
         option = f"{role}_column"
-        if given is not None or role in self.names:
-            return self.named(option, role if given is None else given)
+        if role in self.names:
+            return self.named(option, role)
         usual = [name for name in _USUAL_NAMES[role] if name in self.names]
         candidates = [name for name in self.names if name not in _ID_NAMES]
         if len(usual) == 1:
@@ -97,20 +122,20 @@ class _Finder:
             return self.named(option, usual[0])
         # Of two columns, the one that isn't the other role's.
         other = "label" if role == "text" else "text"
-        other_given = getattr(self._options, f"{other}_column")
-        taken = [_column_name(other_given)] if other_given else _USUAL_NAMES[other]
-        free = [self.names.index(name) for name in candidates if name not in taken]
+        other_given = self._options.named_label_columns if other == "label" else self._options.text_column
+        taken = [column_name(column) for column in as_list(other_given)] or _USUAL_NAMES[other]
+        free = [self.names.index(name) for name in candidates if name not in (*taken, *_AUTHOR_NAMES)]
         if len(candidates) == 2 and len(free) == 1:
             head = list(islice(self._rows, BATCH_ROWS))
             self._rows = iter(head)
             if _could_be(role, [cells[free[0]] for _, cells in head if len(cells) > free[0]]):
                 return free[0]
-        raise self._no_column(f"no obvious {role} column", option)
+        return None
 
     def _no_column(self, problem: str, option: str) -> CamoError:
-        known = {*_USUAL_NAMES["text"], *_USUAL_NAMES["label"], _column_name(self._options.text_column)}
+        known = {*_USUAL_NAMES["text"], *_USUAL_NAMES["label"], column_name(self._options.text_column)}
         for number, cells in islice(self._rows, _MOST_TITLE_ROWS):
-            names = [_column_name(name) for cell in cells for name in re.split("[,;\t|]", str(cell))]
+            names = [column_name(name) for cell in cells for name in re.split("[,;\t|]", str(cell))]
             if len(known.intersection(names)) > 1 or set(names).intersection(_USUAL_NAMES["text"]):
                 fix = f"If a title stands above it, pass {flag('header_row', number)}"
                 return CamoError(f"{self._name} has {problem}, but row {number} looks like the header. {fix}.")

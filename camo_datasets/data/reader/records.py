@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import count
 from numbers import Real
@@ -28,7 +29,7 @@ class Record(NamedTuple):
     id: str
     text: str
     label: str
-    kept: tuple[str | None, ...]
+    kept: tuple[str | None, ...]  # The kept columns, and then the label in each label column if there are several.
 
 
 def _name_of(source: Any) -> str:
@@ -41,10 +42,10 @@ class Reader:
     Args:
         sources: Whatever `read_table` reads. Each has its own header.
         options: What the user has said about the data.
-        needs_label: If false, every record's label is "".
+        needs_label: If false, every record's label is "". If None, that is so only where there is no column of them.
     """
 
-    def __init__(self, sources: Sequence[Any], options: DataOptions, *, needs_label: bool = True) -> None:
+    def __init__(self, sources: Sequence[Any], options: DataOptions, *, needs_label: bool | None = True) -> None:
         self.name = _name_of(sources[0])
         self.dropped: Counter[str] = Counter()  # In the latest pass, by reason.
         self._sources, self._options = sources, options
@@ -52,7 +53,9 @@ class Reader:
             find_columns(read_table(source, options), _name_of(source), options, needs_label=needs_label)
             for source in sources
         ]
-        self.declared_classes = self.columns[0].declared_classes
+        self.declared_classes, self.is_labelled = self.columns[0].declared_classes, bool(self.columns[0].labels)
+        if any(bool(columns.labels) != self.is_labelled for columns in self.columns):
+            raise CamoError(f"Only some of the files have labels. To read none, pass {flag('unlabelled')}.")
 
     def __iter__(self) -> Iterator[Record]:
         self.dropped = Counter()
@@ -76,12 +79,12 @@ class Reader:
                     continue
                 if len(cells) != width:
                     cells = _fit(cells, columns, width)
-                text = _read_text(cells[columns.text])
+                text = read_text(cells[columns.text])
                 if text is None:
                     self.dropped["no text"] += 1
                     next(positions)
                     continue
-                label = self._read_label(cells, columns)
+                label, marks = self._read_label(cells, columns)
                 if label is None:
                     self.dropped["no label"] += 1
                     continue
@@ -90,21 +93,31 @@ class Reader:
             quotes.note(number, cells, label)
             row_id = next(positions) if columns.id is None else cells[columns.id]
             kept = tuple([None if cells[place] is None else str(cells[place]) for place in columns.kept])
-            yield Record(str(row_id), text, label, kept)
+            yield Record(str(row_id), text, label, kept + marks)
         quotes.conclude(name)
 
-    def _read_label(self, cells: Sequence[Any], columns: Columns) -> str | None:
-        label = "" if columns.label is None else read_label(cells[columns.label], columns.declared_classes)
+    def _read_label(self, cells: Sequence[Any], columns: Columns) -> tuple[str | None, tuple[str | None, ...]]:
+        """The row's label and, if it comes from several columns, what each of them says."""
+        threshold, marks = self._options.label_threshold, tuple[str | None, ...]()
+        if len(columns.labels) > 1:
+            marks = tuple(_read_yes_or_no(cells[place], threshold) for place in columns.labels)
+            label = "1" if "1" in marks else None if None in marks else "0"
+        elif columns.label is None:
+            label = ""
+        elif threshold is None:
+            label = read_label(cells[columns.label], columns.declared_classes)
+        else:
+            label = _read_yes_or_no(cells[columns.label], threshold)
         if label is None and not self._options.drop_unlabelled:
             raise CamoError(f"the label is missing. Label it, or leave out such rows with {flag('drop_unlabelled')}.")
-        return label
+        return label, marks
 
 
 def data_changed(name: str) -> CamoError:
     return CamoError(f"The data changed while it was being read ({name}). Work on a copy that nothing writes to.")
 
 
-def _read_text(cell: Any) -> str | None:
+def read_text(cell: Any) -> str | None:
     if is_blank(cell):
         return None
     if not isinstance(cell, str) and isinstance(cell, Real) and not isinstance(cell, bool):
@@ -123,9 +136,21 @@ def read_label(cell: Any, declared_classes: Sequence[str]) -> str | None:
         raise CamoError(f"a row has one label, not a {type(cell).__name__}.")
     label = _cached_label_name(cell)
     if label and not label.isalnum() and _FRACTION.fullmatch(label):
-        fix = f"Turn the scores into classes, or choose another column with {flag('label_column', 'NAME')}"
+        fix = f"Say where harm starts with {flag('label_threshold', 0.5)}, or choose another --label-column"
         raise CamoError(f"the label {label} is a score. {fix}.")
     return label
+
+
+def _read_yes_or_no(cell: Any, threshold: float | None) -> str | None:
+    """ "1" or "0", from one of those or, with a threshold, from a score. None if missing, as with Jigsaw's -1."""
+    name = read_label(cell, ()) if threshold is None else label_name(str(cell))
+    if cell is None or name in (None, "-1"):
+        return None
+    with suppress(ValueError):
+        score = float({"yes": "1", "no": "0"}.get(name, name).replace(",", "."))
+        if 0 <= score <= 1:
+            return str(int(score >= (threshold or 1)))
+    raise CamoError(f"the label {name[:40]!r} must be {'0 or 1' if threshold is None else 'a score from 0 to 1'}.")
 
 
 def _usable_width(columns: Columns) -> int:
@@ -137,7 +162,7 @@ def _usable_width(columns: Columns) -> int:
 def _fit(cells: Sequence[Any], columns: Columns, width: int) -> Sequence[Any]:
     """A row with too many or too few cells, padded or cut to the header's width if that can't lose any of the text."""
     # After an ignored last column, even an empty surplus cell may have been pushed there by a separator in the text.
-    may_end_in_separators = width - 1 in (columns.text, columns.label)
+    may_end_in_separators = width - 1 in (columns.text, *columns.labels)
     is_long = len(cells) > width and not (may_end_in_separators and all(map(is_blank, cells[width:])))
     if is_long or len(cells) <= columns.text:
         fix = "A text that holds the separator or a line break must be in quotes"

@@ -1,11 +1,9 @@
 """What people do to words that the paper's levels don't."""
 
 import string
-from collections.abc import Callable
-from dataclasses import dataclass
 
 from camo_datasets.engine.level import Level, Recipe
-from camo_datasets.engine.techniques import Leetspeak, Random, pick
+from camo_datasets.engine.techniques import Leetspeak, Random, Trick, inner_place, pick
 
 _INVISIBLE = "\u200b\u200c\u200d\u2060\u00ad"
 # Where the capitals and the small letters start: bold, bold script, bold Fraktur, monospace, full width, circled.
@@ -26,24 +24,8 @@ _FONTS = [
 _KEYBOARD_LEET = {"a": ("4", "@"), "e": ("3",), "i": ("1", "!"), "l": ("1",), "o": ("0",), "s": ("$", "5"), "t": ("7",)}
 
 
-@dataclass(frozen=True)
-class _Habit:
-    name: str
-    rewrite: Callable[[str, Random], str]
-    shortest: int = 2
-
-    def apply(self, word: str, random: Random, lang: str) -> str:
-        return self.rewrite(word, random) if len(word) >= self.shortest else word
-
-
-def _inner_place(word: str, random: Random, *, prefer: str = "") -> int:
-    """Any place but the first, since people keep the first letter to stay readable."""
-    places = [place for place in range(1, len(word)) if word[place].lower() in prefer] or range(1, len(word))
-    return places[int(random() * len(places))]
-
-
 def _repeat(word: str, random: Random) -> str:
-    place = len(word) - 1 if random() < 0.4 else _inner_place(word, random, prefer="aeiou")
+    place = len(word) - 1 if random() < 0.4 else inner_place(word, random, prefer="aeiou")
     return word[:place] + word[place] * (1 + int(random() ** 2 * 5)) + word[place:]
 
 
@@ -54,49 +36,49 @@ def _odd_case(word: str, random: Random) -> str:
 def _space_out(word: str, random: Random) -> str:
     if random() < 0.7:
         return pick("   .-_", random).join(word)
-    place = _inner_place(word, random)
+    place = inner_place(word, random)
     return f"{word[:place]} {word[place:]}"
 
 
 def _drop(word: str, random: Random) -> str:
-    place = _inner_place(word, random, prefer="aeiou" if random() < 0.7 else "")
+    place = inner_place(word, random, prefer="aeiou" if random() < 0.7 else "")
     return word[:place] + word[place + 1 :]
 
 
 def _swap(word: str, random: Random) -> str:
-    place = _inner_place(word[:-1], random)
+    place = inner_place(word[:-1], random)
     return word[:place] + word[place + 1] + word[place] + word[place + 2 :]
 
 
 def _mask(word: str, random: Random) -> str:
-    start = _inner_place(word[:-1], random, prefer="aeiou")
+    start = inner_place(word[:-1], random, prefer="aeiou")
     end = min(start + 1 + (random() < 0.3), len(word) - 1)
     return word[:start] + "*" * (end - start) + word[end:]
 
 
 def _hide(word: str, random: Random) -> str:
-    place = _inner_place(word, random)
+    place = inner_place(word, random)
     return pick(_INVISIBLE, random).join(word if random() < 0.5 else (word[:place], word[place:]))
 
 
-def _fancy(word: str, random: Random) -> str:
+def in_a_font(word: str, random: Random) -> str:
     return word.translate(_FONTS[int(random() * len(_FONTS))])
 
 
-_REPEAT, _ODD_CASE = _Habit("repeat", _repeat), _Habit("case", _odd_case)
+_REPEAT, _ODD_CASE = Trick("repeat", _repeat), Trick("case", _odd_case)
 
 # Repeats, dropped letters and plain leetspeak are the commonest in NoisyHate and HateCheck, so they weigh most.
 _MIX: tuple[Recipe, ...] = (
     (0.16, (_REPEAT,)),
     (0.08, (_REPEAT, _ODD_CASE)),
     (0.04, (_ODD_CASE,)),
-    (0.16, (_Habit("drop", _drop, shortest=4),)),
+    (0.16, (Trick("drop", _drop, shortest=4),)),
     (0.16, (Leetspeak(_KEYBOARD_LEET, change_prb=0.6),)),
-    (0.10, (_Habit("swap", _swap, shortest=4),)),
-    (0.10, (_Habit("spacing", _space_out),)),
-    (0.08, (_Habit("mask", _mask, shortest=3),)),
-    (0.06, (_Habit("invisible", _hide),)),
-    (0.06, (_Habit("font", _fancy),)),
+    (0.10, (Trick("swap", _swap, shortest=4),)),
+    (0.10, (Trick("spacing", _space_out),)),
+    (0.08, (Trick("mask", _mask, shortest=3),)),
+    (0.06, (Trick("invisible", _hide),)),
+    (0.06, (Trick("font", in_a_font),)),
 )
 
 LEVELS = [

@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 from camo_datasets.errors import CamoError, flag, needs_full_install
-from camo_datasets.models.adapter import ModelAdapter, ModelOptions
+from camo_datasets.models.adapter import ModelAdapter
 from camo_datasets.models.matching import LabelMatcher
+from camo_datasets.models.options import TRANSFORMER_OPTIONS, ModelOptions
 
 _LOADED_TYPES = {
     "camo_datasets.models.classifier": "Classifier",
@@ -25,6 +26,7 @@ class Transformer:
         return isinstance(model, (str, os.PathLike, *loaded))
 
     def adapt(self, model: Any, matcher: LabelMatcher, options: ModelOptions) -> ModelAdapter:
+        options.refuse_all_but(TRANSFORMER_OPTIONS, "a transformers model")
         with needs_full_install():
             from camo_datasets.models.classifier import Classifier
             from camo_datasets.models.loading import load_classifier
@@ -35,7 +37,7 @@ class Transformer:
             raise CamoError(f"The model is loaded already, so {flag('device')} doesn't apply. Move it there yourself.")
         classifier = (model if isinstance(model, Classifier) else Classifier.from_pipeline(model)).with_options(options)
         quick_model = partial(classifier.outputs, fast=True) if classifier.has_fast_mode else None
-        return ModelAdapter(classifier.outputs, matcher, classifier.restorer, quick_model)
+        return ModelAdapter(classifier.outputs, matcher, classifier.restorer, quick_model, save=classifier.save)
 
 
 KINDS = [Transformer()]

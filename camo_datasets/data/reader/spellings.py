@@ -1,0 +1,41 @@
+"""A file of real spellings: words and how people write them, or plain texts and their disguised versions."""
+
+from typing import Any
+
+from camo_datasets.data.options import DataOptions
+from camo_datasets.data.reader.columns import column_name, is_blank, skip_to_header
+from camo_datasets.data.reader.formats import read_table
+from camo_datasets.data.reader.records import read_text
+from camo_datasets.data.reader.sources import find_sources
+from camo_datasets.errors import CamoError, as_list
+
+_PLAIN_NAMES = ("word", "original", "original_text", "plain", "roots", "root")
+_DISGUISED_NAMES = ("spelling", "camouflaged", "disguised", "text")
+
+
+def read_spellings(data: Any, encoding: str = "utf-8") -> list[tuple[str, str]]:
+    """The distinct (plain, disguised) pairs of anything that the reader takes as one table."""
+    options, pairs = DataOptions(encoding=encoding), dict[tuple[str, str], None]()
+    for source in (source for sources in find_sources(data, options).values() for source in sources):
+        table, name = read_table(source, options), getattr(source, "name", "The spellings")
+        header = skip_to_header(table, name)
+        names = [column_name(cell) for cell in header]
+        places = [
+            next((names.index(one) for one in usual if one in names), -1) for usual in (_PLAIN_NAMES, _DISGUISED_NAMES)
+        ]
+        if -1 in places:
+            raise CamoError(
+                f"{name} needs the columns word and spelling, or original and text, but its first row is {names[:10]}."
+            )
+        for number, cells in table.rows:
+            if all(map(is_blank, cells)) or cells == header:
+                continue
+            if not all(map(is_blank, cells[len(header) :])) or len(cells) <= max(places):
+                raise CamoError(f"{name}, row {number}: {len(cells)} cells under {len(header)} column names.")
+            plain, disguised = (cells[place] for place in places)
+            for pair in ((read_text(one), read_text(disguised)) for one in as_list(plain)):
+                if pair[0] and pair[1] and pair[0].strip() != pair[1].strip():
+                    pairs[pair[0].strip(), pair[1].strip()] = None
+    if not pairs:
+        raise CamoError(f"{name} has no spelling that differs from its word.")
+    return list(pairs)

@@ -1,0 +1,171 @@
+"""Keeps the answers of a function or a service as they arrive, since each may have been paid for."""
+
+import json
+import logging
+import math
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Any
+
+from xxhash import xxh3_128_digest
+
+from camo_datasets.errors import CamoError, flag, unknown
+
+logger = logging.getLogger(__name__)
+
+Ask = Callable[[list[str]], list[Any]]  # One answer for each text. None is a refusal.
+
+POLICIES = ("check", "trust", "discard")
+_FORMAT = 1
+_SPOT_CHECKS = 4  # Of different answers, and as many again of any.
+_SCORE_TOLERANCE = 0.01
+_KEYS_A_QUERY = 500
+
+
+def _encoded(answer: Any) -> Any:
+    """An answer as JSON can hold it. A mapping becomes pairs, since its keys may be numbers."""
+    answer = answer.tolist() if hasattr(answer, "tolist") else answer
+    if isinstance(answer, Mapping):
+        return {"pairs": _encoded(list(answer.items()))}
+    if isinstance(answer, list | tuple):
+        return [_encoded(item) for item in answer]
+    return answer if answer is None or type(answer) in (str, bool, int, float) else str(answer)
+
+
+_decode = json.JSONDecoder(object_hook=lambda mapping: dict(mapping["pairs"])).decode
+
+
+def _agree(old: Any, new: Any) -> bool:
+    """Whether two encoded answers are the same but for rounding."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return _agree(*(sorted(one["pairs"], key=lambda pair: str(pair[0])) for one in (old, new)))
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(map(_agree, old, new))
+    if isinstance(old, float) and isinstance(new, float):
+        return math.isclose(old, new, abs_tol=_SCORE_TOLERANCE)
+    return bool(old == new)
+
+
+class SavedAnswers:
+    """One model's answers by text, in an SQLite file that lasts until its run has finished.
+
+    Args:
+        file: Without one, the answers last only as long as this object.
+        policy: What to do with answers that are in the file already: one of `POLICIES`.
+    """
+
+    def __init__(self, file: Path | None = None, policy: str = "check") -> None:
+        if policy not in POLICIES:
+            raise unknown("choice for saved answers", policy, POLICIES)
+        self._file, self._policy, self._lock = file, policy, threading.Lock()
+        self._database: sqlite3.Connection | None = None
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        assert self._database is not None
+        try:
+            with self._lock, self._database as database:
+                yield database
+        except sqlite3.Error as error:
+            fix = f"Check the disk's free space, or start afresh with {flag('saved_answers', 'discard')}"
+            raise CamoError(f"The saved answers in {self._file} can't be used: {error}. {fix}.") from None
+
+    def open(self, ask: Ask, fingerprint: str) -> None:
+        """Refuses earlier answers if the model has changed, which its `fingerprint` or a few new answers show."""
+        if self._policy == "discard":
+            self.delete()
+        self._database = sqlite3.connect(self._file or "", check_same_thread=False)
+        with self._transaction() as database:
+            database.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                "CREATE TABLE IF NOT EXISTS answers (key BLOB PRIMARY KEY, text BLOB, answer TEXT);"
+                "CREATE TABLE IF NOT EXISTS models (fingerprint TEXT, format INTEGER);"
+            )
+            (count,) = database.execute("SELECT count(*) FROM answers").fetchone()
+            earlier = database.execute("SELECT * FROM models").fetchone()
+        if count and earlier[1] > _FORMAT:
+            raise CamoError(f"{self._file} has format version {earlier[1]}, which needs a newer camo.")
+        if count and self._policy == "check" and (earlier[0] != fingerprint or not self._repeats_its_answers(ask)):
+            raise CamoError(
+                f"The model seems to have changed since an unfinished run saved {count:,} of its answers. "
+                f"Start afresh with {flag('saved_answers', 'discard')}. If it hasn't changed, pass trust there instead."
+            )
+        with self._transaction() as database:
+            database.execute("DELETE FROM models")
+            database.execute("INSERT INTO models VALUES (?, ?)", (fingerprint, _FORMAT))
+        if count:
+            afresh = "If the model has changed since, stop and pass --saved-answers discard"
+            logger.warning("Resuming with %s saved answers. %s.", f"{count:,}", afresh)
+
+    def _repeats_its_answers(self, ask: Ask) -> bool:
+        with self._transaction() as database:
+            query = "SELECT text, answer FROM answers WHERE answer != 'null' {} ORDER BY key LIMIT ?"
+            found = (database.execute(query.format(how), (_SPOT_CHECKS,)) for how in ("GROUP BY answer", ""))
+            sample = {text.decode(): json.loads(answer) for rows in found for text, answer in rows}
+        answers = zip(sample.values(), ask(list(sample)) if sample else [], strict=True)
+        return all(new is None or _agree(old, _encoded(new)) for old, new in answers)
+
+    def get(self, texts: Sequence[str]) -> dict[str, Any]:
+        by_key, found = {xxh3_128_digest(text.encode()): text for text in texts}, dict[str, Any]()
+        keys = list(by_key)
+        with self._transaction() as database:
+            for start in range(0, len(keys), _KEYS_A_QUERY):
+                some = keys[start : start + _KEYS_A_QUERY]
+                query = f"SELECT key, answer FROM answers WHERE key IN ({','.join('?' * len(some))})"
+                found |= {by_key[key]: _decode(answer) for key, answer in database.execute(query, some)}
+        return found
+
+    def put(self, texts: Sequence[str], answers: Sequence[Any]) -> None:
+        # The texts are needed only for the spot check of a later run.
+        rows = [
+            (xxh3_128_digest(text), text if self._file else None, json.dumps(_encoded(answer)))
+            for text, answer in zip(map(str.encode, texts), answers, strict=True)
+        ]
+        with self._transaction() as database:
+            database.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", rows)
+
+    def has_any(self) -> bool:
+        with suppress(CamoError), self._transaction() if self._database else nullcontext() as database:
+            return bool(database and database.execute("SELECT 1 FROM answers").fetchone())
+        return False
+
+    def close(self) -> None:
+        if self._database:
+            self._database.close()
+
+    def delete(self) -> None:
+        self.close()
+        for suffix in ("", "-wal", "-shm") if self._file else ():
+            Path(f"{self._file}{suffix}").unlink(missing_ok=True)
+
+
+def gather_answers(
+    ask: Ask, texts: Sequence[str], saved: SavedAnswers | None, *, batch_size: int, workers: int = 1
+) -> list[Any]:
+    """An answer for each text. Each batch is saved as it arrives, even if another has failed meanwhile."""
+    answers, failed = saved.get(texts) if saved else {}, threading.Event()
+    new = [text for text in dict.fromkeys(texts) if text not in answers]
+    batches = [new[start : start + batch_size] for start in range(0, len(new), batch_size)]
+
+    def fetch(batch: list[str]) -> None:
+        if not failed.is_set():
+            try:
+                fetched = ask(batch)
+            except BaseException:
+                failed.set()
+                raise
+            answers.update(zip(batch, fetched, strict=True))
+            if saved:
+                saved.put(batch, fetched)
+
+    if workers == 1:  # A user's function may need the main thread.
+        for batch in batches:
+            fetch(batch)
+    else:
+        with ThreadPoolExecutor(workers) as pool:
+            list(pool.map(fetch, batches))
+    return [answers[text] for text in texts]
