@@ -3,7 +3,7 @@
 import difflib
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
@@ -128,7 +128,8 @@ def check_text(text: object, row: object = None) -> str:
 
 
 def check_texts(texts: Iterable[object]) -> list[str]:
-    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+    is_table = isinstance(texts, Mapping) or hasattr(texts, "columns")  # Going through it would give its column names.
+    if is_table or isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
         raise CamoError(f"Expected a list of texts, not {type(texts).__name__}.")
     return [check_text(text, row) for row, text in enumerate(texts)]
 

@@ -26,6 +26,7 @@ class AnyLevel(Protocol):
     about: str = ""  # One line for cards and reports.
     needs_extra_install: bool = False  # If so, `build` leaves it out unless asked.
     held_out: bool = False  # It stands for an unseen attack, so no model may be trained on it.
+    takes_phrases: bool = False  # Its tricks make sense for several words at once.
 
     @property
     def tricks(self) -> Sequence[Sequence[Technique]]:

@@ -43,7 +43,7 @@ class Spellings(AnyLevel):
         lang: A spelling that is another common word of this language changes the meaning, so it is left out.
     """
 
-    name, about = SPELLINGS, "The spellings that were given"
+    name, about, takes_phrases = SPELLINGS, "The spellings that were given", True
 
     def __init__(self, pairs: Iterable[tuple[str, str]], lang: str) -> None:
         found: defaultdict[str, set[str]] = defaultdict(set)

@@ -6,6 +6,8 @@ import regex
 
 OPENERS = "\"'([{“‘«„¿¡*_@#~<"
 CLOSERS = ".,!?:;\"')]}”’»…*_~>\ufffc\ufffd"
+APOSTROPHES = "'’‘´\x92"  # The last is Windows-1252's, read as Latin-1.
+PLAIN_APOSTROPHES = str.maketrans(dict.fromkeys(APOSTROPHES, "'"))
 UNUSUAL_EDGES = "_*~<>[]{}¡¿«»"
 # Some pictographs are letters too, and are left out here.
 EMOJI = r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\uFE0F\u200D--[©®Ⓜ🅰🅱🅾🅿ℹ]]"
@@ -19,6 +21,11 @@ MARKUP = "|".join(
 ESCAPE = r"&#?\w{2,8};|(?:%[0-9A-Fa-f]{2})++|\\u[0-9A-Fa-f]{4}|\\x[0-9A-Fa-f]{2}"
 
 is_emoji = regex.compile(f"(?V1){EMOJI}").fullmatch
+# Those that people type beside words: punctuation, money, arrows, bullets, hearts and stars, and the rest of Latin-1.
+is_usual_sign = regex.compile(
+    r"(?![\u2300-\u23ff\u27c0-\u2e7f](?<=\p{P}))"  # Brackets for mathematics and for old manuscripts.
+    r"[\p{P}\p{Sc}\x00-\u02ff\u2100-\u21ff\u2212\u2260-\u2265\u25a0-\u25cf\u2600-\u27bf\u3000-\u303f\uff00-\uffff]"
+).match
 # Invisible characters and combining marks. A lone combining letter stays, since it may stand for that letter.
 PADDING = regex.compile(
     r"(?V1)(?:[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Me}\u2800\x00-\x08[\p{Mn}--[\u0363-\u036f\u1dd3-\u1df4]]]|\p{Mn}{2,}+)++"

@@ -14,7 +14,9 @@ from camo_datasets.restore.variants import SPACED
 
 _REACH = 3  # Tokens on each side, in which two neighbouring words are looked for.
 # A tag or a comment inside a word may hold a space.
-_TOKENS = re.compile(rf"\w+(?:<!--.{{0,80}}?-->|<[a-z]+ [^<>]{{1,80}}>)\S+|\w\w\S*|{SPACED}|\S+").finditer
+_WITH_MARKUP = r"\w+(?:<!--.{0,80}?-->|<[a-z]+ [^<>]{1,80}>)\S+"
+_BEFORE_HASHTAG = r"(?:#[A-Za-z]{4,}|[A-Za-z]{4,}[.!?…]+)(?=#[A-Za-z]{4})"  # People often leave out the space there.
+_TOKENS = re.compile(rf"{_WITH_MARKUP}|{_BEFORE_HASHTAG}|\w\w\S*|{SPACED}|\S+").finditer
 
 
 class Decoding(NamedTuple):

@@ -16,11 +16,15 @@ from camo_datasets.restore.word_search import WordSearch
 _LONGEST_SEARCHED = 64  # A longer token can only be several words that ran together.
 _EDGES = frozenset(["edge_punctuation", "edge_symbol"])
 _NOT_DISGUISES = _EDGES | {"insult", "preferred", "rare_word", "short_rare_word", "not_in_dictionary"}
+_GUESSES = frozenset(["transliteration", "loose_look_alike", "stray_character"])  # They often miss the letter meant.
 # After only these, every letter of the word is still there to be seen.
 _TRANSPARENT = _NOT_DISGUISES.union(
     "leet accent font letter_variant look_alike padding escape markup_inside stretched doubled stray_symbol".split(),
     "separator separated_letter doubled_separator spaced_out spaced_letter run_together missing_space".split(),
     "stuck_letters stuck_letter".split(),
+)
+_LEGIBLE = _TRANSPARENT.union(["known_glyph", "mask", "longer_mask", "emoji_mask"]).difference(
+    ["doubled", "stuck_letters"]
 )
 
 
@@ -30,9 +34,13 @@ class DisguiseSearch:
     Args:
         innocent_cost: That of the token as it is written.
         margin: How much costlier than the best a reading may be, and still be worth finding.
+        thorough: Also look past a common word that the glyphs plainly spell, and past marks that may be letters.
     """
 
-    def __init__(self, lexicon: Lexicon, glyphs: Glyphs, weights: Weights, innocent_cost: float, margin: float) -> None:
+    def __init__(
+        self, lexicon: Lexicon, glyphs: Glyphs, weights: Weights, innocent_cost: float, margin: float, *, thorough: bool
+    ) -> None:
+        self._is_thorough = thorough
         self._lexicon, self._glyphs, self._weights, self._settings = lexicon, glyphs, weights, weights.settings
         self._margin, self._best = margin, innocent_cost + weights.settings["style_allowance"]
         self.found: dict[tuple[tuple[str, ...], str, str], Explanation] = {}
@@ -56,8 +64,9 @@ class DisguiseSearch:
             if word := lexicon.by_spelling.get(source.letters):
                 self._add(source, [((word,), ())])
                 is_common = source.cost - literal.cost + lexicon.costs[word] < settings["settled_within"] - self._margin
-                self.is_settled |= is_common and len(word) > 3 and bool(steps or not is_exact)
-        if self.is_settled:
+                is_sure = len(word) > 3 and _GUESSES.isdisjoint(source.steps)
+                self.is_settled |= is_common and is_sure and bool(steps or not is_exact)
+        if self.is_settled and not self._is_thorough:
             return
         is_plain = (
             token.isascii() and token.isalpha() and not (near or lexicon.language.glyphs or has_letter_run(token))
@@ -65,12 +74,18 @@ class DisguiseSearch:
         if is_short and not is_plain:
             for source, word in WordSearch(lattice, lexicon, self._best + self._margin - self._cost, self._margin):
                 self._add(source, [((word,), ())])
-        for source in (literal, *(near if not is_exact else ())):
+        if self.is_settled:
+            return
+        # A "!" or a "(" is often the cheapest reading of a letter, and yet only punctuation beside a misspelt word.
+        inner = (lattice.inner_literal() if self._is_thorough and not is_exact else None) or literal
+        self.letters = inner.letters
+        for source in dict.fromkeys((literal, inner, *(near if not is_exact else ()))):
             if len(source.letters) > 1 and is_short and self._room(source) > settings["least_for_a_slip"]:
-                self._add(source, spelling.reordered(source.letters, is_exact, lexicon))
-        if is_short and len(literal.steps) <= settings["most_glyphs_with_a_slip"]:
-            self._mend_spelling(literal, is_exact=is_exact)
-        for source in {literal, lattice.literal(after_lead=True)}:
+                self._add(source, spelling.reordered(source.letters, _EDGES.issuperset(source.steps), lexicon))
+        for source in dict.fromkeys((literal, inner)):
+            if source.letters and is_short and len(source.steps) <= settings["most_glyphs_with_a_slip"]:
+                self._mend_spelling(source, is_exact=_EDGES.issuperset(source.steps))
+        for source in dict.fromkeys((literal, lattice.literal(after_lead=True), inner)):
             if (
                 len(source.letters) > 2
                 and ANY not in source.letters
@@ -109,7 +124,9 @@ class DisguiseSearch:
     def _split(self, literal: Literal, *, may_be_unlisted: bool) -> None:
         lexicon, letters = self._lexicon, literal.letters
         words = spelling.split_up(letters, lexicon)
-        if words:
+        # "AmericanAirlines" hides nothing, as its capitals show every word.
+        is_title = not self._steps and self._token[literal.start : literal.end] == "".join(map(str.capitalize, words))
+        if words and not (is_title and lexicon.insults.isdisjoint(words) and lexicon.preferred.isdisjoint(words)):
             self._add(literal, [(words, ("run_together", *("missing_space",) * (len(words) - 1)))])
         # A name or a hashtag that no list has. Nothing confirms it, so ASCII symbols are more likely code than leet.
         if may_be_unlisted and letters not in lexicon.by_spelling:
@@ -146,6 +163,9 @@ class DisguiseSearch:
         extra = ["capitalised"] * (source.istitle() and source.isalpha())
         if "insult" in steps and _TRANSPARENT.issuperset(all_steps):
             extra.append("visible_insult")
+        # With slips too, a long blocklist would draw in every rare word near any of its terms.
+        if len(words) == 1 and words[0] in self._lexicon.preferred and _LEGIBLE.issuperset(all_steps):
+            extra.append("preferred")
         cost += sum([prices[step] for step in extra])
         rival = self.found.get(key := (words, lead, trail))
         if rival is None or cost < rival.cost:

@@ -13,7 +13,7 @@ from anyascii import anyascii
 
 from camo_datasets.engine.alphabets import ADVANCED, BASIC, Alphabet, parse_alphabet
 from camo_datasets.engine.memo import Memo
-from camo_datasets.restore.characters import is_emoji
+from camo_datasets.restore.characters import APOSTROPHES, is_emoji, is_usual_sign
 from camo_datasets.restore.lexicon import Lexicon, fold
 from camo_datasets.restore.weights import Steps, Weights
 from camo_datasets.restore.word_index import ANY
@@ -120,7 +120,7 @@ class Glyphs:
             # An accent that the language has may still be a disguise, as in "ídíótá". The word decides.
             plain = Arc(0.0, 1, own, ()) if own == char.lower() else self.arc(1, own, "accent")
             return (plain, *(arc for arc in self._cheapest(char, readings) if arc.letters != own))
-        if char in "'’":
+        if char in APOSTROPHES:
             return (Arc(0.0, 1, "'", ()), self.arc(1, "", "stray_symbol"), self.arc(1, ANY, "unknown_symbol"))
         if not char.isascii() or char.isalpha():
             readings += [(letters, step, 0.0) for letters, step in _unicode_readings(char) if letters]
@@ -132,5 +132,5 @@ class Glyphs:
         else:
             unknown = "misread_glyph" if self._cheapest(char, readings) else "unknown_glyph"
         is_letter = char.isalnum() or any(step in ("font", "letter_variant") for _, step, _ in readings)
-        dropped = "stray_character" if is_letter else "stray_symbol"
+        dropped = "stray_symbol" if not is_letter and (is_usual_sign(char) or is_emoji(char)) else "stray_character"
         return tuple(self._cheapest(char, [*readings, (ANY, unknown, 0.0), ("", dropped, 0.0)]))

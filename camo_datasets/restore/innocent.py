@@ -7,6 +7,7 @@ import regex
 from anyascii import anyascii
 
 from camo_datasets.restore.characters import (
+    APOSTROPHES,
     EMOJI,
     ESCAPE,
     MARKUP,
@@ -14,6 +15,7 @@ from camo_datasets.restore.characters import (
     UNUSUAL_EDGES,
     edges,
     has_letter_run,
+    is_usual_sign,
     shorten_runs,
 )
 from camo_datasets.restore.explanation import Explanation
@@ -23,8 +25,10 @@ from camo_datasets.restore.weights import Steps, repeated
 
 _UNITS = r"(?i:st|nd|rd|th|[ap]m|[kmbgxhdsp]|bn|ft|lbs?|[kmc][mgl]|[kmgt]b|[µμ][gml]|hrs?|yrs?|mins?|°[cf]?)"
 _PIECES = regex.compile(
-    rf"(?V1s)(?P<markup>{MARKUP}|{ESCAPE})|(?P<suffix>(?<=\w)['’][sS]\b)|(?P<emoji>{EMOJI}+|[0-9#*]\uFE0F?\u20E3)"
-    r"|(?P<word>[\p{Latin}\p{Greek}\p{Cyrillic}\p{dt=Font}&&\p{L}][\p{L}\p{M}--\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]*+(?:['’](?![sS]\b)[a-zA-Z]{1,2}\b)?|\p{L}[\p{L}\p{M}\u200c\u200d--\p{Latin}]*+)"
+    rf"(?V1s)(?P<markup>{MARKUP}|{ESCAPE})|(?P<suffix>(?<=\w)[{APOSTROPHES}][sS]\b)|(?P<emoji>{EMOJI}+|[0-9#*]\uFE0F?\u20E3)"
+    r"|(?P<word>[\p{Latin}\p{Greek}\p{Cyrillic}\p{dt=Font}&&\p{L}][\p{L}\p{M}--\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]*+"
+    rf"(?:[{APOSTROPHES}](?![sS]\b)[a-zA-Z]{{1,2}}\b)?"
+    r"|\p{L}[\p{L}\p{M}\u200c\u200d--\p{Latin}]*+)"
     rf"|(?P<number>[0-9]+(?:[.,:/e][0-9]+)*(?:{_UNITS}\b)?)|(?P<space>\s+)|(?P<symbol>(?P<same>.)(?P=same)*+)"
 )
 _LATIN = regex.compile(r"[\p{Latin}\p{M}']+").fullmatch
@@ -34,7 +38,9 @@ _ONE_SCRIPT = regex.compile(
 _FONT = regex.compile(r"[\p{dt=Font}Ａ-Ｚａ-ｚᴀ-ᴢ⒜-ⓩ]|\p{M}{2}").search
 _ENDINGS = ("s", "es", "ed", "ly", "ing")
 _HUMPS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_JOINERS = {"-": "hyphen", "—": "dash", "–": "dash", "…": "dash", "'": "apostrophe", "’": "apostrophe", "/": "slash"}
+_JOINERS = {"-": "hyphen", "—": "dash", "–": "dash", "…": "dash", "/": "slash"} | dict.fromkeys(
+    APOSTROPHES, "apostrophe"
+)
 _JOINERS |= (
     {".": "full_stop", "_": "underscore"}
     | dict.fromkeys(",;:!?", "missing_gap")
@@ -135,7 +141,7 @@ def _word(word: str, lexicon: Lexicon) -> list[_Account]:
     accounts = list(_listed(word, key, lexicon))
     if lexicon.costs.get(key, UNLISTED) >= lexicon.weights.settings["rare_from"]:
         accounts += _unlisted(word, key, lexicon)
-        accounts += _derived(word, key, lexicon) if key == fold(key) else ()
+        accounts += _derived(word, key, lexicon) if lexicon.letters.issuperset(key.replace("'", "")) else ()
     return accounts
 
 
@@ -147,7 +153,8 @@ def _symbol(token: str, start: int, end: int, lead: int, trail: int) -> Steps:
         return ("edge_punctuation",) * (end == lead or start == trail) + ("edge_symbol",) * (symbol in UNUSUAL_EDGES)
     if end - start > 1 and symbol in ".-?!":
         return ("dash",)
-    return (_JOINERS.get(symbol) or ("inner_symbol" if symbol.isascii() else "inner_sign"),) * (end - start)
+    kind = "inner_symbol" if symbol.isascii() else "inner_sign" if is_usual_sign(symbol) else "rare_sign"
+    return (_JOINERS.get(symbol, kind),) * (end - start)
 
 
 def _piece_by_piece(token: str, lead: int, trail: int, lexicon: Lexicon) -> tuple[list[_Account], list[str]]:

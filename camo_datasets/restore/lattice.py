@@ -81,6 +81,20 @@ class Lattice:
         (cost, lead_steps), (letters, steps, end) = self.edge(self.token[:start]), self._follow(start)
         return Literal(self.floor[start] + cost, letters, lead_steps + steps, start, end)
 
+    def inner_literal(self) -> Literal | None:
+        """The cheapest reading that takes none of the punctuation around the token for a letter, if it has any."""
+        if not 0 < self.trail - self.lead < len(self.token):
+            return None
+        inner = Lattice(self.token[self.lead : self.trail], self._glyphs, self._weights).literal()
+        (before, lead_steps), (after, trail_steps) = (
+            self.edge(self.token[: self.lead]),
+            self.edge(self.token[self.trail :]),
+        )
+        steps = lead_steps + inner.steps + trail_steps
+        return Literal(
+            before + inner.cost + after, inner.letters, steps, self.lead + inner.start, self.lead + inner.end
+        )
+
     def near_literals(self, best: Literal, margin: float) -> list[Literal]:
         """The readings that differ from the cheapest in one choice, and cost at most `margin` more."""
         found, at, head, head_steps = [], best.start, "", self.edge(self.token[: best.start])[1]

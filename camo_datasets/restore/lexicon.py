@@ -12,6 +12,7 @@ from anyascii import anyascii
 
 from camo_datasets.engine.languages import get_language
 from camo_datasets.engine.memo import Memo
+from camo_datasets.restore.characters import PLAIN_APOSTROPHES
 from camo_datasets.restore.context import in_dictionary
 from camo_datasets.restore.weights import Steps, Weights, load_weights
 from camo_datasets.restore.word_index import LONGEST_WORD, WordIndex
@@ -33,7 +34,9 @@ _REPEATS = re.compile(r"(.)(?=\1)")
 
 def normalize(word: str) -> str:
     """A word as the word lists spell it."""
-    return word.lower() if word.isascii() else unicodedata.normalize("NFC", word.casefold()).replace("’", "'")
+    return (
+        word.lower() if word.isascii() else unicodedata.normalize("NFC", word.casefold()).translate(PLAIN_APOSTROPHES)
+    )
 
 
 def _listed(lang: str, size: str = "best") -> Iterator[tuple[float, list[str]]]:
@@ -101,7 +104,7 @@ class Lexicon:
         """The cost of taking this for the word that was meant, and the steps in that."""
         cost = self.costs[word]
         if word in self.preferred or word in self.insults:
-            steps: Steps = ("insult", *("preferred",) * (word in self.preferred))
+            steps: Steps = ("insult",)
         else:
             is_scrap = len(word) < 4 and not self.is_trusted(word)
             steps = ("short_rare_word",) * is_scrap + ("rare_word",) * self.rarity(cost) + self.dictionary_steps(word)

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from heapq import nlargest
 from typing import NamedTuple
 
-from camo_datasets.engine.edits import Edit, compose
-from camo_datasets.restore.decoder import Decoder
+from camo_datasets.engine.edits import Edit, Rewrite, compose
+from camo_datasets.restore.decoder import Decoder, Decoding
 from camo_datasets.restore.rendering import as_edit, render
 from camo_datasets.restore.tokens import Span
 from camo_datasets.restore.unwrapping import unwrap
@@ -28,6 +28,14 @@ class Doubt(NamedTuple):
     start: int
     end: int
     readings: list[Reading]
+
+
+class Analysis(NamedTuple):
+    """All that the restorer makes of a text."""
+
+    unwrapped: Rewrite  # The text without the tricks that cover all of it, such as reversal.
+    doubts: list[Doubt]  # In the unwrapped text.
+    suspicion: float
 
 
 class _Unwrapped(NamedTuple):
@@ -62,9 +70,13 @@ def find_edits(text: str, decoder: Decoder) -> list[Edit]:
 
 def find_suspicion(text: str, decoder: Decoder) -> float:
     bare, _, marks = unwrapped(text, decoder)
-    shares = zip(decoder.weights.styles, decoder.survey(bare, marks).styles, strict=True)
+    return _suspicion(decoder.survey(bare, marks), decoder)
+
+
+def _suspicion(decoding: Decoding, decoder: Decoder) -> float:
+    shares = zip(decoder.weights.styles, decoding.styles, strict=True)
     purposeful = sum(share for style, share in shares if style in decoder.weights.purposeful_styles)
-    return min(1.0, purposeful) if bare.strip() else 0.0
+    return min(1.0, purposeful) if decoding.spans or decoding.marks else 0.0
 
 
 def _likeliest(shares: Mapping[str, float], most: int) -> list[Reading]:
@@ -88,19 +100,27 @@ def _joint_readings(text: str, spans: list[Span], decoder: Decoder) -> list[Read
     return onwards[0]
 
 
-def find_doubts(text: str, decoder: Decoder) -> list[Doubt]:
+def analyse(text: str, decoder: Decoder) -> Analysis:
     bare, outer, marks = unwrapped(text, decoder)
-    spans, least = decoder.decode(bare, marks).spans, decoder.weights.settings["least_listed_probability"]
+    decoding = decoder.decode(bare, marks)
+    spans, least = decoding.spans, decoder.weights.settings["least_listed_probability"]
     doubts, first = [], 0
     while first < len(spans):
-        span = spans[first]
-        explanations = zip(span.probabilities, span.token.explanations, strict=False)
-        stop = first + max(one.tokens for share, one in explanations if share >= least)
-        start, end = span.start, spans[stop - 1].end
-        readings = _joint_readings(bare, spans[first:stop], decoder) if len(span.token.explanations) > 1 else []
+        stop, place = first + 1, first
+        while place < stop:  # Joins may overlap, as in "a t raitor", and then all their tokens are one span.
+            explanations = zip(spans[place].probabilities, spans[place].token.explanations, strict=False)
+            stop = max(stop, *(place + one.tokens for share, one in explanations if share >= least))
+            place += 1
+        start, end = spans[first].start, spans[stop - 1].end
+        readings = _joint_readings(bare, spans[first:stop], decoder) if len(spans[first].token.explanations) > 1 else []
         if any(one.text != bare[start:end] for one in readings):
             doubts.append(Doubt(start, end, readings))
         first = stop
+    return Analysis(Rewrite(bare, outer), doubts, _suspicion(decoding, decoder))
+
+
+def find_doubts(text: str, decoder: Decoder) -> list[Doubt]:
+    (_, outer), doubts, _ = analyse(text, decoder)
     return _in_original(text, outer, doubts) if outer else doubts
 
 

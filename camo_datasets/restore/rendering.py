@@ -4,6 +4,7 @@ import unicodedata
 from itertools import accumulate
 
 from camo_datasets.engine.edits import Edit
+from camo_datasets.restore.characters import APOSTROPHES
 from camo_datasets.restore.explanation import Explanation
 from camo_datasets.restore.lexicon import Lexicon
 
@@ -14,8 +15,8 @@ _SEPARATOR_STEPS = "separator spaced_out stray_space stray_symbol markup_inside"
 
 
 def _in_case_of(source: str, word: str, lexicon: Lexicon) -> str:
-    if "’" in source:
-        word = word.replace("'", "’")
+    if "'" in word:
+        word = word.replace("'", next((char for char in source if char in APOSTROPHES), "'"))
     if "ß" in source[1:] and lexicon.lang == "de":  # The word lists have "ss" for it.
         word = word.replace("ss", "ß", 1)
     if source.islower():
@@ -46,18 +47,21 @@ def render(reading: Explanation, lexicon: Lexicon) -> str:
 
 
 def as_edit(start: int, written: str, text: str, steps: tuple[str, ...]) -> Edit:
-    """The edit from a span as it is written to its reading, less the punctuation that they share at the ends."""
+    """The edit from a span as it is written to its reading, less the punctuation that they share at the ends.
+
+    Where its `steps` aren't known, the technique is judged from the characters.
+    """
     first, last, shorter = 0, 0, min(len(written), len(text))
     while first < shorter and written[first] == text[first] and not text[first].isalnum():
         first += 1
     while last < shorter - first and written[-1 - last] == text[-1 - last] and not text[-1 - last].isalnum():
         last += 1
-    if any(step in _SEPARATOR_STEPS for step in steps):
+    core, meant = written[first : len(written) - last], text[first : len(text) - last]
+    has_only_additions = not core.isalnum() and "".join(filter(str.isalnum, core)) == meant and core.isprintable()
+    if any(step in _SEPARATOR_STEPS for step in steps) or (not steps and has_only_additions):
         technique = "separators"
+    elif not core.isalpha() or any(step in _GLYPH_STEPS for step in steps) or not (steps or core.isascii()):
+        technique = "glyphs"
     else:
-        technique = (
-            "glyphs"
-            if not written[first : len(written) - last].isalpha() or any(step in _GLYPH_STEPS for step in steps)
-            else "spelling"
-        )
-    return Edit(start + first, start + len(written) - last, text[first : len(text) - last], technique)
+        technique = "spelling"
+    return Edit(start + first, start + len(written) - last, meant, technique)

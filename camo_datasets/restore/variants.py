@@ -45,8 +45,12 @@ def _cleaned(token: str) -> tuple[str, Steps]:
     if not (token.isascii() and token.isprintable()) and (bare := PADDING.sub("", token)) != token:
         # A variation selector is an ordinary part of an emoji.
         token, steps = bare, (*steps, *("padding",) * (bare != token.replace("\ufe0f", "")))
+    return token, steps
+
+
+def _without_long_runs(token: str) -> str:
     word = token.rstrip(CLOSERS)
-    return shorten_runs(word) + token[len(word) :], steps
+    return shorten_runs(word) + token[len(word) :]
 
 
 def variants(token: str) -> Iterator[tuple[str, Steps]]:
@@ -58,13 +62,14 @@ def variants(token: str) -> Iterator[tuple[str, Steps]]:
         return
     token, steps = _cleaned(token)
     if token.isalnum() or not token:
-        yield token, steps
+        yield shorten_runs(token), steps
         return
     marks = list(_MARKUP.finditer(token))
     if any(token[mark.start() - 1 : mark.start()].isalnum() and mark.end() < len(token) for mark in marks):
         pieces = _MARKUP.split(token)
         if sum(any(map(str.isalnum, piece)) for piece in pieces) > 1:
-            yield "".join(pieces), (*steps, "markup_inside")
+            yield _without_long_runs("".join(pieces)), (*steps, "markup_inside")
+    token = _without_long_runs(token)
     if bracketed := _BRACKETED.search(token):
         yield token.replace(bracketed[0], bracketed[0][1::3]), (*steps, "separator")
     trail = edges(token)[1]

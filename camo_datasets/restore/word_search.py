@@ -37,7 +37,7 @@ class WordSearch:
                 return
             estimate, _, path, is_far = heappop(heap)
             _, at, length, words, _, _ = path
-            if (state := (at, length, words.bit_length(), is_far)) in seen:  # As good as the same words, reached again.
+            if (state := (at, length, words, is_far)) in seen:
                 continue
             seen.add(state)
             if at >= lattice.trail and not is_far:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from camo_datasets import Camouflager, Restorer
+from camo_datasets import CamoError, Camouflager, Restorer
 from camo_datasets.cli import main
 
 RESTORER = Restorer()
@@ -85,3 +85,66 @@ def test_threads_agree_with_one_another(demo):
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(fresh.batch, [texts] * 4))
     assert results == [Restorer(prefer=["threaded", "threaded"]).batch(texts)] * 4
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("a t raitor", "traitor"),  # Two joins overlap.
+        ("Gorteous!", "Gorgeous"),  # The "!" could be a letter, and isn't.
+        ("btich*", "bitch"),
+        ("ug ly!", "ugly"),
+        ("su<!---->icides", "suicides"),
+        ("fake/stpuid", "stupid"),
+        ("cheap-trasgy", "trashy"),
+        ("rѦciᦓt", "racist"),  # Unicode's data suggests other letters for both glyphs.
+        ("s⌊ave", "slave"),
+        ("(|owη", "clown"),  # "(|" is also a "d".
+        ("as⟆", "ass"),
+    ],
+)
+def test_the_true_word_is_among_the_readings(written, meant):
+    doubts = RESTORER.readings(f"they said {written} to me")
+    assert any(meant in one.text for doubt in doubts for one in doubt.readings)
+
+
+def test_a_name_in_camel_case_stays_whole_unless_it_is_an_insult():
+    assert RESTORER("we flew AmericanAirlines").edits == []
+    assert "Moron" in [one.text.split()[-1] for one in RESTORER.readings("ShutUpYouMoron")[0].readings]
+
+
+def test_taught_spellings_are_read_and_saved(tmp_path):
+    taught = RESTORER.learn_spellings([("sex", "seggs"), ("go kill yourself", "go unalive yourself"), ("porn", "corn")])
+    taught.save(tmp_path)
+    for restorer in (taught, Restorer.load(tmp_path)):
+        assert restorer('"Seggs?" I will unalive the corn.').text == '"Sex?" I will kill the corn.'
+    assert taught.suspicion(["talking about seggs"])[0] > 0.5
+    assert taught.without_private_words().spellings == ()
+
+
+def test_the_restorer_is_a_step_in_a_scikit_learn_pipeline():
+    import pandas as pd
+    from sklearn.feature_extraction.text import CountVectorizer
+    from sklearn.model_selection import cross_val_score
+    from sklearn.naive_bayes import MultinomialNB
+    from sklearn.pipeline import make_pipeline
+
+    texts, labels = pd.Series(["you idiot", "lovely day", "what an idiot", "a lovely view"]), [1, 0, 1, 0]
+    model = make_pipeline(Restorer(prefer=["kys"]), CountVectorizer(), MultinomialNB())
+    assert cross_val_score(model, texts, labels, cv=2).tolist() == [1, 1]
+    model = pickle.loads(pickle.dumps(model.fit(texts, labels)))
+    assert model.predict(["1d10t", "l0v3ly"]).tolist() == [1, 0]
+    assert model[:1].transform(["1d10t"]) == ["idiot"] and "Restorer" in repr(model)
+    with pytest.raises(CamoError, match="not DataFrame"):
+        model.predict(texts.to_frame("text"))
+
+
+@pytest.mark.parametrize("apostrophe", "'’‘´\x92")
+def test_any_apostrophe_is_left_as_it_is(apostrophe):
+    text = "I don't know, it's what we'll do".replace("'", apostrophe)
+    assert RESTORER(text).text == text and RESTORER.suspicion([text])[0] < 0.1
+
+
+def test_a_hashtag_with_no_space_before_it_is_its_own_token():
+    assert RESTORER("praise the Lord!#UnitedHolinessCollege #sunday#churchtime").edits == []
+    assert RESTORER("so rid#iculous").text == "so ridiculous"

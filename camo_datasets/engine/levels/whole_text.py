@@ -58,7 +58,7 @@ class _WholeText(AnyLevel):
     """The choice of keywords doesn't apply."""
 
     name, about = "whole-text", "The whole text spaced out, joined, in one font or upside down"
-    tricks = tuple([trick] for trick in _TRICKS)
+    tricks, takes_phrases = tuple([trick] for trick in _TRICKS), True
 
     def editor(self, config: CamouflageConfig) -> Editor:
         return partial(_edits, config)
