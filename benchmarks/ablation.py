@@ -7,15 +7,15 @@ import argparse
 import tempfile
 from dataclasses import replace
 
-from camo_datasets import audit
+from camo_datasets import Guard, audit
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.trainers import CamoConfig, CamoTrainer, load_classifier
 
 VARIANTS = {
     "dynamic-75": {"regime": "dynamic-75"},
-    "restored only": {"regime": "robust", "raw_share": 0},
-    "half raw": {"regime": "robust", "raw_share": 0.5},
-    "quarter raw": {"regime": "robust", "raw_share": 0.25},
+    "robust": {"regime": "robust"},
+    "no worst disguise": {"regime": "robust", "disguises": 0},
+    "no raw rows": {"regime": "robust", "raw_share": 0},
 }
 
 
@@ -28,23 +28,25 @@ def main() -> None:
     options = parser.parse_args()
     corpus = load_corpus("offenseval")
     train = replace(corpus, splits={"train": corpus.splits["train"]})
+    validation = corpus.splits["validation"]
+    harmless = validation.keep(validation.labels == 0).texts()
     recipe = {"num_train_epochs": 2, "per_device_train_batch_size": 32, "warmup_steps": 0.1, "weight_decay": 0.01}
     recipe |= {"learning_rate": options.learning_rate, "seed": options.seed, "save_strategy": "no"}
-    scoring = {"split": "validation", "levels": ["l3-v2", "wild"]}
-    print("| variant | plain | l3-v2 | wild | l3-v2, no restorer | attack's success |\n|---|---|---|---|---|---|")
+    print("| variant | plain F1 | l3-v2, bare | attack, bare | attack, guarded | newly flagged on l3-v2, guarded |")
     for name in options.variants:
         with tempfile.TemporaryDirectory() as folder:
-            config = CamoConfig(folder, **recipe, **VARIANTS[name], logging_strategy="no")
+            config = CamoConfig(folder, **recipe, **VARIANTS[name], logging_strategy="no", disable_tqdm=True)
             trainer = CamoTrainer(options.model, config, train_dataset=train)
             trainer.train()
             trainer.save_model()
             classifier = load_classifier(folder)
-        report = audit(classifier, "offenseval", attack="guided", **scoring)
-        classifier.restorer = None
-        bare = audit(classifier, "offenseval", **scoring)
-        f1 = [report.f1["original"], report.f1["l3-v2-p100"], report.f1["wild-p100"], bare.f1["l3-v2-p100"]]
-        assert report.attack
-        print(f"| {name} | {' | '.join(f'{x:.3f}' for x in f1)} | {report.attack['success_rate']:.1%} |", flush=True)
+        scoring = {"split": "validation", "levels": "l3-v2"}
+        guarded = audit(Guard(classifier, "OFF").calibrate(harmless), "offenseval", **scoring)
+        bare = guarded.unrestored
+        assert bare and bare.attack and guarded.attack
+        f1 = [bare.f1["original"], bare.f1["l3-v2-p100"]]
+        shares = [bare.attack["search_rate"], guarded.attack["search_rate"], guarded.false_alarms["l3-v2-p100"]]
+        print("|", " | ".join([name, *map("{:.3f}".format, f1), *map("{:.1%}".format, shares)]), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The regimes, and the training arguments that choose one."""
 
 import logging
+import os
 import re
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -46,7 +47,9 @@ class CamoConfig(TrainingArguments):
         label_column: Their column of labels, likewise.
         max_length: Truncate the texts to this many tokens. Camouflage makes them two to three times as long.
         mixed_precision: Train in 16 bits where the hardware has them.
-        raw_share: In the robust regime, the share of the rows that the model sees unrestored.
+        raw_share: In the robust regime, how many rows are added camouflaged and unrestored, as a share of a batch.
+        disguises: In the robust regime, how many disguises of a row are drawn. It trains on the worst.
+        spellings: In the robust regime, a file of real spellings, as for `audit`, to train on and to restore.
     """
 
     regime: str = "dynamic-75"
@@ -56,11 +59,17 @@ class CamoConfig(TrainingArguments):
     label_column: str | None = None
     max_length: int = 512
     mixed_precision: bool = True
-    raw_share: float = 0.25
+    raw_share: float = 0.75
+    disguises: int = 3
+    spellings: str | None = None
 
     def __post_init__(self) -> None:
         parse_regime(self.regime)
         self.max_length = check_option("max_length", self.max_length, int)
+        if check_option("disguises", self.disguises, int) < 0:
+            raise CamoError(f"disguises must be 0 or more, not {self.disguises}.")
+        if self.spellings is not None:
+            self.spellings = os.fspath(self.spellings)
         if not 0 <= check_option("raw_share", self.raw_share, float) <= 1:
             raise CamoError(f"raw_share must be from 0 to 1, not {self.raw_share}.")
         if (level := get_level(self.level)).held_out:

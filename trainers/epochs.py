@@ -29,6 +29,8 @@ def collate(encoder: Encoder, examples: list[Example]) -> dict[str, Any]:
     batch: dict[str, Any] = encoder.pad([example["input_ids"] for example in examples])
     if examples[0]["labels"] is not None:
         batch["labels"] = torch.tensor([example["labels"] for example in examples])
+    if "text" in examples[0]:
+        batch["texts"] = [example["text"] for example in examples]
     return batch
 
 
@@ -64,21 +66,27 @@ class Epochs(torch.utils.data.Dataset):
     def _make_group(self, epoch: int, group: int) -> list[Example]:
         seed, size = f"{self.args.camouflage_seed} {epoch}", self._batch * _BATCHES_GROUPED
         rows = _epoch_order(len(self), seed)[group * size : (group + 1) * size]
-        # The rows are in random order, so the first ones are a fair sample to leave unrestored.
-        raw = round(self.args.raw_share * len(rows)) if self.restorer else 0
-        examples = self.examples(rows[:raw], epoch, None) + self.examples(rows[raw:], epoch, self.restorer)
+        examples = self._plain(rows) if self.args.regime == "robust" else self.examples(rows, epoch)
         whole = len(examples) // self._batch
         batches = [*row_ranks(whole, f"batches {seed} {group}").tolist(), whole]
         return [example for batch in batches for example in examples[batch * self._batch : (batch + 1) * self._batch]]
 
-    def examples(self, rows: Sequence[int], epoch: int, restorer: Restorer | None) -> list[Example]:
-        """These rows as the regime has them in that epoch, sorted by length."""
+    def _plain(self, rows: Sequence[int]) -> list[Example]:
+        """With their texts, which the adversary disguises once it can see the model of that step."""
+        texts = [self.texts[row] for row in rows]
+        examples = encode(texts, [self.labels[row] for row in rows], self.encoder, None)
+        return _by_length([example | {"text": text} for example, text in zip(examples, texts, strict=True)])
+
+    def examples(self, rows: Sequence[int], epoch: int) -> list[Example]:
+        """These rows as the regime's camouflage has them in that epoch, sorted by length."""
         epoch = 0 if parse_regime(self.args.regime).kind == "static" else epoch
         drawn = ((self.camouflage.draw(self.texts[row], row, epoch), self.texts[row]) for row in rows)
         texts = [rewrite.text if rewrite else plain for rewrite, plain in drawn]
-        examples = encode(texts, [self.labels[row] for row in rows], self.encoder, restorer)
-        # The unrestored rows come first and run from long to short, so that no batch holds both extremes.
-        return sorted(examples, key=lambda example: len(example["input_ids"]), reverse=restorer is None)
+        return _by_length(encode(texts, [self.labels[row] for row in rows], self.encoder, self.restorer))
+
+
+def _by_length(examples: list[Example]) -> list[Example]:
+    return sorted(examples, key=lambda example: len(example["input_ids"]), reverse=True)
 
 
 @lru_cache(maxsize=1)

@@ -14,6 +14,7 @@ from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.language import check_languages
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.data.options import CorpusKeywords, DataOptions, split_options
+from camo_datasets.data.reader.spellings import read_spellings, spellings_digest
 from camo_datasets.data.sampling import limit_rows
 from camo_datasets.engine.camouflager import Camouflager
 from camo_datasets.engine.levels import DEFAULT_LEVELS
@@ -48,6 +49,7 @@ def sweep(
     levels: Levels = DEFAULT_LEVELS,
     limit: int | None = None,
     train_limit: int | None = None,
+    spellings: PathLike | None = None,
     trust_remote_code: bool = False,
     progress: bool = True,
     **options: Unpack[CorpusKeywords],
@@ -68,6 +70,7 @@ def sweep(
         levels: The levels to test.
         limit: Score a seeded, stratified sample of this many test rows.
         train_limit: Train on a sample of this many rows, and validate on a quarter as many.
+        spellings: A file of real spellings, as for `audit`, which the robust regime trains on and restores.
         trust_remote_code: Run code that comes with the model.
         progress: Show progress bars.
 
@@ -89,6 +92,9 @@ def sweep(
     kinds = {parse_regime(regime).kind for regime in regimes}
     if not (regimes and as_list(seeds)) or min(as_list(seeds)) < 0:
         raise CamoError(f"A sweep needs at least one of {flag('regimes')}, and one of {flag('seeds')} from 0 up.")
+    if spellings and "robust" not in kinds:
+        raise CamoError(f"{flag('spellings')} is for the robust regime, which isn't among the regimes.")
+    digest = spellings_digest(read_spellings(spellings) if spellings else [])
     data_options, config = split_options(options)
     corpus = load_corpus(data, data_options, seed=config.seed, use="train")
     validation_limit = train_limit and max(train_limit // 4, len(corpus.classes.names))
@@ -100,7 +106,12 @@ def sweep(
     load_tokenizer(model, trust_remote_code=trust_remote_code)
     processes = PartialState(cpu=best_device().type == "cpu")
     plan = make_recipe(recipe, len(corpus.splits["train"]), processes.num_processes, epochs, learning_rate, batch_size)
-    arguments: dict[str, Any] = {**plan.arguments, "lang": config.lang, "max_length": max_length}
+    arguments: dict[str, Any] = {
+        **plan.arguments,
+        "lang": config.lang,
+        "max_length": max_length,
+        "spellings": spellings,
+    }
 
     run = start_run(
         "sweep",
@@ -111,6 +122,7 @@ def sweep(
         config,
         tests_digest=suite.digest,
         recipe=asdict(plan),
+        spellings_digest=digest,
         processes=processes.num_processes,
         **limits,
     )

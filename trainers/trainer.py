@@ -15,13 +15,16 @@ from safetensors import SafetensorError
 from transformers import DataCollatorWithPadding, Trainer, TrainingArguments, default_data_collator, set_seed
 from transformers.utils import CONFIG_NAME
 
+from camo_datasets.attack.search import Budget
 from camo_datasets.data.corpus import Corpus
 from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.language import check_languages
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.data.options import CorpusKeywords, DataOptions, split_options
+from camo_datasets.data.reader.spellings import read_spellings
 from camo_datasets.engine.camouflager import Camouflager
 from camo_datasets.engine.levels import DEFAULT_LEVELS
+from camo_datasets.engine.spellings import Spellings
 from camo_datasets.errors import CamoError, check_option
 from camo_datasets.evaluation.evaluate import evaluate_both_ways
 from camo_datasets.evaluation.suite import Levels, Suite, draw_suite
@@ -32,9 +35,10 @@ from camo_datasets.models.encoding import Encoder
 from camo_datasets.models.loading import load_for_training, load_tokenizer
 from camo_datasets.models.matching import LabelMatcher, LabelRules
 from camo_datasets.models.options import ModelOptions
-from camo_datasets.models.precision import Fp32Parts, in_32_bits, needs_32_bits
+from camo_datasets.models.precision import Fp32Parts, evaluating, in_32_bits, needs_32_bits
 from camo_datasets.restore import RESTORER_FILE, Restorer
 from camo_datasets.results import Report
+from camo_datasets.trainers.adversary import TRAINING_LEVELS, Adversary
 from camo_datasets.trainers.config import CamoConfig
 from camo_datasets.trainers.cpu import QuickDropout, in_parts, plain_attention
 from camo_datasets.trainers.epochs import Epochs, Example, collate, encode
@@ -118,6 +122,9 @@ class CamoTrainer(Trainer):
         self.restorer = check_option("restorer", restorer, Restorer | None)
         self._lang = args.lang or (restorer.lang if restorer else "en")
         self.restorer = restorer or (Restorer(self._lang) if args.regime == "robust" else None)
+        pairs = read_spellings(args.spellings) if args.spellings and args.regime == "robust" else []
+        if self.restorer and pairs:
+            self.restorer = self.restorer.learn_spellings(pairs)
         self._camouflage, epochs = args.make_camouflage(self._lang), None
         if training:
             training = check_languages(training, self._lang, self.restorer, was_given=bool(args.lang or restorer))
@@ -143,7 +150,12 @@ class CamoTrainer(Trainer):
         )
         self.model_accepts_loss_kwargs = False  # A classifier's loss is a mean over its batch, whatever it is passed.
         self.add_callback(self._camouflage.callback())
-        self._fp32_parts = self._try_precision()
+        self._fp32_parts, self._adversary = self._try_precision(), None
+        if self.restorer and args.regime == "robust":
+            budget = Budget(levels=[*TRAINING_LEVELS, *([Spellings(pairs, self._lang)] if pairs else [])])
+            self._adversary = Adversary(
+                self._log_probabilities, self._camouflage, budget, self._encoder, self.restorer, args
+            )
 
     def _try_precision(self) -> Fp32Parts:
         dtype = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(self.accelerator.mixed_precision)
@@ -167,7 +179,7 @@ class CamoTrainer(Trainer):
     def _validation(self, data: Any, model: Any) -> list[Example]:
         texts, labels = self._read(read_split(data, self.args), model, quietly=isinstance(data, Corpus))
         rows = Epochs(texts, labels, self.args, self._camouflage, self._encoder, self.restorer)
-        return rows.examples(range(len(texts)), 0, self.restorer)
+        return rows.examples(range(len(texts)), 0)
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
         if not (eval_dataset is None or isinstance(eval_dataset, str)):
@@ -197,6 +209,15 @@ class CamoTrainer(Trainer):
         """Whether the loss is known to be a plain mean over the rows. Only then do a batch's parts add up to it."""
         is_stock_model = type(self.model).forward.__module__.startswith("transformers.")
         return is_stock_model and not self.compute_loss_func and type(self).compute_loss is CamoTrainer.compute_loss
+
+    def get_batch_samples(self, epoch_iterator: Iterator[Any], *args: Any, **kwargs: Any) -> Any:
+        batches = map(self._adversary, epoch_iterator) if self._adversary else epoch_iterator
+        return super().get_batch_samples(batches, *args, **kwargs)
+
+    def _log_probabilities(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+        with torch.no_grad(), evaluating(self.model), in_32_bits(self.model, self._fp32_parts):
+            outputs = self.model(**self._prepare_inputs(inputs))
+        return (outputs["logits"] if isinstance(outputs, Mapping) else outputs[0]).float().log_softmax(-1).cpu()
 
     def training_step(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
         step = super().training_step

@@ -41,6 +41,9 @@ class Disguises:
         levels = [sample(level.tricks, len(level.tricks), self._random) for level in map(get_level, budget.levels)]
         in_turn = filter(None, chain.from_iterable(zip_longest(*sample(levels, len(levels), self._random))))
         self._tricks = list({tuple(map(id, trick)): trick for trick in in_turn}.values())
+        self._for_phrases = [
+            trick for one in map(get_level, budget.levels) if one.takes_phrases for trick in one.tricks
+        ]
         self._made_by: dict[Edit, Sequence[Technique]] = {}
 
     def shuffled(self, words: Collection[Occurrence]) -> list[Occurrence]:
@@ -55,7 +58,7 @@ class Disguises:
         barren = 0
         while barren < _BARREN_ROUNDS:
             barren += 1
-            for trick in tuple(self._tricks):
+            for trick in tuple(self._for_phrases if " " in plain else self._tricks):
                 edit = self._draw(trick, start, end, plain)
                 if edit and edit not in self._made_by and not is_other_word(plain, edit.replacement, self._lang):
                     self._made_by[edit], barren = trick, 0

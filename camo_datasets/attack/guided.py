@@ -4,22 +4,19 @@ It starts from whether each text passes, which is all that most attackers see. W
 wasn't enough, it goes on to follow them downhill.
 """
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import TypeVar
 
 import numpy as np
 
 from camo_datasets.attack.disguises import Disguises, likeliest_words
-from camo_datasets.attack.search import Budget, Margins, Search, words_changed
+from camo_datasets.attack.search import Budget, Search, words_changed
 from camo_datasets.engine import Edit, apply_edits
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.keywords import Occurrence
-
-Result = TypeVar("Result")
-Step = Generator[list[str], Margins, Result]  # A part of a search.
+from camo_datasets.models.batching import Asking
 
 _FIRST_TRIES = 8  # Spellings of a word, before another way is looked for. Each later round adds as many.
 _MOST_ROUNDS = 12
@@ -67,7 +64,7 @@ class _Attempt:
                 yield from self._swap_in_other_words()
         return self._success
 
-    def _ask(self, trials: Sequence[Sequence[Edit]]) -> Step[list[float]]:
+    def _ask(self, trials: Sequence[Sequence[Edit]]) -> Asking[list[float]]:
         """The margin with each list of edits. No text is sent twice, and a success ends the search."""
         texts = [apply_edits(self._text, sorted(edits)) for edits in trials]
         new = [text for text in dict.fromkeys(texts) if text not in self._margins]
@@ -87,7 +84,7 @@ class _Attempt:
     def _fits(self, edits: Iterable[Edit]) -> bool:
         return 0 < words_changed(self._text, edits) <= self._budget.words
 
-    def _passes_without(self, words: Iterable[Occurrence]) -> Step[bool]:
+    def _passes_without(self, words: Iterable[Occurrence]) -> Asking[bool]:
         if not apply_edits(self._text, sorted(edits := _deleted(words))).strip():
             return True  # Many models and services refuse an empty text.
         (margin,) = yield from self._ask([edits])
@@ -96,7 +93,7 @@ class _Attempt:
     def _new_spellings(self, word: Occurrence, count: int) -> list[Edit]:
         return list(islice(self._spellings.setdefault(word, self._disguises.of(*word)), count))
 
-    def _find_needed_words(self, candidates: Sequence[Occurrence]) -> Step[list[Occurrence]]:
+    def _find_needed_words(self, candidates: Sequence[Occurrence]) -> Asking[list[Occurrence]]:
         """Some words whose deletion lets the text pass, and none of which can be spared.
 
         The shortest passing run of the first candidates is found by doubling and then halving. Its last word is needed,
@@ -119,7 +116,7 @@ class _Attempt:
                 break
         return needed
 
-    def _follow_labels(self, tries: int) -> Step[None]:
+    def _follow_labels(self, tries: int) -> Asking[None]:
         """One round: find the needed words, and turn their deletions into disguises one by one."""
         needed = yield from self._find_needed_words(self._words)
         if needed and (yield from self._passes_without(needed)):
@@ -133,7 +130,7 @@ class _Attempt:
             yield from self._ask(list(zip(*spellings, strict=False)))
             self._words = [*needed[:-1], *self._disguises.shuffled(set(self._words).difference(needed[:-1]))]
 
-    def _respell(self, word: Occurrence, edits: list[Edit], tries: int) -> Step[list[Edit] | None]:
+    def _respell(self, word: Occurrence, edits: list[Edit], tries: int) -> Asking[list[Edit] | None]:
         """The edits with a spelling of this word, or of a phrase with it, with which the text still passes."""
         phrases = [phrase for phrase in self._phrases(word) if self._fits(_with(edits, *_deleted([phrase])))]
         done = 0
@@ -154,7 +151,7 @@ class _Attempt:
         pairs = [sorted([word, other]) for other in self._words if other[1] + 1 == word[0] or word[1] + 1 == other[0]]
         return [(a[0], b[1], self._text[a[0] : b[1]]) for a, b in pairs if self._text[a[1]] == " "]
 
-    def _go_downhill(self) -> Step[None]:
+    def _go_downhill(self) -> Asking[None]:
         """Keeps whichever spellings lower the score, and spends the queries on the words with most left to give."""
         words = list(dict.fromkeys([*self._needed, *self._words]))[: min(_RANKED_WORDS, self._budget.queries // 4)]
         plain, *without = yield from self._ask([[], *(_deleted([word]) for word in words)])
@@ -174,7 +171,7 @@ class _Attempt:
                 best[word], gains[word] = new[int(np.argmin(margins))], gain
                 self._disguises.prefer_trick_of(best[word])
 
-    def _swap_in_other_words(self) -> Step[None]:
+    def _swap_in_other_words(self) -> Asking[None]:
         """The last resort, whose successes are counted apart."""
         swaps = [options for word in self._needed or self._words[:1] if (options := self._disguises.other_words(*word))]
         for turn in range(max(map(len, swaps), default=0)):

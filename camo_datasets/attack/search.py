@@ -1,6 +1,6 @@
 """What an attack is, and how many of them share a model's batches."""
 
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -14,10 +14,11 @@ from camo_datasets.engine.level import AnyLevel
 from camo_datasets.engine.levels import get_level
 from camo_datasets.engine.registry import registered
 from camo_datasets.errors import CamoError, check_fields, unknown
+from camo_datasets.models.batching import Asking, run_together
 
 Margins = NDArray[np.float64]  # One for each text: below 0 where the model passes it, and infinite if it won't answer.
 # Yields lists of texts to score, is sent their margins, and returns the edits that it settles on.
-Search = Generator[list[str], Margins, list[Edit]]
+Search = Asking[list[Edit]]
 
 DEFAULT_ATTACK = "guided"
 ATTACK_LEVELS = ("rare-glyphs", "typos", "l1-v2", "l2-v2", "l3-v2", "wild", "smuggling", "whole-text")
@@ -79,7 +80,7 @@ def words_changed(text: str, edits: Iterable[Edit]) -> int:
     return sum(max(1, len(text[edit.start : edit.end].split())) for edit in edits)
 
 
-def _within_budget(search: Search, text: str, budget: Budget, lang: str) -> Generator[list[str], Margins, Outcome]:
+def _within_budget(search: Search, text: str, budget: Budget, lang: str) -> Asking[Outcome]:
     """Keeps a search's books, so that no attack can overspend, or claim a success that the model didn't give."""
     passed: set[str] = set()
     queries, margins = 0, None
@@ -107,21 +108,9 @@ def run_attack(
     config: CamouflageConfig,
 ) -> list[Outcome]:
     """Attacks each text. The searches advance together, so that the model gets large batches."""
-    outcomes = {}
+    outcomes = []
     for first in range(0, len(texts), _ROWS_AT_ONCE):
-        searches = {
-            row: _within_budget(attack.search(text, budget, config), text, budget, config.lang)
-            for row, text in enumerate(texts[first : first + _ROWS_AT_ONCE], first)
-        }
-        answers: dict[int, Margins | None] = dict.fromkeys(searches)
-        while answers:
-            questions = {}
-            for row, answer in answers.items():
-                try:
-                    questions[row] = searches[row].send(answer)  # type: ignore[arg-type]
-                except StopIteration as finished:
-                    outcomes[row] = finished.value
-            asked = [text for own in questions.values() for text in own]
-            ends = np.cumsum([len(own) for own in questions.values()])
-            answers = dict(zip(questions, np.split(margins(asked), ends[:-1]), strict=True)) if asked else {}
-    return [outcomes[row] for row in range(len(texts))]
+        some = texts[first : first + _ROWS_AT_ONCE]
+        searches = [_within_budget(attack.search(text, budget, config), text, budget, config.lang) for text in some]
+        outcomes += run_together(searches, margins)
+    return outcomes

@@ -16,7 +16,7 @@ _UNLISTED_SHARE = 1e-7
 _CLEARLY_LIKELIER = 0.5  # For the average word, in powers of ten.
 
 
-def _other_language(texts: Sequence[str], lang: str) -> str | None:
+def other_language(texts: Sequence[str], lang: str) -> str | None:
     """Another of camo's languages, if the texts' words are clearly likelier in it than in `lang`."""
     words = Counter(
         word for text in texts for word in re.findall(r"[^\W\d_]{2,}", text[:_SAMPLED_CHARACTERS].casefold())
@@ -38,7 +38,7 @@ def check_languages(corpus: Corpus, lang: str, restorer: Restorer | None, *, was
         fix = f"Pass {flag('lang', restorer.lang)}, or use a restorer for the texts' language"
         raise CamoError(f"The restorer is for {restorer.lang!r}, and the texts are treated as {lang!r}. {fix}.")
     *_, split = corpus.splits.values()
-    if not (found := _other_language(next(split.batches()).texts, lang)):
+    if not (found := other_language(next(split.batches()).texts, lang)):
         return corpus
     problem = f"The texts seem to be in {found!r}, and are treated as {lang!r}"
     if restorer and not was_given:

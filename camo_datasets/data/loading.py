@@ -139,3 +139,11 @@ def read_texts(data: Any, options: DataOptions | None = None) -> list[str]:
     sources = find_sources(data, options)
     reader = Reader(sources[_choose_split(sources, options.split, "train")], options, needs_label=False)
     return [record.text for record in reader]
+
+
+def text_sources(data: Any, options: DataOptions) -> list[Any]:
+    """The tables of all the splits, or of the one that was asked for."""
+    sources = find_sources(data, options)
+    if options.split:
+        return sources[_choose_split(sources, options.split, options.split)]
+    return [table for tables in sources.values() for table in tables]

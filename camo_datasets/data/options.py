@@ -9,6 +9,8 @@ from camo_datasets.errors import CamoError, as_list, check_fields, check_positiv
 from camo_datasets.files import PathLike
 from camo_datasets.models.labels import Label
 
+LABEL_OPTIONS = ("label_column", "label_columns", "label_threshold", "unlabelled", "drop_unlabelled")
+
 
 @dataclass(frozen=True, kw_only=True)
 class DataOptions:

@@ -2,13 +2,13 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from itertools import chain
 
 import datasets
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from camo_datasets.data.arrow import EDIT_TYPE, to_arrow
 from camo_datasets.data.configs import FEW_CHANGED, Variant, row_ranks, selected
 from camo_datasets.data.corpus import Corpus, Rows
 from camo_datasets.engine import Rewrite
@@ -18,22 +18,12 @@ from camo_datasets.errors import CamoError
 
 logger = logging.getLogger(__name__)
 
-_EDIT_TYPE = pa.struct({"start": pa.int32(), "end": pa.int32(), "replacement": pa.string(), "technique": pa.string()})
-
-
-def to_arrow(rewrites: Sequence[Rewrite]) -> tuple[pa.Array, pa.ListArray]:
-    """The texts and the edits, as columns."""
-    edits = [rewrite[1] for rewrite in rewrites]
-    offsets = pa.array(np.cumsum([0, *map(len, edits)]), pa.int32())
-    flat = pa.array(list(chain.from_iterable(edits)), _EDIT_TYPE)
-    return pa.array([rewrite[0] for rewrite in rewrites], pa.string()), pa.ListArray.from_arrays(offsets, flat)
-
 
 def corpus_features(corpus: Corpus) -> datasets.Features:
     text = datasets.Value("string")
     features = {"id": text, "text": text, "label": datasets.ClassLabel(names=list(corpus.classes.names))}
     features |= {"original_text": text, "camouflaged": datasets.Value("bool")}
-    features |= datasets.Features.from_arrow_schema(pa.schema({"edits": pa.list_(_EDIT_TYPE)}))
+    features |= datasets.Features.from_arrow_schema(pa.schema({"edits": pa.list_(EDIT_TYPE)}))
     if taken := features.keys() & set(corpus.keep_columns):
         raise CamoError(f"The column {min(taken)!r} can't be kept, because a built dataset has its own of that name.")
     return datasets.Features(features | dict.fromkeys(corpus.keep_columns, text))

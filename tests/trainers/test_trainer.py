@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -6,6 +8,7 @@ from sklearn.metrics import f1_score
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, TrainingArguments, pipeline
 
 from camo_datasets import CamoError, Camouflager, DynamicCamouflage, Restorer, audit
+from camo_datasets.engine.levels import DEFAULT_LEVELS
 from camo_datasets.models.adapter import ModelAdapter
 from camo_datasets.models.classifier import Classifier
 from camo_datasets.models.encoding import Encoder
@@ -64,7 +67,7 @@ def test_each_architecture_trains_is_swept_and_loads_in_stock_transformers(tiny_
 
     classifier = load_classifier(tmp_path)
     assert (classifier.restorer is not None) == (regime == "robust")
-    assert audit(classifier, test).f1 == report.f1
+    assert audit(classifier, test, levels=DEFAULT_LEVELS).f1 == report.f1
     together = [answer["score"] for answer in classifier(AWKWARD)]
     assert together == pytest.approx([classifier(text)[0]["score"] for text in AWKWARD], abs=1e-5)
 
@@ -139,7 +142,7 @@ def test_persistent_workers_change_neither_training_nor_evaluation(make_trainer,
 def test_a_batch_in_parts_has_the_gradient_of_the_whole(make_trainer, monkeypatch):
     trainer = make_trainer("decoder", regime="robust", mixed_precision=False)  # No dropout.
     trainer.current_gradient_accumulation_steps = 1
-    batch, gradients = next(iter(trainer.get_train_dataloader())), []
+    batch, gradients = trainer._adversary(next(iter(trainer.get_train_dataloader()))), []
     for tokens in (10**6, 100):
         monkeypatch.setattr(cpu, "_PART_TOKENS", tokens)
         trainer.model.zero_grad()
@@ -309,3 +312,21 @@ def test_a_trainer_refuses_a_restorer_that_does_not_fit(tiny_models, tmp_path):
 def test_predictions_line_up_with_a_dataset_that_has_blank_texts(make_trainer):
     rows = Dataset.from_dict({"text": ["", "idiot", "#NAME?"], "label": [0, 1, 0]})
     assert make_trainer().predict(rows).label_ids.tolist() == [0, 1, 0]
+
+
+def test_robust_trains_on_the_worst_disguise_and_on_raw_rows_of_each_class_alike(make_trainer, tmp_path):
+    (tmp_path / "spellings.csv").write_text("word,spelling\nidiot,zq9xk7wv\n")
+    trainer = make_trainer(regime="robust", disguises=8, raw_share=0.5, spellings=tmp_path / "spellings.csv")
+    assert trainer.restorer("you zq9xk7wv").text == "you idiot"
+    tokenizer, texts = trainer.processing_class, ["you are a pig"] * 2 + ["thanks for the lovely recipe"] * 6
+    pig = tokenizer("pig", add_special_tokens=False)["input_ids"][0]
+
+    def leans_on_pig(inputs):
+        harm = 0.1 + 0.8 * (inputs["input_ids"] == pig).any(dim=1)
+        return torch.stack([1 - harm, harm], dim=1).log()
+
+    adversary = replace(trainer._adversary, log_probabilities=leans_on_pig)
+    batch = adversary({"texts": texts, "labels": torch.tensor([1] * 2 + [0] * 6)})
+    assert batch["labels"].tolist() == [1] * 2 + [0] * 6 + [0, 1, 0, 1]
+    assert pig not in batch["input_ids"][0]  # The one disguise that the restorer misreads is the one that is kept.
+    assert len(set(adversary._raw(texts, [2, 2, 2]))) == 3  # Each copy has its own camouflage.

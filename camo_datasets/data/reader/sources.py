@@ -33,7 +33,7 @@ def find_sources(data: Any, options: DataOptions) -> Sources:
     """The splits of a path, a pattern, a Hub id, data in memory, a list of files, or a mapping of splits to these."""
     if isinstance(data, str | os.PathLike):
         return _from_name(data, options)
-    if _is_file_list(data):
+    if is_file_list(data):
         if len(data) == 1:
             return _from_name(data[0], options)
         return {None: _one_table([table for name in data for table in _unsplit(name, options)])}
@@ -44,7 +44,7 @@ def find_sources(data: Any, options: DataOptions) -> Sources:
     return {split: [data if key is None else data[key]] for split, key in _table_keys(data).items()}
 
 
-def _is_file_list(data: object) -> bool:
+def is_file_list(data: object) -> bool:
     """A list of paths. A list of strings may also be a column of texts, so they must be spelt like files."""
     if not (isinstance(data, list | tuple) and data):
         return False
@@ -58,7 +58,7 @@ def _is_file_name(name: str) -> bool:
 def _is_source(value: object) -> bool:
     """Tells a mapping of splits from a mapping of columns."""
     is_table = is_dataset(value) or hasattr(value, "itertuples")
-    return is_table or isinstance(value, str | os.PathLike) or _is_file_list(value)
+    return is_table or isinstance(value, str | os.PathLike) or is_file_list(value)
 
 
 def _unsplit(data: Any, options: DataOptions) -> list[Any]:

@@ -1,6 +1,11 @@
 """A file of real spellings: words and how people write them, or plain texts and their disguised versions."""
 
+import os
+import re
+from pathlib import Path
 from typing import Any
+
+from xxhash import xxh3_64_hexdigest
 
 from camo_datasets.data.options import DataOptions
 from camo_datasets.data.reader.columns import column_name, is_blank, skip_to_header
@@ -9,12 +14,27 @@ from camo_datasets.data.reader.records import read_text
 from camo_datasets.data.reader.sources import find_sources
 from camo_datasets.errors import CamoError, as_list
 
+SPELLINGS_FILE = "spellings.csv"  # In a scan's folder.
+
+_FORMULA = re.compile(r"'*[-=+@\t\r]").match
 _PLAIN_NAMES = ("word", "original", "original_text", "plain", "roots", "root")
 _DISGUISED_NAMES = ("spelling", "camouflaged", "disguised", "text")
 
 
+def as_spreadsheet_text(cell: str) -> str:
+    """With an apostrophe in front if a spreadsheet would take it for a formula. `read_spellings` takes that off."""
+    return f"'{cell}" if _FORMULA(cell) else cell
+
+
+def _read_cell(cell: Any) -> str | None:
+    text = read_text(cell)
+    return text.removeprefix("'") if text and _FORMULA(text) else text
+
+
 def read_spellings(data: Any, encoding: str = "utf-8") -> list[tuple[str, str]]:
-    """The distinct (plain, disguised) pairs of anything that the reader takes as one table."""
+    """The distinct (plain, disguised) pairs of anything that the reader takes as one table, or of a scan."""
+    if isinstance(data, str | os.PathLike) and Path(data, SPELLINGS_FILE).expanduser().is_file():
+        data = Path(data, SPELLINGS_FILE)
     options, pairs = DataOptions(encoding=encoding), dict[tuple[str, str], None]()
     for source in (source for sources in find_sources(data, options).values() for source in sources):
         table, name = read_table(source, options), getattr(source, "name", "The spellings")
@@ -33,9 +53,14 @@ def read_spellings(data: Any, encoding: str = "utf-8") -> list[tuple[str, str]]:
             if not all(map(is_blank, cells[len(header) :])) or len(cells) <= max(places):
                 raise CamoError(f"{name}, row {number}: {len(cells)} cells under {len(header)} column names.")
             plain, disguised = (cells[place] for place in places)
-            for pair in ((read_text(one), read_text(disguised)) for one in as_list(plain)):
+            for pair in ((_read_cell(one), _read_cell(disguised)) for one in as_list(plain)):
                 if pair[0] and pair[1] and pair[0].strip() != pair[1].strip():
                     pairs[pair[0].strip(), pair[1].strip()] = None
     if not pairs:
         raise CamoError(f"{name} has no spelling that differs from its word.")
     return list(pairs)
+
+
+def spellings_digest(pairs: list[tuple[str, str]]) -> str | None:
+    """What a run's settings hold in place of the spellings."""
+    return xxh3_64_hexdigest(repr(pairs).encode()) if pairs else None
