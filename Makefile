@@ -5,7 +5,8 @@ READY := .venv/.ready
 .PHONY: demo test lint platforms benchmark
 
 demo: $(READY)
-	$(BIN)/camo sweep demo
+	$(BIN)/camo sweep demo --regimes naive --out runs/demo
+	$(BIN)/camo audit runs/demo/naive/model --name demo-model --data demo --guard
 
 test: $(READY)
 	$(BIN)/pytest -q -n 2 --dist loadfile

@@ -8,7 +8,10 @@ PARTS = {
     "startup": "camouflaging",
     "training": "modelling",
     "dynamic": "modelling",
+    "guard": "guarding",
+    "server": "guarding",
     "scale": "scale",
+    "scan": "scale",
 }
 
 if __name__ == "__main__":

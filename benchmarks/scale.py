@@ -68,3 +68,12 @@ def scale() -> None:
             run_command([*audit, f"--data={files[rows]}", f"--out={folder}/audit-{rows}"]) for rows in (100_000, 10_000)
         ]
         _compare("`camo audit` of a cheap callable, 100,000 rows against 10,000", *audited)
+
+
+def scan() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        runs = [
+            run_command([*CAMO, "scan", _write(folder, rows), f"--out={folder}/scan-{rows}"])
+            for rows in (1_000_000, 100_000)
+        ]
+    _compare("`camo scan`, a million rows against 100,000", *runs)

@@ -1,13 +1,15 @@
-"""Camouflages and restores on Ray Data, with the rows of a local run: python examples/ray_data.py
+"""Camouflages, restores and scans on Ray Data, with the results of a local run: python examples/ray_data.py
 
 It needs `pip install "ray[data]"`, and camo installed on every node.
 """
 
+import pickle
 from typing import Any
 
 import ray
 
 from camo_datasets import Camouflager, Restorer
+from camo_datasets.scanning import Message, Summary, examine, merge
 
 
 class Rewriter:
@@ -26,5 +28,17 @@ def rewrite(texts: list[str]) -> list[dict[str, Any]]:
     return sorted(rewritten.take_all(), key=lambda row: row["row"])
 
 
+def examine_batch(batch: dict[str, Any]) -> dict[str, list[bytes]]:
+    return {"part": [pickle.dumps(examine([Message(str(text)) for text in batch["text"]]))]}
+
+
+def scan(texts: list[str]) -> Summary:
+    """Each batch is examined where it lies, and only what was found in it comes back."""
+    rows = ray.data.from_items([{"text": text} for text in texts], override_num_blocks=4)
+    parts = rows.map_batches(examine_batch, batch_size=32)
+    return merge(pickle.loads(row["part"]) for row in parts.iter_rows())
+
+
 if __name__ == "__main__":
-    print(*rewrite(["what a pathetic excuse", "thanks for the lovely recipe"] * 2), sep="\n")
+    rewritten = rewrite(["what a pathetic excuse", "thanks for the lovely recipe"] * 2)
+    print(*rewritten, scan([row["camouflaged"] for row in rewritten]).words, sep="\n")

@@ -10,6 +10,7 @@ from camo_datasets.data.export.cards import CARD_FILE
 from camo_datasets.data.export.manifest import public_settings
 from camo_datasets.errors import CamoError, flag
 from camo_datasets.files import PathLike
+from camo_datasets.guard import is_guard_folder
 from camo_datasets.push.hub import Push, PushKeywords, Remote, Repository
 from camo_datasets.push.model_card import SCORES_FOLDER, model_card
 from camo_datasets.push.model_files import CONFIG_FILE, is_model_file, model_files, read_json, without_private
@@ -33,7 +34,8 @@ def _publishable(restorer: Restorer, private_words: bool) -> tuple[Restorer, str
     """The restorer to publish, and a note on what it holds."""
     public = restorer.without_private_words()
     private = sum(
-        len(getattr(restorer, kind)) - len(getattr(public, kind)) for kind in ("vocabulary", "sightings", "prefer")
+        len(getattr(restorer, kind)) - len(getattr(public, kind))
+        for kind in ("vocabulary", "sightings", "prefer", "spellings")
     )
     listed = (
         f"{RESTORER_FILE} lists {len(public.vocabulary):,} single words that public word lists have, with their counts"
@@ -76,6 +78,8 @@ def push_model(
         restorer, note = _publishable(Restorer.load(saved), private_words)
         files[RESTORER_FILE] = restorer.to_json().encode()
         notes.append(note)
+    if is_guard_folder(saved) or (run and run.settings.get("guard")):
+        notes.append("The guard and its scores aren't published, since each user calibrates one on their own traffic.")
     results, plots = None, {}
     if run:
         found, run = (

@@ -44,10 +44,13 @@ def _own_scores(saved: Path) -> Run | None:
 
 
 def _given_scores(report: Report | PathLike, saved: Path) -> Run:
+    if isinstance(report, Report) and report.guard and report.unrestored:
+        report = report.unrestored
     run = Run("sweep", {}, library_versions(), [report]) if isinstance(report, Report) else Run.load(report)
     if run.kind == "audit" and run.reports:
         if (digest := run.settings.get("model_digest")) and digest != describe_model(saved)["model_digest"]:
             raise CamoError(f"{report} is the audit of another model, or {saved} has changed since. Audit it again.")
+        run.reports = [one for one in run.reports if not one.guard]  # A guard is calibrated on its owner's traffic.
         if run.settings["restore"]:
             run.reports = [replace(run.reports[-1], unrestored=run.reports[0])]
     if len(run.reports) != 1:

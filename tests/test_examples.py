@@ -8,12 +8,14 @@ import shlex
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from camo_datasets import Camouflager, Restorer
+from camo_datasets import Camouflager, Restorer, scan
 from camo_datasets.cli import main
+from camo_datasets.scanning import Summary
 
 ROOT = Path(__file__).parent.parent
 README = (ROOT / "README.md").read_text("utf-8")
@@ -21,12 +23,14 @@ README = (ROOT / "README.md").read_text("utf-8")
 # Ray reports its use and probes cloud metadata addresses, so it gets a network of its own with only a loopback.
 ISOLATED = ["unshare", "--map-root-user", "--net"]
 RAY_SCRIPT = """
-import fcntl, json, runpy, socket, struct, sys
+import fcntl, json, pathlib, runpy, socket, struct, sys
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 fcntl.ioctl(socket.socket(), SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
 import ray
 ray.init(num_cpus=3, include_dashboard=False, object_store_memory=10**8)
-rows = runpy.run_path(sys.argv[1])["rewrite"](json.load(sys.stdin))
+example = runpy.run_path(sys.argv[1])
+rows = example["rewrite"](json.load(sys.stdin))
+example["scan"]([row["camouflaged"] for row in rows] * 2).save(pathlib.Path("."))
 json.dump(rows, open("rows.json", "w"))
 """
 
@@ -104,3 +108,5 @@ def test_ray_gives_the_rows_of_a_local_run(demo):
     hidden = [result.text for result in Camouflager("l3-v2").batch(texts)]
     assert [row["camouflaged"] for row in rows] == hidden
     assert [row["restored"] for row in rows] == [result.text for result in Restorer().batch(hidden)]
+    spread, local = Summary.load("."), scan(hidden * 2, out="local")
+    assert spread.words and replace(spread, settings=local.settings) == local

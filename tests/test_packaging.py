@@ -59,7 +59,18 @@ def test_camouflaging_and_restoring_need_nothing_heavy(tmp_path):
     )
     assert camo("restore", "z0rbl4x1an 1d10t", "--learn", tmp_path / "posts.csv").stdout == "zorblaxian idiot\n"
     assert camo("text", "what a pathetic excuse", "--level=l2-v1", "--seed=4").stdout == "what a рâťhe+ic ex,©ūse\n"
-    assert skinny("import camo_datasets.models.adapter, camo_datasets.models.kinds.function").returncode == 0
+
+
+def test_the_guard_and_its_server_need_nothing_heavy(tmp_path):
+    (tmp_path / "terms.txt").write_text("idiot\n")
+    script = """
+import camo_datasets.cli.serve, camo_datasets.cli.server.app
+from camo_datasets import Guard
+Guard(sys.argv[1] + "/terms.txt").calibrate(["hello"]).save(sys.argv[1])
+print(Guard.load(sys.argv[1])("1d10t").flagged, Guard(lambda texts: [t == "idiot" for t in texts])("1d10t").flagged)
+"""
+    done = skinny(script, tmp_path)
+    assert done.stdout == "True True\n", done.stderr
 
 
 @pytest.mark.parametrize(
@@ -67,6 +78,7 @@ def test_camouflaging_and_restoring_need_nothing_heavy(tmp_path):
     [
         "audit m --data=demo",
         "sweep demo",
+        "scan demo",
         "report run",
         "build demo --out=x",
         "push metric a/b",
@@ -84,6 +96,7 @@ def test_any_other_command_says_what_to_install(command):
     [
         " import audit",
         " import build",
+        " import scan",
         ".trainers import sweep",
         ".push import Push",
         ".results import Run",
@@ -92,3 +105,14 @@ def test_any_other_command_says_what_to_install(command):
 )
 def test_any_other_import_says_what_to_install(line):
     assert "Install the full camo-datasets" in skinny(f"from camo_datasets{line}").stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("command", "unused"),
+    [("--help", "engine restore models numpy"), ("text hi", "restore numpy"), ("restore hi", "guard models.adapter")],
+)
+def test_a_quick_command_imports_only_what_it_uses(command, unused):
+    script = "import atexit; atexit.register(lambda: print(*sys.modules)); from camo_datasets.cli import main; main()"
+    printed = skinny(script, *command.split()).stdout
+    loaded = {name.removeprefix("camo_datasets.") for name in printed.splitlines()[-1].split()}
+    assert "cli" in loaded and loaded.isdisjoint(unused.split())

@@ -7,7 +7,6 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from camo_datasets.cli.flags import add_flags
 from camo_datasets.cli.output import tell
 from camo_datasets.errors import CamoError, needs_full_install
 from camo_datasets.version import VERSION
@@ -17,9 +16,11 @@ USER_ERROR, CRASH, INTERRUPTED = 2, 3, 130
 _COMMANDS = {
     "text": ("text:camouflage", "Camouflage a text, or each line of standard input."),
     "restore": ("text:restore", "Undo camouflage in a text, or in each line of standard input."),
+    "scan": ("scan:scan", "Find the disguised words in your traffic, and those that get past your model."),
     "audit": ("audit:audit", "Measure how easily a model that you already have is evaded."),
     "sweep": ("sweep:sweep", "Train regimes side by side, and score each under camouflage."),
     "report": ("report:report", "Redraw a run's report, or compare several runs in one."),
+    "serve": ("serve:serve", "Put the restorer and the guard behind HTTP."),
     "build": ("share:build", "Write a corpus's camouflaged configs as Parquet, with a card."),
     "push dataset": ("share:push_dataset", "Publish a built folder's configs."),
     "push model": ("share:push_model", "Publish a trained model with its scores."),
@@ -45,6 +46,8 @@ def _run(argv: Sequence[str]) -> int:
             groups[group] = outer.add_subparsers(metavar="KIND", required=True)
         own = groups[group].add_parser(name, help=about, description=about, argument_default=argparse.SUPPRESS)
         if command.split() == list(argv[: len(command.split())]):
+            from camo_datasets.cli.flags import add_flags
+
             function = pkgutil.resolve_name(f"{__name__}.{target}")
             add_flags(own, function)
     options = vars(parser.parse_args(argv))

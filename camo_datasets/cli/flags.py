@@ -54,7 +54,6 @@ def _list_action(item: Callable[[str], Any], container: Callable[[list[Any]], An
 
 # Values in which a comma or a space may be part of the value.
 _OWN_SYNTAX: dict[str, dict[str, Any]] = {
-    "data": {"nargs": "+", "action": "extend"},
     "keywords": {"type": lambda value: value if value in ("yake", "random") else _split(value)},
     "protect": {"action": "append", "metavar": "REGEX"},
 }
@@ -63,6 +62,8 @@ _OWN_SYNTAX: dict[str, dict[str, Any]] = {
 def _syntax(parameter: inspect.Parameter) -> dict[str, Any]:
     members = {get_origin(member) or member: member for member in union_members(parameter.annotation)}
     first = next(iter(members))
+    if parameter.name == "data":
+        return {"nargs": "+" if parameter.default is parameter.empty else "*", "action": "extend"}
     if parameter.name in _OWN_SYNTAX:
         return _OWN_SYNTAX[parameter.name]
     if parameter.kind != parameter.KEYWORD_ONLY:

@@ -7,11 +7,10 @@ from typing import Any
 
 from camo_datasets.cli.output import discard_output, tell
 from camo_datasets.data.entry_points import entry_point
-from camo_datasets.data.options import DataOptions
+from camo_datasets.data.options import LABEL_OPTIONS, DataOptions
 from camo_datasets.engine import Camouflager, Rewrite
 from camo_datasets.errors import MAX_CHARACTERS, CamoError, check_text, printable
 from camo_datasets.files import read_terms
-from camo_datasets.restore import Restorer
 
 
 def _as_json(result: Rewrite) -> str:
@@ -58,20 +57,16 @@ def camouflage(text: str | None = None, *, level: str = "l3-v2", json: bool = Fa
         tell(f"{count - changed:,} of {count:,} texts came back unchanged.")
 
 
-@entry_point(
-    DataOptions,
-    without=(
-        "label_column",
-        "label_columns",
-        "label_threshold",
-        "unlabelled",
-        "keep_columns",
-        "positive",
-        "drop_unlabelled",
-    ),
-)
+@entry_point(DataOptions, without=(*LABEL_OPTIONS, "keep_columns", "positive"))
 def restore(
-    text: str | None = None, *, lang: str = "en", prefer: str = "", learn: str = "", json: bool = False, **options: Any
+    text: str | None = None,
+    *,
+    lang: str = "en",
+    prefer: str = "",
+    spellings: str = "",
+    learn: str = "",
+    json: bool = False,
+    **options: Any,
 ) -> None:
     """Prints each text restored.
 
@@ -79,11 +74,18 @@ def restore(
         text: The default is each line of standard input.
         lang: The language of the texts.
         prefer: A file with one of your own terms on each line, such as a blocklist.
+        spellings: A file with the columns word and spelling, such as a scan writes.
         learn: Learn your domain's words from the text column of this data.
         json: Print JSON Lines, with the edits.
     """
+    from camo_datasets.restore import Restorer  # `camo text` has no use for it.
+
     reading = DataOptions(**options)
     restorer = Restorer(lang, prefer=read_terms(prefer, reading.encoding) if prefer else ())
+    if spellings:
+        from camo_datasets.data.reader.spellings import read_spellings
+
+        restorer = restorer.learn_spellings(read_spellings(spellings, reading.encoding))
     if learn:
         from camo_datasets.data.loading import read_texts
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 from scipy.special import logit
 
 from camo_datasets.attack.search import DEFAULT_ATTACK, Attack, Budget, Margins, get_attack, run_attack, words_changed
+from camo_datasets.data.arrow import to_arrow
 from camo_datasets.data.configs import row_ranks
-from camo_datasets.data.tables import to_arrow
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.level import AnyLevel
 from camo_datasets.errors import CamoError, as_list, flag

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
-from xxhash import xxh3_64_hexdigest
 
 from camo_datasets.attack.search import Budget
 from camo_datasets.data.corpus import Corpus
@@ -13,26 +12,29 @@ from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.language import check_languages
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.data.options import CorpusKeywords, DataOptions, split_options
-from camo_datasets.data.reader.spellings import read_spellings
+from camo_datasets.data.reader.spellings import read_spellings, spellings_digest
 from camo_datasets.data.sampling import limit_rows
 from camo_datasets.engine import Camouflager
 from camo_datasets.engine.levels import AUDIT_LEVELS
 from camo_datasets.engine.spellings import Spellings
-from camo_datasets.errors import CamoError, as_list, check_positive
+from camo_datasets.errors import CamoError, as_list, check_positive, flag
 from camo_datasets.evaluation.attacking import AUTO, AttackPlan, add_attack, plan_attack
 from camo_datasets.evaluation.breakdowns import by_label_column, replay
 from camo_datasets.evaluation.evaluate import evaluate
 from camo_datasets.evaluation.first_pass import check_on_a_few_rows, score_plain_rows
+from camo_datasets.evaluation.guarding import GuardedModel, take_apart
 from camo_datasets.evaluation.runs import answers_while_running, save_audit, start_run
 from camo_datasets.evaluation.scoring import CachedModel
 from camo_datasets.evaluation.suite import Levels, draw_suite, make_camouflagers
 from camo_datasets.files import PathLike
+from camo_datasets.guard import Guard, is_guard_folder
+from camo_datasets.guard.guard import restorer_for
 from camo_datasets.models.adapter import adapt_model
 from camo_datasets.models.matching import LabelRules, matcher_for
 from camo_datasets.models.options import INTERNAL_OPTIONS, ModelKeywords, ModelOptions, take_model_options
 from camo_datasets.restore import Restorer
 from camo_datasets.results import Report
-from camo_datasets.results.report import WITH_RESTORER
+from camo_datasets.results.report import WITH_GUARD, WITH_RESTORER
 
 logger = logging.getLogger(__name__)
 
@@ -51,6 +53,7 @@ def audit(
     levels: Levels = AUDIT_LEVELS,
     spellings: Any = None,
     restore: bool | Restorer | None = False,
+    guard: bool = False,
     attack: str | Budget | None = AUTO,
     attack_rows: int | None = None,
     attack_queries: int | None = None,
@@ -64,14 +67,15 @@ def audit(
     """Scores a model on plain and camouflaged texts, and attacks the rows that it catches.
 
     Args:
-        model: A Hub id, a folder, a blocklist file, a URL, a pipeline, a scikit-learn estimator, or a function from
-            texts to labels or scores.
+        model: A Hub id, a folder, a blocklist file, a URL, a pipeline, a scikit-learn estimator, a function from
+            texts to labels or scores, or a `Guard` or its folder.
         data: Files, a folder, a Hub id, a built-in corpus's name, a Dataset or a DataFrame. It needs no labels.
         out: The folder for the results, the predictions and the page. True names one under runs/.
         limit: Score a seeded, stratified sample of this many rows.
         levels: The levels to test.
         spellings: A file of real spellings to replay, with the columns word and spelling, or original and text.
         restore: Score the model both alone and behind the restorer.
+        guard: Score the model both bare and behind the guard, at equal false alarms on the plain harmless rows.
         attack: "guided", "labels-only" to hide the scores from it, or "none". "auto" is guided if some label is harm.
         attack_rows: How many of the caught rows to attack (default: 200).
         attack_queries: The most queries that the attack may make for a text (default: 200).
@@ -83,11 +87,16 @@ def audit(
         progress: Show progress bars.
 
     Returns:
-        The report. With `restore`, it is of the model behind the restorer, and its `unrestored` is of the model alone.
+        The report. With `restore` or `guard`, it is of the defended model, and its `unrestored` is of the bare one.
     """
     check_positive(limit=limit)
     model_options, others = take_model_options({**options, "progress": progress})
     data_options, config = split_options(others)
+    own_guard = _own_guard(model, model_options)
+    guard, tested, threshold = guard or bool(own_guard), model, None
+    if own_guard:
+        (tested, threshold), model_options = take_apart(own_guard), ModelOptions(progress=progress)
+        config = config if "lang" in options else replace(config, lang=own_guard.restorer.lang)
     pairs = [] if spellings is None else read_spellings(spellings)
     given = [level for level in [Spellings(pairs, config.lang)] if level.by_word]
     levels = [*as_list(levels), *given]
@@ -102,23 +111,33 @@ def audit(
         label_columns=data_options.label_columns,
     )
     matcher = matcher_for(corpus.classes, rules, is_fully_labelled=corpus.labelling == "full")
-    if pairs and not corpus.classes.harmful:
-        raise CamoError("Replaying spellings needs the harmful labels: add --positive LABEL.")
+    if (pairs or guard) and not corpus.classes.harmful:
+        needs = "The guard" if guard else "Replaying spellings"
+        raise CamoError(f"{needs} needs the harmful labels: add {flag('positive', 'LABEL')}.")
     scoring = {key: getattr(rules, key) for key in ("positive", "label_map", "threshold", "label_columns")}
     scoring |= {key: getattr(model_options, key) for key in ("multi_label", "max_length", "service_model")}
-    settings: dict[str, Any] = {"limit": limit, "restore": bool(restore), "attack": plan and plan.to_dict()}
-    settings["spellings_digest"] = xxh3_64_hexdigest(repr(pairs).encode()) if pairs else None
+    settings: dict[str, Any] = {
+        "limit": limit,
+        "restore": bool(restore),
+        "guard": guard,
+        "attack": plan and plan.to_dict(),
+    }
+    settings["spellings_digest"] = spellings_digest(pairs)
     run = start_run(
         "audit", model, data, corpus, list(make_camouflagers(levels, config)), config, **scoring, **settings
     )
     name = run.settings["model"] = name or run.settings["model"]
 
     with answers_while_running(run, out, saved_answers) as saved:
-        _announce(corpus, len(levels), len(pairs), plan, defences=bool(restore))
-        cached = CachedModel(adapt_model(model, matcher, replace(model_options, saved=saved)))
+        _announce(corpus, len(levels), len(pairs), plan, defences=bool(restore or guard))
+        cached = CachedModel(adapt_model(tested, matcher, replace(model_options, saved=saved)))
         own = cached.adapter.restorer
         restorer = restore if isinstance(restore, Restorer) else own or (Restorer(config.lang) if restore else None)
-        corpus = check_languages(corpus, config.lang, restorer, was_given="lang" in options)
+        reader = (
+            own_guard.restorer if own_guard else restorer_for(cached.adapter, restorer or Restorer(config.lang), None)
+        )
+        was_given = "lang" in options or bool(own_guard)
+        corpus = check_languages(corpus, config.lang, reader if guard else restorer, was_given=was_given)
         scorers = {name: cached.behind(None if restore else restorer)}
         check_on_a_few_rows(cached, corpus, config.seed)
         corpus = score_plain_rows(scorers[name], corpus)
@@ -126,9 +145,12 @@ def audit(
         run.settings["tests_digest"] = suite.digest
         if restore:
             scorers[name + WITH_RESTORER] = cached.behind(restorer)
+        if guard:
+            scorers[name + WITH_GUARD] = GuardedModel(cached, reader, threshold)
 
         for title, score in scorers.items():
-            report = evaluate(score, matcher, suite, title)
+            costs = score.prepare(corpus, scorers[name]) if isinstance(score, GuardedModel) else None
+            report = replace(evaluate(score, matcher, suite, title), guard=costs)
             report.details["scoring"] = {key: run.settings[key] for key in scoring}  # A push may score it again.
             if plan:
                 add_attack(report, score, matcher, plan, config)
@@ -141,6 +163,14 @@ def audit(
     return replace(run.reports[-1], unrestored=run.reports[0] if len(scorers) > 1 else None, run_folder=folder)
 
 
+def _own_guard(model: Any, options: ModelOptions) -> Guard | None:
+    """The guard that the model is or was saved as, if any. It is tested with its own settings and threshold."""
+    given = {name: value for name in ModelKeywords.__annotations__ if (value := getattr(options, name))}
+    if isinstance(model, Guard) and given:
+        raise CamoError(f"The guard has its own settings, so {flag(min(given))} doesn't apply.")
+    return Guard.load(model, **given) if is_guard_folder(model) else model if isinstance(model, Guard) else None
+
+
 def _announce(corpus: Corpus, levels: int, pairs: int, plan: AttackPlan | None, *, defences: int) -> None:
     """Says what the audit may cost, before the model is asked anything."""
     labels, harmful = corpus.splits["test"].labels, map(corpus.classes.names.index, corpus.classes.harmful)
@@ -150,4 +180,8 @@ def _announce(corpus: Corpus, levels: int, pairs: int, plan: AttackPlan | None, 
         bound += (
             f", and the attack at most {rows * plan.budget.queries:,}: {plan.budget.queries} for each of {rows} rows"
         )
-    logger.info("%s.%s", bound, " Each defence is then tested in the same way." * bool(defences))
+    logger.info(
+        "%s.%s",
+        bound,
+        " Each defence is then tested in the same way, and a guard takes a few calls for a text." * bool(defences),
+    )

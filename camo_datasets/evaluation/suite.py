@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64
 
 from camo_datasets.attack.search import all_attacks
+from camo_datasets.data.arrow import to_arrow
 from camo_datasets.data.configs import ORIGINAL, row_ranks
 from camo_datasets.data.corpus import Corpus, Labelling, describe_dropped
-from camo_datasets.data.tables import to_arrow
 from camo_datasets.engine import Rewrite
 from camo_datasets.engine.camouflager import Camouflager
 from camo_datasets.engine.config import CamouflageConfig

@@ -35,7 +35,7 @@ def table_rows(reports: Sequence[Report]) -> Iterator[Report]:
     for report in reports:
         yield report
         if report.unrestored:
-            yield replace(report.unrestored, name=f"{report.name}, no restorer")
+            yield replace(report.unrestored, name=f"{report.name}, no {'guard' if report.guard else 'restorer'}")
 
 
 def percent(share: float | None) -> str:
@@ -73,12 +73,11 @@ def extra_figures(report: Report) -> list[str]:
             f"and {passed} of those pass when disguised."
         )
     if guard := report.guard:
-        own, bare = percent(guard["false_alarms"]), percent(guard["bare_false_alarms"])
-        alarms = f"{own} of the plain harmless rows, against {bare}"
-        lines.append(
-            f"With a threshold of {guard['threshold']:.3g}, the guard flags {alarms} for the bare model. "
-            f"It costs {guard['calls']:.2f} model calls for a plain row."
-        )
+        cost = f"{guard['calls']:.2f} model calls for a plain row"
+        lines.append(f"The guard's threshold is {guard['threshold']:.3g}, and it costs {cost}.")
+        if guard["false_alarms"] is not None:
+            own, bare = percent(guard["false_alarms"]), percent(guard["bare_false_alarms"])
+            lines.append(f"The guard flags {own} of the plain harmless rows, and the bare model {bare}.")
     return lines
 
 

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from camo_datasets.data.reader.sources import is_file_list
 from camo_datasets.errors import CamoError
 from camo_datasets.files import write_lock
 from camo_datasets.models.kinds.service import is_url, without_secrets
@@ -40,7 +41,7 @@ def describe_model(model: Any) -> dict[str, str]:
 
 
 def describe_data(data: Any) -> str:
-    if isinstance(data, list | tuple) and isinstance(data[0], str | os.PathLike):
+    if is_file_list(data):
         return describe_data(data[0]) + (f" and {len(data) - 1} more" if len(data) > 1 else "")
     if not isinstance(data, str | os.PathLike):
         return type(data).__name__

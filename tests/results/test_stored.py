@@ -6,8 +6,9 @@ from pathlib import Path
 from datasets import load_dataset
 
 from benchmarks import results
-from camo_datasets import Restorer, build
+from camo_datasets import Guard, Restorer, build, read_spellings
 from camo_datasets.results import Run
+from camo_datasets.scanning import Summary
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -38,3 +39,21 @@ def test_the_results_page_is_what_the_results_files_give():
     page = (results.DOCS / "results.md").read_text("utf-8")
     assert results.redraw(page) == page
     assert "| naive | 0." in page
+
+
+def test_a_run_of_version_2():
+    bare, guarded = Run.load(STORED / "run-v2").reports
+    assert (bare.labelling, bare.f1, bare.evasion.share, guarded.guard["threshold"]) == ("none", {}, 1, 0.5)
+    assert len(guarded.predictions) >= 2 * guarded.rows
+
+
+def test_a_guard_of_version_1():
+    guard = Guard.load(STORED / "guard-v1")
+    assert guard.threshold == 0.9
+    assert [one.flagged for one in guard.batch(["you 1d10t", "you zq9xk7wv", "hello"])] == [True, True, False]
+
+
+def test_a_scan_of_version_1():
+    summary = Summary.load(STORED / "scan-v1")
+    assert (summary.messages, summary.words[0].word, summary.rising[0].spellings) == (15, "idiot", ["1d10t"])
+    assert read_spellings(STORED / "scan-v1") == [("idiot", "1d10t"), ("ass", "@$$")]

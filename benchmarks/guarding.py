@@ -1,0 +1,90 @@
+"""The guard's own time and calls, and its server beside the same guard in one process."""
+
+import asyncio
+import json
+import re
+import statistics
+import subprocess
+import tempfile
+import time
+from itertools import cycle
+
+import psutil
+
+from benchmarks.harness import CAMO, check, row, timed, tweets
+from camo_datasets import Guard
+from camo_datasets.data.loading import load_corpus
+from camo_datasets.models.loading import load_for_training, load_tokenizer
+from camo_datasets.trainers.sweeps import DEFAULT_MODEL
+
+CLIENTS, SECONDS, IN_PROCESS_TEXTS = 64, 60, 1_920
+WARM_UP = "A f1rst txet"
+
+
+def guard() -> None:
+    """With a model that takes no time and flags nothing, which is when the guard asks most."""
+    asked: list[str] = []
+
+    def model(texts: list[str]) -> list[float]:
+        asked.extend(texts)
+        return [0.1] * len(texts)
+
+    texts, own = load_corpus("offenseval").splits["test"].texts(), Guard(model)
+    own(WARM_UP)
+    asked.clear()
+    seconds = [timed(lambda text=text: own(text))[0] for text in texts]
+    times = f"median {1e3 * statistics.median(seconds):.2f} ms, mean {1e3 * statistics.mean(seconds):.2f} ms"
+    row(
+        f"The guard's own time for each of {len(texts)} unseen tweets",
+        times,
+        f"{len(asked) / len(texts):.2f} calls",
+        "",
+    )
+
+
+async def _client(port: int, texts: "cycle[str]", until: float) -> int:
+    """A bare keep-alive connection, so that the clients take little from the server's cores."""
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    answered = 0
+    while time.monotonic() < until:
+        body = json.dumps({"input": next(texts)}).encode()
+        head = (
+            f"POST /guard HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
+        )
+        writer.write(f"{head}\r\n\r\n".encode() + body)
+        reply = (await reader.readuntil(b"\r\n\r\n")).decode()
+        check(reply.startswith("HTTP/1.1 200"), reply)
+        await reader.readexactly(int(re.findall(r"content-length: (\d+)", reply)[0]))
+        answered += 1
+    writer.close()
+    return answered
+
+
+async def _load(port: int, server: psutil.Process) -> tuple[float, list[float]]:
+    """Texts a second, and the server's megabytes after each third of the time."""
+    start, texts, megabytes = time.monotonic(), cycle(tweets()), []
+    clients = asyncio.gather(*(_client(port, texts, start + SECONDS) for _ in range(CLIENTS)))
+    for _ in range(3):
+        await asyncio.sleep(SECONDS / 3)
+        megabytes.append(server.memory_info().rss / 1e6)
+    return sum(await clients) / (time.monotonic() - start), megabytes
+
+
+def server() -> None:
+    """MiniLM with an untrained head, since only its speed matters."""
+    with tempfile.TemporaryDirectory() as folder:
+        load_for_training(DEFAULT_MODEL, ["ok", "toxic"]).save_pretrained(folder)
+        load_tokenizer(DEFAULT_MODEL).save_pretrained(folder)
+        own, texts = Guard(folder, "toxic"), tweets()[:IN_PROCESS_TEXTS]
+        own(WARM_UP)
+        seconds, _ = timed(lambda: [own.batch(texts[at : at + CLIENTS]) for at in range(0, len(texts), CLIENTS)])
+        command = [*CAMO, "serve", folder, "--positive=toxic", "--port=0"]
+        with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            try:
+                port = next(int(found[1]) for line in process.stderr if (found := re.search(r"1:(\d+),", line)))
+                rate, megabytes = asyncio.run(_load(port, process))
+            finally:
+                process.terminate()
+    in_process, memory = len(texts) / seconds, ", ".join(f"{one:,.0f}" for one in megabytes)
+    work = f"`camo serve` with {CLIENTS} clients for {SECONDS} s, beside batches of {CLIENTS} in one process"
+    row(work, f"{rate:.0f} a second; {memory} MB", f"{in_process:.0f} a second", f"{rate / in_process:.0%}")

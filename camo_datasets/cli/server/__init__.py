@@ -1,0 +1,1 @@
+"""The restorer and the guard behind HTTP. It needs the `serve` extra."""

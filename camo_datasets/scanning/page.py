@@ -1,0 +1,64 @@
+"""A scan's page, from the parts of the audit's."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from camo_datasets.files import atomic_write
+from camo_datasets.report.flips import Example, excerpt
+from camo_datasets.report.page import PAGE, render
+from camo_datasets.report.plots import as_png, panels_for
+from camo_datasets.report.table import percent, visible
+from camo_datasets.scanning.examining import Row
+from camo_datasets.scanning.summary import Rise, Summary
+
+_MOST_PLOTTED = 12
+_USUAL, _RISING = "#0072b2", "#d55e00"
+
+
+def rise_name(rise: Rise) -> str:
+    return rise.word or rise.spellings[0]
+
+
+def sentence(summary: Summary) -> str:
+    """What the page and the terminal both say first."""
+    share = percent(summary.suspicious / summary.messages)
+    said = f"{summary.suspicious:,} of {summary.messages:,} messages ({share}) look disguised"
+    if "model" in summary.settings:
+        said += f", and {summary.evasions:,} got past {summary.settings['model']} that its guard would stop"
+    if summary.rising:
+        first, others = summary.rising[0], len(summary.rising) - 1
+        also = f", with {others:,} more" if others else ""
+        return f"{said}. “{rise_name(first)}” is {'rising' if first.before else 'new'}{also}."
+    return f"{said}." + " Nothing is rising beyond chance." * (summary.rising is not None)
+
+
+def _plot(summary: Summary) -> bytes:
+    words, rising = summary.words[:_MOST_PLOTTED], {one.word for one in summary.rising or ()}
+    figure, (axes,) = panels_for(1, 1, 3, "")
+    colours = [_RISING if one.word in rising else _USUAL for one in words]
+    axes.bar_label(axes.barh(range(len(words)), [one.messages for one in words], color=colours), padding=3)
+    axes.set_yticks(range(len(words)), [visible(one.word)[:24] for one in words], parse_math=False)
+    axes.set(
+        xticks=[], ylim=(_MOST_PLOTTED - 0.5, -0.5), xlabel="Distinct messages" + " (orange is rising)" * bool(rising)
+    )
+    axes.grid(visible=False)
+    return as_png(figure)
+
+
+def _example(row: Row) -> Example:
+    figures = f"suspicion {row.suspicion:.2f}" + ("" if row.score is None else f" · guard's score {row.score:.2f}")
+    pieces = excerpt(row.message.text, [edit._asdict() for edit in row.reading.edits])
+    return Example(str(row.message.columns[0])[:60], figures, "", "written", "read as", pieces)
+
+
+def write_page(summary: Summary, evasions: Sequence[Row], others: Sequence[Row], folder: Path) -> None:
+    page = render(
+        "scan.html.jinja",
+        summary=summary,
+        sentence=sentence(summary),
+        plot=_plot(summary) if summary.words else None,
+        evasions=list(map(_example, evasions)),
+        others=list(map(_example, others)),
+    )
+    with atomic_write(folder / PAGE) as draft:
+        draft.write_bytes(page)

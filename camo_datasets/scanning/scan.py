@@ -1,0 +1,192 @@
+"""Scans traffic: who is disguising words now, and how?"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from joblib import cpu_count
+from joblib.externals.loky import ProcessPoolExecutor
+from tqdm.auto import tqdm
+
+from camo_datasets.data.corpus import describe_dropped
+from camo_datasets.data.entry_points import entry_point
+from camo_datasets.data.language import other_language
+from camo_datasets.data.options import LABEL_OPTIONS, DataOptions
+from camo_datasets.data.reader.spellings import read_spellings
+from camo_datasets.errors import CamoError, check_positive, flag
+from camo_datasets.files import PathLike, atomic_write, read_terms
+from camo_datasets.guard import Guard, is_guard_folder
+from camo_datasets.models.options import INTERNAL_OPTIONS, ModelKeywords, ModelOptions
+from camo_datasets.restore import Restorer
+from camo_datasets.results.folder import RUNS, describe_data, describe_model, locked
+from camo_datasets.scanning.examining import DEFAULT_SUSPICION, Message, PartialSummary, add_evasions, examine
+from camo_datasets.scanning.page import write_page
+from camo_datasets.scanning.rows import ROWS_FILE, RowWriter
+from camo_datasets.scanning.summary import Summary
+from camo_datasets.scanning.tally import merge
+from camo_datasets.scanning.traffic import Traffic
+
+Batch = list[Message]
+
+_BATCH_ROWS, _BATCH_CHARACTERS = 1_000, 500_000
+_SMALL_INPUT = 8  # Batches, for which starting processes isn't worth it.
+_DEFAULT_PROCESSES = 2  # Each takes about 350 MB.
+_BATCHES_AHEAD = 3  # For each process.
+
+
+@entry_point(ModelOptions, DataOptions, without=(*INTERNAL_OPTIONS, *LABEL_OPTIONS))
+def scan(
+    data: Any,
+    *,
+    out: PathLike | None = None,
+    model: Any = None,
+    since: PathLike | Summary | None = None,
+    time_column: str | None = None,
+    min_suspicion: float = DEFAULT_SUSPICION,
+    lang: str | None = None,
+    restorer: Restorer | None = None,
+    prefer: PathLike | None = None,
+    spellings: Any = None,
+    num_proc: int | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> Summary:
+    """Finds the disguised messages in unlabelled traffic, and writes them with their spellings and a page.
+
+    Args:
+        data: Files, a folder, a Hub id, a built-in corpus's name, a Dataset, a DataFrame, or texts.
+        out: A new folder. The default is under runs/, named for the time.
+        model: Also find the messages that this passes and its guard flags. It is a guard, or what `audit` takes.
+        since: An earlier scan's folder, to find what is new or rising.
+        time_column: The column of times, if its name isn't a usual one. The later half is compared with the earlier.
+        min_suspicion: A message is suspicious from this up. The default marks about 1% of ordinary text.
+        lang: The language of the texts. The default is the restorer's, and otherwise English.
+        restorer: One that you have taught your own words.
+        prefer: A file with one of your own terms on each line.
+        spellings: A file with the columns word and spelling, which the restorer then knows.
+        num_proc: The processes that read the messages. The default is two for a large input.
+        progress: Show a progress bar.
+
+    Returns:
+        The summary. Its `folder` says where everything was written.
+    """
+    check_positive(num_proc=num_proc)
+    if not 0 < min_suspicion <= 1:
+        raise CamoError(f"{flag('min_suspicion')} must be above 0 and at most 1, not {min_suspicion}.")
+    for_model = {name: options.pop(name) for name in ("positive", *ModelKeywords.__annotations__) if name in options}
+    traffic = Traffic(data, DataOptions(**options), time_column)
+    earlier = since if since is None or isinstance(since, Summary) else Summary.load(since)
+    folder = Path(out or RUNS / f"scan-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}").expanduser()
+    _check_is_free(folder)
+    reader, guard = _restorer_and_guard(model, for_model, lang, restorer, prefer, spellings)
+    settings = {"data": describe_data(data), "lang": reader.lang, "min_suspicion": min_suspicion}
+    settings |= {} if model is None else {"model": describe_model(model)["model"]}
+    if earlier and (
+        changed := [
+            key for key in ("lang", "min_suspicion") if earlier.settings.get(key, settings[key]) != settings[key]
+        ]
+    ):
+        raise CamoError(f"The earlier scan had {flag(changed[0], earlier.settings[changed[0]])}. Use the same.")
+
+    batches = _batches(traffic)
+    if not (head := list(islice(batches, _SMALL_INPUT))):
+        raise CamoError("The data has no messages.")
+    if not (lang or restorer) and (found := other_language([one.text for one in head[0]], reader.lang)):
+        raise CamoError(
+            f"The texts seem to be in {found!r}. Say which language they are in, as in {flag('lang', found)}."
+        )
+    processes = num_proc or (min(_DEFAULT_PROCESSES, cpu_count()) if len(head) == _SMALL_INPUT else 1)
+    examined = _examine_all(chain(head, batches), reader, min_suspicion, processes)
+    rows = RowWriter(traffic.columns, has_model=guard is not None)
+    with locked(folder):
+        _check_is_free(folder)
+        with atomic_write(folder / ROWS_FILE) as draft:
+            summary = merge(rows.write(_with_evasions(examined, guard, progress), draft), earlier)
+        summary.settings, summary.folder = settings, folder
+        summary.notes += _notes(traffic, summary, earlier)
+        write_page(summary, rows.evasions, rows.others, folder)
+        summary.save(folder)
+    return summary
+
+
+def _check_is_free(folder: Path) -> None:
+    """An earlier scan is never replaced: its messages may be gone, and its spellings looked over."""
+    if folder.is_file() or any(folder.glob("[!.]*")):
+        raise CamoError(f"{folder} isn't empty. Choose another {flag('out')}.")
+
+
+def _restorer_and_guard(
+    model: Any, options: dict[str, Any], lang: str | None, restorer: Restorer | None, prefer: Any, spellings: Any
+) -> tuple[Restorer, Guard | None]:
+    if options and (model is None or isinstance(model, Guard)):
+        raise CamoError(f"{flag(min(options))} needs a {flag('model')} that isn't a guard already.")
+    guard: Guard | None
+    if isinstance(model, Guard) or is_guard_folder(model):
+        if restorer or prefer or spellings is not None:
+            raise CamoError("A guard has its own restorer. To teach it more, make and calibrate a new guard.")
+        guard = model if isinstance(model, Guard) else Guard.load(model, **options)
+    else:
+        guard = None if model is None else Guard(model, lang=lang, restorer=restorer, **options)
+    restorer = guard.restorer if guard else restorer or Restorer(lang or "en")
+    if lang and lang != restorer.lang:
+        raise CamoError(f"The restorer is for {restorer.lang!r}, and {flag('lang')} is {lang!r}.")
+    if prefer:
+        restorer = replace(restorer, prefer=[*restorer.prefer, *read_terms(prefer)])
+    if spellings is not None:
+        restorer = restorer.learn_spellings(read_spellings(spellings))
+    if guard and restorer != guard.restorer:
+        guard.restorer = restorer
+    return restorer, guard
+
+
+def _batches(messages: Iterable[Message]) -> Iterator[Batch]:
+    batch, characters = Batch(), 0
+    for message in messages:
+        batch.append(message)
+        characters += len(message.text)
+        if len(batch) == _BATCH_ROWS or characters > _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _examine_all(
+    batches: Iterable[Batch], restorer: Restorer, min_suspicion: float, processes: int
+) -> Iterator[tuple[Batch, PartialSummary]]:
+    """In order. Only a few batches are read ahead, however slowly the results are taken."""
+    if processes == 1:
+        yield from ((batch, examine(batch, restorer, min_suspicion)) for batch in batches)
+        return
+    with ProcessPoolExecutor(processes) as pool:
+        running: deque[tuple[Batch, Any]] = deque()
+        for batch in batches:
+            running.append((batch, pool.submit(examine, batch, restorer, min_suspicion)))
+            if len(running) > _BATCHES_AHEAD * processes:
+                done, future = running.popleft()
+                yield done, future.result()
+        yield from ((batch, future.result()) for batch, future in running)
+
+
+def _with_evasions(
+    examined: Iterable[tuple[Batch, PartialSummary]], guard: Guard | None, progress: bool
+) -> Iterator[PartialSummary]:
+    with tqdm(desc="Scanning", unit=" messages", leave=False, delay=2, disable=not progress) as bar:
+        for batch, part in examined:
+            if guard:
+                add_evasions(part, batch, guard)
+            bar.update(len(batch))
+            yield part
+
+
+def _notes(traffic: Traffic, summary: Summary, earlier: Summary | None) -> Iterator[str]:
+    if traffic.left_out:
+        yield describe_dropped(traffic.left_out)
+    if traffic.untimed and not earlier:
+        yield f"{traffic.untimed:,} messages have no time in a form like 2025-01-31 14:30, so no trend counts them."
+    if earlier and earlier.settings.get("model") != summary.settings.get("model"):
+        yield "The earlier scan had another model or none, which alone can make a word seem to rise."

@@ -1,0 +1,90 @@
+"""A scan's counts, and the files that hold them. They have single words from the messages, and no message."""
+
+import csv
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from camo_datasets.data.reader.spellings import SPELLINGS_FILE, as_spreadsheet_text
+from camo_datasets.errors import check_fields
+from camo_datasets.files import PathLike, atomic_write, stored_json
+
+SUMMARY_FILE = "summary.json"
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Spelling:
+    spelling: str
+    messages: int  # Distinct ones, like every count of messages here but the summary's own.
+    tricks: list[str]
+
+
+@dataclass(frozen=True)
+class Word:
+    word: str
+    messages: int
+    evasions: int  # Of those, the ones that got past the model.
+    spellings: list[Spelling]  # The commonest first.
+
+
+@dataclass(frozen=True)
+class Rise:
+    """A word that is disguised more often than before, or a spelling that is commoner, beyond chance."""
+
+    word: str  # Empty if the spelling can't be read.
+    spellings: list[str]  # Those that rose. Empty if only all of them together did.
+    messages: int
+    before: int
+    expected: float  # The messages at the earlier rate.
+    p_value: float  # Already multiplied by the number of tests.
+
+
+@dataclass
+class Summary:
+    """What a scan found."""
+
+    messages: int
+    suspicious: int
+    evasions: int  # Messages that the model passes and the guard flags. 0 without a model.
+    words: list[Word]  # The commonest first.
+    unreadable: list[Spelling]
+    tricks: dict[str, int]
+    most_unlisted: int = 0  # The lists are cut, and a spelling that they lack may be in this many messages.
+    rising: list[Rise] | None = None  # The surest first. None if there is nothing to compare with.
+    compared: str = ""  # What `rising` compares.
+    notes: list[str] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+    folder: Path | None = field(default=None, compare=False)  # Where the scan was written.
+
+    def save(self, folder: Path) -> None:
+        """Writes spellings.csv and then summary.json."""
+        rows = [(word.word, one) for word in self.words for one in word.spellings]
+        with atomic_write(folder / SPELLINGS_FILE) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(["word", "spelling", "messages", "tricks"])
+            for word, one in [*rows, *(("", one) for one in self.unreadable)]:
+                writer.writerow([*map(as_spreadsheet_text, (word, one.spelling)), one.messages, " ".join(one.tricks)])
+        contents = {"format_version": _FORMAT} | {name: one for name, one in asdict(self).items() if name != "folder"}
+        with atomic_write(folder / SUMMARY_FILE) as draft:
+            draft.write_text(json.dumps(contents, indent=1) + "\n", "utf-8")
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Summary":
+        """Reads a scan's folder, or its summary file."""
+        file = Path(path).expanduser()
+        file = file / SUMMARY_FILE if file.is_dir() else file
+        with stored_json(file, file, newest=_FORMAT, advice="Give a scan's folder or its summary file") as stored:
+            del stored["format_version"]
+            words = [Word(**one | {"spellings": _spellings(one["spellings"])}) for one in stored["words"]]
+            rising = stored["rising"] and [Rise(**one) for one in stored["rising"]]
+            nested = {"words": words, "unreadable": _spellings(stored["unreadable"]), "rising": rising}
+            summary = cls(**stored | nested, folder=file.parent)
+            for part in (summary, *words, *summary.unreadable, *(one for word in words for one in word.spellings)):
+                check_fields(part)
+        return summary
+
+
+def _spellings(stored: list[dict[str, Any]]) -> list[Spelling]:
+    return [Spelling(**one) for one in stored]
