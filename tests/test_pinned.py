@@ -82,5 +82,5 @@ def test_a_models_scores():
 if __name__ == "__main__":  # Adds the digests of new levels, and keeps all others.
     for corpus, shares in (("demo", [10, 25, 50, 75, 100]), ("offenseval", [25]), ("constraint", [25])):
         with tempfile.TemporaryDirectory() as folder:
-            PINNED[corpus] = config_digests(corpus, Path(folder), shares) | PINNED[corpus]
+            PINNED[corpus] = PINNED[corpus] | config_digests(corpus, Path(folder), shares) | PINNED[corpus]
     FILE.write_text(json.dumps(PINNED, indent=1) + "\n")
