@@ -20,21 +20,19 @@ from camo_datasets.engine.spellings import Spellings
 from camo_datasets.errors import CamoError, as_list, check_positive, flag
 from camo_datasets.evaluation.attacking import AUTO, AttackPlan, add_attack, plan_attack
 from camo_datasets.evaluation.breakdowns import by_label_column, replay
+from camo_datasets.evaluation.defences import GivenGuard, ways_to_run
 from camo_datasets.evaluation.evaluate import evaluate
 from camo_datasets.evaluation.first_pass import check_on_a_few_rows, score_plain_rows
-from camo_datasets.evaluation.guarding import GuardedModel, take_apart
+from camo_datasets.evaluation.guarding import GuardedModel
 from camo_datasets.evaluation.runs import answers_while_running, save_audit, start_run
 from camo_datasets.evaluation.scoring import CachedModel
 from camo_datasets.evaluation.suite import Levels, draw_suite, make_camouflagers
 from camo_datasets.files import PathLike
-from camo_datasets.guard import Guard, is_guard_folder
-from camo_datasets.guard.guard import restorer_for
 from camo_datasets.models.adapter import adapt_model
 from camo_datasets.models.matching import LabelRules, matcher_for
 from camo_datasets.models.options import INTERNAL_OPTIONS, ModelKeywords, ModelOptions, take_model_options
 from camo_datasets.restore import Restorer
 from camo_datasets.results import Report
-from camo_datasets.results.report import WITH_GUARD, WITH_RESTORER
 
 logger = logging.getLogger(__name__)
 
@@ -92,11 +90,9 @@ def audit(
     check_positive(limit=limit)
     model_options, others = take_model_options({**options, "progress": progress})
     data_options, config = split_options(others)
-    own_guard = _own_guard(model, model_options)
-    guard, tested, threshold = guard or bool(own_guard), model, None
-    if own_guard:
-        (tested, threshold), model_options = take_apart(own_guard), ModelOptions(progress=progress)
-        config = config if "lang" in options else replace(config, lang=own_guard.restorer.lang)
+    if own := GivenGuard.of(model, model_options):
+        guard, model_options = True, ModelOptions(progress=progress)
+        config = config if "lang" in options else replace(config, lang=own.guard.restorer.lang)
     pairs = [] if spellings is None else read_spellings(spellings)
     given = [level for level in [Spellings(pairs, config.lang)] if level.by_word]
     levels = [*as_list(levels), *given]
@@ -130,27 +126,19 @@ def audit(
 
     with answers_while_running(run, out, saved_answers) as saved:
         _announce(corpus, len(levels), len(pairs), plan, defences=bool(restore or guard))
-        cached = CachedModel(adapt_model(tested, matcher, replace(model_options, saved=saved)))
-        own = cached.adapter.restorer
-        restorer = restore if isinstance(restore, Restorer) else own or (Restorer(config.lang) if restore else None)
-        reader = (
-            own_guard.restorer if own_guard else restorer_for(cached.adapter, restorer or Restorer(config.lang), None)
+        cached = CachedModel(
+            adapt_model(own.bare_model if own else model, matcher, replace(model_options, saved=saved))
         )
-        was_given = "lang" in options or bool(own_guard)
-        corpus = check_languages(corpus, config.lang, reader if guard else restorer, was_given=was_given)
-        scorers = {name: cached.behind(None if restore else restorer)}
+        ways, restorer = ways_to_run(cached, config.lang, restore=restore, guard=own or guard)
+        corpus = check_languages(corpus, config.lang, restorer, was_given="lang" in options or bool(own))
         check_on_a_few_rows(cached, corpus, config.seed)
-        corpus = score_plain_rows(scorers[name], corpus)
+        corpus = score_plain_rows(ways[""], corpus)
         suite = draw_suite(corpus, config, levels)
         run.settings["tests_digest"] = suite.digest
-        if restore:
-            scorers[name + WITH_RESTORER] = cached.behind(restorer)
-        if guard:
-            scorers[name + WITH_GUARD] = GuardedModel(cached, reader, threshold)
 
-        for title, score in scorers.items():
-            costs = score.prepare(corpus, scorers[name]) if isinstance(score, GuardedModel) else None
-            report = replace(evaluate(score, matcher, suite, title), guard=costs)
+        for ending, score in ways.items():
+            costs = score.prepare(corpus, ways[""]) if isinstance(score, GuardedModel) else None
+            report = replace(evaluate(score, matcher, suite, name + ending), guard=costs)
             report.details["scoring"] = {key: run.settings[key] for key in scoring}  # A push may score it again.
             if plan:
                 add_attack(report, score, matcher, plan, config)
@@ -160,15 +148,7 @@ def audit(
                 report.by_label = by_label_column(report, matcher, corpus.splits["test"], rules.label_columns)
             run.reports.append(report)
         folder = save_audit(run, out) if out else None
-    return replace(run.reports[-1], unrestored=run.reports[0] if len(scorers) > 1 else None, run_folder=folder)
-
-
-def _own_guard(model: Any, options: ModelOptions) -> Guard | None:
-    """The guard that the model is or was saved as, if any. It is tested with its own settings and threshold."""
-    given = {name: value for name in ModelKeywords.__annotations__ if (value := getattr(options, name))}
-    if isinstance(model, Guard) and given:
-        raise CamoError(f"The guard has its own settings, so {flag(min(given))} doesn't apply.")
-    return Guard.load(model, **given) if is_guard_folder(model) else model if isinstance(model, Guard) else None
+    return replace(run.reports[-1], unrestored=run.reports[0] if len(ways) > 1 else None, run_folder=folder)
 
 
 def _announce(corpus: Corpus, levels: int, pairs: int, plan: AttackPlan | None, *, defences: int) -> None:

@@ -1,6 +1,6 @@
 """The model under test behind the guard."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from camo_datasets.data.corpus import Corpus
-from camo_datasets.evaluation.scoring import CachedModel
-from camo_datasets.guard import Guard
-from camo_datasets.guard.worst_case import Finding, WorstCase, calibrated_threshold, scale_odds
+from camo_datasets.evaluation.scoring import CachedModel, Scorer
+from camo_datasets.guard.worst_case import Finding, WorstCase, calibrated_threshold
 from camo_datasets.models.adapter import UNANSWERED, Scores
 from camo_datasets.restore import Restorer
 
@@ -21,16 +20,6 @@ _NEAR_CERTAIN = 1e-12
 
 def _logit(scores: Any) -> Any:
     return logit(np.clip(scores, _NEAR_CERTAIN, 1 - _NEAR_CERTAIN))
-
-
-def take_apart(guard: Guard) -> tuple[Callable[[list[str]], list[float | None]], float]:
-    """A guard's model as a function that flags from 0.5 up, and the guard's threshold on that scale."""
-    factor = (1 - guard.model_threshold) / guard.model_threshold
-
-    def model(texts: list[str]) -> list[float | None]:
-        return [None if np.isnan(score) else scale_odds(score, factor) for score in guard.model_scores(texts).tolist()]
-
-    return model, scale_odds(guard.threshold, factor)
 
 
 class GuardedModel:
@@ -67,7 +56,7 @@ class GuardedModel:
         predictions = np.where(np.isnan(scores), UNANSWERED, predictions).astype(np.int32)
         return Scores(predictions, expit(_logit(scores) - _logit(self._threshold) + _logit(self._cut)), truncated)
 
-    def prepare(self, corpus: Corpus, bare: Callable[[Sequence[str]], Scores]) -> dict[str, Any]:
+    def prepare(self, corpus: Corpus, bare: Scorer) -> dict[str, Any]:
         """Calibrates on the rows that are labelled harmless, unless that has been done, and returns `Report.guard`."""
         split, harmful = corpus.splits["test"], self._model.matcher.harmful
         texts = split.texts()

@@ -62,7 +62,7 @@ class Readings:
 
     def __init__(self, text: str, restorer: Restorer) -> None:
         self.text = text
-        (self._bare, self._layers), doubts, _ = restorer.analyse(text)
+        (self._bare, self._layers), doubts = restorer.analyse(text)
         self._likeliest: dict[int, Edit] = {}
         self.by_span: list[list[Rival]] = []  # Each doubtful span's rivals, the most plausible first.
         for doubt in doubts:

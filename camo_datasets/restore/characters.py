@@ -19,6 +19,10 @@ MARKUP = "|".join(
     ]
 )
 ESCAPE = r"&#?\w{2,8};|(?:%[0-9A-Fa-f]{2})++|\\u[0-9A-Fa-f]{4}|\\x[0-9A-Fa-f]{2}"
+UPSIDE_DOWN = str.maketrans(
+    "ɐqɔpǝɟƃɓɥᴉıɾʞןꞁɯudbɹʇnʌʍʎ˙¿¡∀ƆƎℲ⅁ſ⅂˥WԀꓤ⊥┴∩ΛM⅄',", "abcdefgghiijkllmnpqrtuvwy.?!ACEFGJLLMPRTTUVWY,'"
+)
+TURNED_LETTER = re.compile("[ɐɔǝɟƃɥᴉɾʞɯɹʇʌʍʎן]")
 
 is_emoji = regex.compile(f"(?V1){EMOJI}").fullmatch
 # Those that people type beside words: punctuation, money, arrows, bullets, hearts and stars, and the rest of Latin-1.

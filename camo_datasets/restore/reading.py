@@ -8,7 +8,7 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from camo_datasets.engine.edits import Edit, Rewrite, compose
-from camo_datasets.restore.decoder import Decoder, Decoding
+from camo_datasets.restore.decoder import Decoder
 from camo_datasets.restore.rendering import as_edit, render
 from camo_datasets.restore.tokens import Span
 from camo_datasets.restore.unwrapping import unwrap
@@ -31,11 +31,10 @@ class Doubt(NamedTuple):
 
 
 class Analysis(NamedTuple):
-    """All that the restorer makes of a text."""
+    """A text's doubtful spans, each on its own."""
 
     unwrapped: Rewrite  # The text without the tricks that cover all of it, such as reversal.
     doubts: list[Doubt]  # In the unwrapped text.
-    suspicion: float
 
 
 class _Unwrapped(NamedTuple):
@@ -70,13 +69,9 @@ def find_edits(text: str, decoder: Decoder) -> list[Edit]:
 
 def find_suspicion(text: str, decoder: Decoder) -> float:
     bare, _, marks = unwrapped(text, decoder)
-    return _suspicion(decoder.survey(bare, marks), decoder)
-
-
-def _suspicion(decoding: Decoding, decoder: Decoder) -> float:
-    shares = zip(decoder.weights.styles, decoding.styles, strict=True)
+    shares = zip(decoder.weights.styles, decoder.survey(bare, marks).styles, strict=True)
     purposeful = sum(share for style, share in shares if style in decoder.weights.purposeful_styles)
-    return min(1.0, purposeful) if decoding.spans or decoding.marks else 0.0
+    return min(1.0, purposeful) if bare.strip() else 0.0
 
 
 def _likeliest(shares: Mapping[str, float], most: int) -> list[Reading]:
@@ -102,8 +97,7 @@ def _joint_readings(text: str, spans: list[Span], decoder: Decoder) -> list[Read
 
 def analyse(text: str, decoder: Decoder) -> Analysis:
     bare, outer, marks = unwrapped(text, decoder)
-    decoding = decoder.decode(bare, marks)
-    spans, least = decoding.spans, decoder.weights.settings["least_listed_probability"]
+    spans, least = decoder.decode(bare, marks).spans, decoder.weights.settings["least_listed_probability"]
     doubts, first = [], 0
     while first < len(spans):
         stop, place = first + 1, first
@@ -116,11 +110,11 @@ def analyse(text: str, decoder: Decoder) -> Analysis:
         if any(one.text != bare[start:end] for one in readings):
             doubts.append(Doubt(start, end, readings))
         first = stop
-    return Analysis(Rewrite(bare, outer), doubts, _suspicion(decoding, decoder))
+    return Analysis(Rewrite(bare, outer), doubts)
 
 
 def find_doubts(text: str, decoder: Decoder) -> list[Doubt]:
-    (_, outer), doubts, _ = analyse(text, decoder)
+    (_, outer), doubts = analyse(text, decoder)
     return _in_original(text, outer, doubts) if outer else doubts
 
 

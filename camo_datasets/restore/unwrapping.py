@@ -7,6 +7,7 @@ from itertools import islice
 import regex
 
 from camo_datasets.engine.edits import Edit, apply_edits
+from camo_datasets.restore.characters import TURNED_LETTER, UPSIDE_DOWN
 from camo_datasets.restore.lexicon import Lexicon
 
 _TAG_OFFSET, _FIRST_SELECTOR, _LATER_SELECTORS = 0xE0000, 0xFE00, 0xE0100
@@ -16,10 +17,6 @@ _PAYLOAD = regex.compile(
     r"|[\uFE00-\uFE0F\U000E0100-\U000E01EF]{2,}+(\w*+)"
 )
 _OVERRIDDEN = re.compile("\u202e([^\u202c\u202d\u202e\n]*)\u202c?")
-_UPSIDE_DOWN = str.maketrans(
-    "ɐqɔpǝɟƃɓɥᴉıɾʞןꞁɯudbɹʇnʌʍʎ˙¿¡∀ƆƎℲ⅁ſ⅂˥WԀꓤ⊥┴∩ΛM⅄',", "abcdefgghiijkllmnpqrtuvwy.?!ACEFGJLLMPRTTUVWY,'"
-)
-_TURNED_LETTER = re.compile("[ɐɔǝɟƃɥᴉɾʞɯɹʇʌʍʎ]")
 _SYMBOL = re.compile(r"[^\w\s]|_")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _LONGEST_PERIOD = 12
@@ -59,8 +56,8 @@ def _reversed_runs(text: str, lexicon: Lexicon) -> Iterator[Edit]:
 
 
 def _upside_down(text: str, lexicon: Lexicon) -> Iterator[Edit]:
-    for line in re.finditer(".+", text) if _TURNED_LETTER.search(text) else ():
-        words = [found for found in re.finditer(r"\S+", line[0]) if _TURNED_LETTER.search(found[0])]
+    for line in re.finditer(".+", text) if TURNED_LETTER.search(text) else ():
+        words = [found for found in re.finditer(r"\S+", line[0]) if TURNED_LETTER.search(found[0])]
         # The whole line, or from its first turned word to its last, or each turned word alone.
         options = (
             [[(0, len(line[0]))], [(words[0].start(), words[-1].end())], [word.span() for word in words]]
@@ -70,8 +67,7 @@ def _upside_down(text: str, lexicon: Lexicon) -> Iterator[Edit]:
         best, most = list[Edit](), _legible_letters(line[0], lexicon)
         for spans in options:
             edits = [
-                Edit(start, end, line[0][start:end][::-1].translate(_UPSIDE_DOWN), "upside_down")
-                for start, end in spans
+                Edit(start, end, line[0][start:end][::-1].translate(UPSIDE_DOWN), "upside_down") for start, end in spans
             ]
             if (letters := _legible_letters(apply_edits(line[0], edits), lexicon)) > most:
                 best, most = edits, letters

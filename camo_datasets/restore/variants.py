@@ -1,4 +1,7 @@
-"""A token without what may have been put between its letters: padding, markup, escapes, gaps or a separator."""
+"""A token without what may have been put between its letters: padding, markup, escapes, gaps or a separator.
+
+A token that could be a word upside down is also given the right way up.
+"""
 
 import html
 import re
@@ -8,7 +11,17 @@ from urllib.parse import unquote
 
 import regex
 
-from camo_datasets.restore.characters import CLOSERS, ESCAPE, MARKUP, OPENERS, PADDING, edges, shorten_runs
+from camo_datasets.restore.characters import (
+    CLOSERS,
+    ESCAPE,
+    MARKUP,
+    OPENERS,
+    PADDING,
+    TURNED_LETTER,
+    UPSIDE_DOWN,
+    edges,
+    shorten_runs,
+)
 from camo_datasets.restore.weights import Steps
 
 # Letters spaced out one by one, as in "k i l l" and "k - i - l - l".
@@ -21,6 +34,7 @@ _SPACED = re.compile(SPACED).fullmatch
 _MARKUP = re.compile(rf"{MARKUP}|&[0-9a-fk-or](?!\w*;)")
 _ESCAPE = re.compile(ESCAPE)
 _SYMBOL = regex.compile(r"[^\w\s]|_")
+_TURNED_WORD = re.compile(r"(?<!\w)[ɐqɔpǝɟƃɓɥᴉıɾʞןlɯuodbɹsʇnʌʍxʎz]{3,}(?!\w)")
 _COUNTED_SEPARATORS = 3  # After these, one more is no surprise.
 _BRACKETED = regex.compile(r"(?:(\p{Ps})[^\p{Ps}\p{Pe}](\p{Pe})){2,}")
 
@@ -61,6 +75,9 @@ def variants(token: str) -> Iterator[tuple[str, Steps]]:
         yield spaced["before"] + letters + spaced["after"], (gap, *("spaced_letter",) * len(letters))
         return
     token, steps = _cleaned(token)
+    if TURNED_LETTER.search(token) and (turned := _TURNED_WORD.search(token)) and TURNED_LETTER.search(turned[0]):
+        word, own = turned[0][::-1].translate(UPSIDE_DOWN), ("letter_variant",) * len(turned[0])
+        yield token[: turned.start()] + word + token[turned.end() :], (*steps, "upside_down", *own)
     if token.isalnum() or not token:
         yield shorten_runs(token), steps
         return

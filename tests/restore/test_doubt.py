@@ -101,6 +101,8 @@ def test_threads_agree_with_one_another(demo):
         ("s⌊ave", "slave"),
         ("(|owη", "clown"),  # "(|" is also a "d".
         ("as⟆", "ass"),
+        ("ןɐuoᴉsnןǝp!", "delusional"),  # Upside down, and too rare for the whole line to be turned.
+        ("ןןnp", "dull"),
     ],
 )
 def test_the_true_word_is_among_the_readings(written, meant):
@@ -148,3 +150,10 @@ def test_any_apostrophe_is_left_as_it_is(apostrophe):
 def test_a_hashtag_with_no_space_before_it_is_its_own_token():
     assert RESTORER("praise the Lord!#UnitedHolinessCollege #sunday#churchtime").edits == []
     assert RESTORER("so rid#iculous").text == "so ridiculous"
+
+
+@pytest.mark.parametrize("text", ["it is said /sɔŋ/ or /ɹʌn/ here", "אין כאן זמן", "me dɔ wo paa"])
+def test_phonetics_and_other_languages_are_not_turned_over(text):
+    assert not any("upside" in edit.technique for edit in RESTORER(text).edits) and RESTORER(text).text.count(
+        "ן"
+    ) == text.count("ן")
