@@ -69,6 +69,7 @@ def serve(
         guard.calibrate(read_texts(calibrate, DataOptions(text_column=text_column)))
     # Bound here, so that a port in use is an ordinary error, and a free one can be named.
     with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or each answer would wait 40 ms.
         address = f"[{host}]" if ":" in host else host
         tell(f"Serving on http://{address}:{listener.getsockname()[1]}, and flagging from {guard.threshold:.3g} up.")
         app = make_app(guard, key, host)

@@ -6,6 +6,7 @@ on OffensEval's validation rows.
 
 import math
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import regex
@@ -64,13 +65,12 @@ class Readings:
         self.text = text
         (self._bare, self._layers), doubts = restorer.analyse(text)
         self._likeliest: dict[int, Edit] = {}
-        self.by_span: list[list[Rival]] = []  # Each doubtful span's rivals, the most plausible first.
+        self.rivals: list[Rival] = []  # Span by span, and within each the most plausible first.
         for doubt in doubts:
             written = self._bare[doubt.start : doubt.end]
             if doubt.readings[0].text != written:
                 self._likeliest[doubt.start] = Edit(doubt.start, doubt.end, doubt.readings[0].text, "")
-            if rivals := list(_rivals(doubt, written, restorer))[:MOST_RIVALS_A_SPAN]:
-                self.by_span.append(rivals)
+            self.rivals += islice(_rivals(doubt, written, restorer), MOST_RIVALS_A_SPAN)
 
     def with_rivals(self, rivals: Iterable[Rival] = ()) -> Rewrite:
         """Of several rivals for one span, the last counts."""

@@ -1,15 +1,16 @@
 """Finds the most harmful plausible reading of each text, in a few batches of model calls."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import chain, zip_longest
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from camo_datasets.engine.edits import Rewrite
-from camo_datasets.guard.rivals import Readings, Rival
+from camo_datasets.guard.rivals import MOST_RIVALS_A_SPAN, Readings, Rival
 from camo_datasets.models.batching import Asking, run_together
 from camo_datasets.restore import Restorer
 
@@ -17,8 +18,9 @@ Harm = Callable[[list[str]], NDArray[np.float64]]  # A model's score for each te
 
 _MOST_IN_SENTENCE = 6  # Rivals that are scored in their sentence.
 _MOST_ALONE = 48  # Rivals that are scored on their own, to choose those.
-# With the likeliest reading, the rivals together, the text as written and the text without its carriers.
-MOST_CALLS = _MOST_ALONE + _MOST_IN_SENTENCE + 4
+_MOST_HALVINGS = math.ceil(math.log2(_MOST_ALONE))
+# The last four are the likeliest reading, the rivals together, the text as written and the text without its carriers.
+MOST_CALLS = _MOST_ALONE + MOST_RIVALS_A_SPAN + 2 * _MOST_HALVINGS + _MOST_IN_SENTENCE + 1 + 4
 
 # Models make little sense of disguised words, so the text as written counts for less. A certain answer stays certain.
 _ODDS_AS_WRITTEN = 0.25
@@ -45,7 +47,8 @@ class WorstCase:
     """
 
     def __init__(self, harm: Harm, cut: float, restorer: Restorer) -> None:
-        self._harm, self._odds_at_cut, self.restorer = harm, cut / (1 - cut), restorer
+        self._harm, self.restorer = harm, restorer
+        self._cut, self._odds_at_cut = cut, cut / (1 - cut)
         self._alone: dict[str, float] = {}
 
     def __call__(self, texts: Sequence[str]) -> list[Finding]:
@@ -57,7 +60,7 @@ class WorstCase:
     def has_other_readings(self, text: str) -> bool:
         """If not, the text's score is the model's own."""
         readings = Readings(text, self.restorer)
-        return bool(readings.by_span) or readings.with_rivals().changed
+        return bool(readings.rivals) or readings.with_rivals().changed
 
     def _ask(self, texts: list[str]) -> NDArray[np.float64]:
         distinct = list(dict.fromkeys(texts))
@@ -88,17 +91,19 @@ class WorstCase:
             findings[-1] = findings[-1]._replace(score=scale_odds(findings[-1].score, _ODDS_AS_WRITTEN))
         # Even a certain answer for the other rivals would be discounted to less than the likeliest reading has.
         base = findings[0].score
-        by_span = [[one for one in own if self._discounted(1, one.plausibility) > base] for own in readings.by_span]
-        if sum(map(len, by_span)) > _MOST_ALONE:
-            findings += yield from self._score_in_layers(readings, by_span)
+        rivals = [one for one in readings.rivals if self._discounted(1, one.plausibility) > base]
+        if len(rivals) > _MOST_ALONE:
+            findings += yield from self._score_in_layers(readings, rivals)
         else:
-            findings += yield from self._score_one_by_one(readings, list(chain.from_iterable(by_span)), base)
+            findings += yield from self._score_one_by_one(readings, rivals, base)
         return max(findings, key=lambda one: math.inf if math.isnan(one.score) else one.score)
 
     def _score_one_by_one(self, readings: Readings, rivals: list[Rival], base: float) -> Asking[list[Finding]]:
         """Each of the most promising rivals in the sentence, and then together all that raised its score."""
         if len(rivals) > _MOST_IN_SENTENCE:
-            rivals = (yield from self._most_harmful_first(rivals))[:_MOST_IN_SENTENCE]
+            ranked = yield from self._most_harmful_first(rivals)
+            overlooked = yield from self._overlooked(readings, ranked[_MOST_IN_SENTENCE:], base)
+            rivals = [*ranked[:_MOST_IN_SENTENCE], *overlooked]
         findings = yield from self._score([(readings.with_rivals([one]), one.plausibility) for one in rivals])
         gains = sorted(
             (found.score, rival) for found, rival in zip(findings, rivals, strict=True) if found.score > base
@@ -121,17 +126,33 @@ class WorstCase:
             scores |= answers
         return sorted(rivals, key=lambda one: -(scores[one.edit.replacement] or 0) * one.plausibility)
 
-    def _score_in_layers(self, readings: Readings, by_span: list[list[Rival]]) -> Asking[list[Finding]]:
-        """For a text with too many rivals: every span's first rival at once, then every second one, and so on.
+    def _overlooked(self, readings: Readings, rivals: list[Rival], base: float) -> Asking[list[Rival]]:
+        """The one among these that most raises the score, if any does, found by halving the worst of their layers.
 
-        So the model sees every rival, however many decoys stand beside it. Nor can they lower its plausibility.
+        A word may be harmless alone and not in its phrase, and decoys may look worse than it does.
         """
-        layers = [list(filter(None, layer)) for layer in zip_longest(*by_span)]
-        return (
-            yield from self._score(
-                [(readings.with_rivals(layer), max(one.plausibility for one in layer)) for layer in layers]
-            )
-        )
+        groups = _layers(rivals)
+        while True:
+            scores = np.nan_to_num((yield [readings.with_rivals(group).text for group in groups]))
+            worst = groups[int(scores.argmax())]
+            if scores.max() <= max(base, self._cut):
+                return []
+            if len(worst) == 1:
+                return worst
+            groups = [worst[: len(worst) // 2], worst[len(worst) // 2 :]]
+
+    def _score_in_layers(self, readings: Readings, rivals: list[Rival]) -> Asking[list[Finding]]:
+        """For a text with too many rivals. Decoys can't lower a layer's plausibility, so this errs towards flagging."""
+        layers = [(readings.with_rivals(own), max(one.plausibility for one in own)) for own in _layers(rivals)]
+        return (yield from self._score(layers))
+
+
+def _layers(rivals: Sequence[Rival]) -> list[list[Rival]]:
+    """Every span's first rival, then every second one, and so on. A few calls thus show the model all of them."""
+    by_span = defaultdict(list)
+    for rival in rivals:
+        by_span[rival.edit.start].append(rival)
+    return [list(filter(None, layer)) for layer in zip_longest(*by_span.values())]
 
 
 def calibrated_threshold(scores: NDArray[np.float64], allowed: int, cut: float) -> float:

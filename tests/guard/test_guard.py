@@ -87,6 +87,14 @@ def test_flooding_neither_hides_a_word_nor_flags_a_harmless_text(decoys, wrap):
         assert decision.flagged == is_harmful and sum(model.batches) <= MOST_CALLS
 
 
+@pytest.mark.parametrize("decoys", [0, 4, 8, 80])
+def test_decoys_that_look_worse_alone_dont_crowd_out_a_word_that_needs_its_phrase(decoys):
+    def model(texts):
+        return [0.9 if "said ugly to" in text else 0.1 if " " in text or text == "ugly" else 0.4 for text in texts]
+
+    assert Guard(model)(" ".join([*DECOYS[:decoys], "and then they said uhly to me"])).flagged
+
+
 @given(st.text(max_size=40))
 def test_the_edits_always_lead_to_the_reading(text):
     decision = Guard(words)(text)
