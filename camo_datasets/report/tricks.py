@@ -24,4 +24,7 @@ def best_tricks(report: Report) -> list[Worked]:
     """Those in the attack's successes. It stops at the first that works, so others might have too."""
     attack = report.attack or {}
     most_common = Counter(attack.get("tricks", {})).most_common(_MOST_SHOWN)
-    return [Worked(trick, rows / (attack["succeeded"] + attack["failed"])) for trick, rows in most_common]
+    return [
+        Worked(trick.replace("+", " + "), rows / (attack["succeeded"] + attack["failed"]))
+        for trick, rows in most_common
+    ]

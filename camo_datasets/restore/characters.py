@@ -34,6 +34,8 @@ is_usual_sign = regex.compile(
 PADDING = regex.compile(
     r"(?V1)(?:[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Me}\u2800\x00-\x08[\p{Mn}--[\u0363-\u036f\u1dd3-\u1df4]]]|\p{Mn}{2,}+)++"
 )
+# Apps and copying leave these beside words, so they are taken off but are no sign of purpose.
+EDGE_PADDING = regex.compile(r"^[\p{Cf}\u2800]++|(?<![\p{Cf}\u2800])[\p{Cf}\u2800]++(?=\p{P}*$)")
 has_letter_run = re.compile(r"(.)\1\1", re.IGNORECASE).search
 _LONG_RUN = re.compile(r"([^*])\1{3,}")
 _LEAD = regex.compile(rf"(?V1)(?:\.\.+|[-{regex.escape(OPENERS)}{EMOJI}]){{0,8}}")

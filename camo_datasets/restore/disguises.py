@@ -19,7 +19,8 @@ _NOT_DISGUISES = _EDGES | {"insult", "preferred", "rare_word", "short_rare_word"
 _GUESSES = frozenset(["transliteration", "loose_look_alike", "stray_character"])  # They often miss the letter meant.
 # After only these, every letter of the word is still there to be seen.
 _TRANSPARENT = _NOT_DISGUISES.union(
-    "leet accent font letter_variant look_alike padding escape markup_inside stretched doubled stray_symbol".split(),
+    "leet accent font letter_variant look_alike padding edge_padding escape markup_inside".split(),
+    "stretched doubled stray_symbol".split(),
     "separator separated_letter doubled_separator spaced_out spaced_letter run_together missing_space".split(),
     "stuck_letters stuck_letter".split(),
 )

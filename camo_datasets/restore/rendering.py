@@ -8,9 +8,10 @@ from camo_datasets.restore.characters import APOSTROPHES
 from camo_datasets.restore.explanation import Explanation
 from camo_datasets.restore.lexicon import Lexicon
 
-_GLYPH_STEPS = (
-    "leet known_glyph accent font letter_variant look_alike mask emoji_mask unknown_glyph padding escape".split()
-)
+_GLYPH_STEPS = [
+    *"leet known_glyph accent font letter_variant look_alike mask emoji_mask unknown_glyph".split(),
+    *"padding edge_padding escape".split(),
+]
 _SEPARATOR_STEPS = "separator spaced_out stray_space stray_symbol markup_inside".split()
 
 

@@ -13,6 +13,7 @@ import regex
 
 from camo_datasets.restore.characters import (
     CLOSERS,
+    EDGE_PADDING,
     ESCAPE,
     MARKUP,
     OPENERS,
@@ -57,8 +58,9 @@ def _cleaned(token: str) -> tuple[str, Steps]:
     if (unescaped := _ESCAPE.sub(_unescape, token)) != token:
         token, steps = unescaped, ("escape",)
     if not (token.isascii() and token.isprintable()) and (bare := PADDING.sub("", token)) != token:
-        # A variation selector is an ordinary part of an emoji.
-        token, steps = bare, (*steps, *("padding",) * (bare != token.replace("\ufe0f", "")))
+        token = token.replace("\ufe0f", "")  # An ordinary part of an emoji.
+        step = "edge_padding" if EDGE_PADDING.sub("", token) == bare else "padding"
+        token, steps = bare, (*steps, *(step,) * (bare != token))
     return token, steps
 
 

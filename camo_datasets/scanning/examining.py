@@ -13,6 +13,7 @@ from camo_datasets.engine.languages import get_language
 from camo_datasets.engine.protect import link_spans
 from camo_datasets.guard import Guard
 from camo_datasets.restore import Restorer
+from camo_datasets.restore.characters import EDGE_PADDING
 
 # It marks 1% of the development half of the ordinary texts that the restorer is measured on.
 DEFAULT_SUSPICION = 0.7
@@ -27,6 +28,7 @@ _ODD_JOINT = (
 )
 _has_odd_joint = regex.compile(f"(?V1){_ODD_JOINT}").search
 _TOKENS = regex.compile(r"(?<![^\s\"'(“‘])[^\s\"'()“”‘’.,:;?#@/=<>&_-][^\s\"'()“”‘’.,:;?/=<>&_]*").finditer
+_JOINTS = regex.compile(r"[-/,.…]+").split
 _RUN_ON = regex.compile(r"\p{L}{2,}[!|\p{Extended_Pictographic}]+\p{Lu}\p{L}*").fullmatch  # As in "great!Thanks".
 
 
@@ -76,12 +78,23 @@ def _odd_tokens(text: str, restorer: Restorer) -> Iterator[Edit]:
                 yield Edit(found.start(), found.start() + len(token), UNREADABLE, "unknown")
 
 
+def _differing_part(word: str, spelling: str) -> tuple[str, str]:
+    """Of a compound such as "fake-a$$", the part that is disguised."""
+    meant, written = _JOINTS(word), _JOINTS(spelling)
+    if len(meant) != len(written):
+        return word, spelling
+    differing = [pair for pair in zip(meant, written, strict=True) if pair[0] != pair[1]]
+    return differing[0] if len(differing) == 1 else (word, spelling)
+
+
 def _sightings(row: Row, edits: Iterable[Edit], restorer: Restorer) -> Iterator[Sighting]:
     text, minute, _ = row.message
     key = xxh3_64_intdigest(" ".join(text.casefold().split()).encode()) >> 1  # SQLite's integers are signed.
     insults = get_language(restorer.lang).insults
     for start, end, replacement, trick in edits:
-        word, spelling = " ".join(replacement.lower().split()), text[start:end].strip().lower()
+        word, spelling = _differing_part(
+            " ".join(replacement.lower().split()), EDGE_PADDING.sub("", text[start:end].strip().lower())
+        )
         is_known = all(map(restorer.frequency, word.split()))
         is_slip = trick == "spelling" and restorer.frequency(word) > _FILLER_WORD and word not in insults
         if word != spelling and not (is_slip and word not in restorer.prefer):

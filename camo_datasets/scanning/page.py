@@ -24,11 +24,11 @@ def sentence(summary: Summary) -> str:
     share = percent(summary.suspicious / summary.messages)
     said = f"{summary.suspicious:,} of {summary.messages:,} messages ({share}) look disguised"
     if "model" in summary.settings:
-        said += f", and {summary.evasions:,} got past {summary.settings['model']} that its guard would stop"
+        said += f". The guard would stop {summary.evasions:,} that got past {summary.settings['model']}"
     if summary.rising:
         first, others = summary.rising[0], len(summary.rising) - 1
-        also = f", with {others:,} more" if others else ""
-        return f"{said}. “{rise_name(first)}” is {'rising' if first.before else 'new'}{also}."
+        also = f", and so are {others:,} more" if others > 1 else ", and so is one more" * others
+        return f"{said}. “{rise_name(first)}” is rising{also}."
     return f"{said}." + " Nothing is rising beyond chance." * (summary.rising is not None)
 
 

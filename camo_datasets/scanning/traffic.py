@@ -80,7 +80,11 @@ class Traffic:
         self.columns += reversed(kept.values())
         if time_column:
             self._time_place = list(map(column_name, self.columns)).index(column_name(time_column))
-        self._reader = Reader(sources, replace(options, keep_columns=self.columns[1:]), needs_label=False)
+        texts = {str(one.header[one.text]) for one in found}  # Named now, so that the guess is only announced once.
+        options = replace(
+            options, keep_columns=self.columns[1:], text_column=texts.pop() if len(texts) == 1 else options.text_column
+        )
+        self._reader = Reader(sources, options, needs_label=False)
 
     def __iter__(self) -> Iterator[Message]:
         for row_id, cell in self._texts:

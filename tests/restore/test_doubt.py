@@ -157,3 +157,9 @@ def test_phonetics_and_other_languages_are_not_turned_over(text):
     assert not any("upside" in edit.technique for edit in RESTORER(text).edits) and RESTORER(text).text.count(
         "ן"
     ) == text.count("ן")
+
+
+def test_an_invisible_character_is_suspect_only_inside_a_word():
+    beside, inside = "Ask \u2066@someone\u2069 for the update\u200b today.\u2063", "Ask for the upd\u200bate today"
+    assert RESTORER.suspicion([beside])[0] < 0.3 < 0.7 < RESTORER.suspicion([inside])[0]
+    assert RESTORER("you idiot\u200b").text == "you idiot"

@@ -60,6 +60,11 @@ def test_spellings_are_grouped_by_word_and_copies_count_once():
     assert (summary.tricks, summary.unreadable, summary.rising) == ({"glyphs": 3, "separators": 1}, [], None)
 
 
+def test_a_compound_counts_for_its_disguised_part():
+    [word] = scan(["what a fake-1d10t he is"]).words
+    assert (word.word, word.spellings[0].spelling) == ("idiot", "1d10t")
+
+
 def test_the_summary_holds_no_message():
     hidden = "".join(chr(0xE0000 + ord(char)) for char in "meet behind the school")
     texts = ["y o u a r e s o s t u p i d", f"nice photo{hidden}", "my password is hun7er$zq9 you 1d10t"]
