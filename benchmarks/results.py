@@ -1,4 +1,4 @@
-"""Redraws the tables and plots of docs/results.md from the results files: python -m benchmarks.results"""
+"""Redraws the README's table and docs/results.md from the results files: python -m benchmarks.results"""
 
 import csv
 import re
@@ -10,14 +10,30 @@ from camo_datasets.data.configs import PERCENTS
 from camo_datasets.engine.levels import PAPER_LEVELS
 from camo_datasets.report.plots import draw_plots
 from camo_datasets.report.seeds import across_seeds, camouflaged_f1
-from camo_datasets.report.table import percent, table_rows
+from camo_datasets.report.table import percent
 from camo_datasets.results import Report, Run
+from camo_datasets.results.evasion import binomial_interval
 from camo_datasets.trainers.config import PAPER_REGIMES
 
 DOCS = Path(__file__).parent.parent / "docs"
 ARCHITECTURES = {"minilm": "encoder", "tiny": "encoder", "pythia": "decoder", "t5": "encoder-decoder"}
 REGIMES = [*PAPER_REGIMES, "robust"]
 COLUMNS = [*PAPER_LEVELS, "average", "augly"]
+TITLES = {
+    "guard-offenseval-naive": "MiniLM, `naive`",
+    "attack-offenseval-dynamic-75": "MiniLM, `dynamic-75`",
+    "guard-offenseval-robust": "MiniLM, `robust`",
+    "guard-offenseval-toxicbert": "`unitary/toxic-bert`",
+    "guard-offenseval-blocklist": "A blocklist of insults",
+    "guard-offenseval-uncalibrated": "The same, not calibrated",
+    "guard-constraint-tfidf": "TF-IDF, on fake news",
+    "slips-offenseval-naive": "Slips alone",
+    "glyphs-offenseval-naive": "Look-alikes, marks, masks and smuggling",
+    "words1-offenseval-naive": "1 word",
+    "words10-offenseval-naive": "10 words",
+    "queries1000-offenseval-naive": "1,000 queries",
+    "labels-offenseval-naive": "Labels alone",
+}
 
 Cells = Sequence[str]
 
@@ -46,24 +62,25 @@ def with_interval(report: Report, figure: str, test: str) -> str:
     return f"{percent(value)} ({100 * low:z.1f} to {100 * high:z.1f})"
 
 
-def cells(report: Report) -> Cells:
-    lost = [with_interval(report, "reduction", c) if c == "average" else percent(report.reduction[c]) for c in COLUMNS]
+def cells(report: Report, columns: Cells) -> Cells:
+    lost = [with_interval(report, "reduction", c) if c == "average" else percent(report.reduction[c]) for c in columns]
     name = f"{report.name} (collapsed)" if report.collapsed else report.name
     hardest = f"{report.f1['l3-v2-p100']:.3f}"
-    return [name, with_interval(report, "f1", "original"), *lost, percent(report.reduction["wild"]), hardest]
+    return [name, with_interval(report, "f1", "original"), *lost, hardest]
 
 
-def scores(name: str) -> str:
-    """A run's first seed, with the paper's row under each regime that it has."""
-    model, _, corpus = name.partition("-")
+def scores(*names: str) -> str:
+    """Each run's first seed, with the paper's row under each regime that it has."""
     with (DOCS / "results" / "paper-tables.csv").open(encoding="utf-8") as file:
         paper = {(row["architecture"], row["corpus"], row["regime"]): row for row in csv.DictReader(file)}
+    reports = [(*name.split("-", 1), report) for name in names for report in first_seed(name)]
+    columns = [column for column in (*COLUMNS, "wild") if column in reports[0][2].reduction]
     rows = []
-    for report in table_rows(first_seed(name)):
-        rows.append(cells(report))
+    for model, corpus, report in reports:
+        rows.append(cells(report, columns))
         if theirs := paper.get((ARCHITECTURES.get(model), corpus, report.name)):
             rows.append(["↳ *paper*", *(f"*{theirs[column]}*" for column in ["original", *COLUMNS]), "", ""])
-    return markdown(["model", "plain F1", *COLUMNS, "wild", "F1, l3-v2-p100"], rows)
+    return markdown(["model", "plain F1", *columns, "F1, l3-v2-p100"], rows)
 
 
 def moderation(*names: str) -> str:
@@ -88,13 +105,51 @@ def shares(*names: str) -> str:
     return markdown(["naive model", *(f"{share}% of rows" for share in PERCENTS)], rows)
 
 
-def attacks(*names: str) -> str:
-    counts = ["succeeded", "failed", "skipped", "queries"]
+def _success(report: Report) -> str:
+    """The attack's own, within its budget. The levels change more words than that, so they aren't counted."""
+    rows, share = report.attack["succeeded"] + report.attack["failed"], report.attack["search_rate"]
+    low, high = binomial_interval(share, rows)
+    return f"{share:.0%} ({100 * low:.0f} to {100 * high:.0f})"
+
+
+def headline(*names: str) -> str:
+    """Of audits with the guard."""
     rows = []
     for name in names:
-        attack = load(f"attack-{name}").reports[0].attack
-        rows.append([*name.split("-", 1), percent(attack["success_rate"]), *(f"{attack[count]:,}" for count in counts)])
-    return markdown(["corpus", "model", "success", *counts], rows)
+        bare, *_, guarded = load(name).reports
+        caught = " → ".join(f"{one.caught['original']:.0%}" for one in (bare, guarded))
+        alarms = " → ".join(f"{guarded.guard[key]:.1%}" for key in ("bare_false_alarms", "false_alarms"))
+        rows.append([TITLES[name], _success(bare), f"**{_success(guarded)}**", caught, alarms])
+    return markdown(["model", "attack's success", "behind the guard", "plain harm caught", "false alarms"], rows)
+
+
+def guarded(*names: str) -> str:
+    rows = []
+    for name in names:
+        for report in load(name).reports:
+            attack, alarms = report.attack, report.false_alarms.get("l3-v2-p100")
+            attacked = attack["succeeded"] + attack["failed"]
+            figures = [
+                _success(report),
+                str(attacked),
+                f"{attack['queries'] / attacked:.0f}",
+                str(attack["changed_meaning"]),
+            ]
+            calls = f"{report.guard['calls']:.2f}" if report.guard else ""
+            title = f"↳ {report.name.rpartition(' + ')[2]}" if " + " in report.name else TITLES[name]
+            rows.append([title, *figures, percent(report.evasion.share), percent(alarms), calls])
+    header = ["model", "attack's success", "rows", "queries a row", "only with another word", "through by any means"]
+    return markdown([*header, "newly flagged, l3-v2", "calls"], rows)
+
+
+def budgets(*names: str) -> str:
+    rows = []
+    for name in names:
+        reports = load(name).reports
+        attack = reports[-1].attack
+        cells = [_success(reports[0]), _success(reports[-1]), str(attack["succeeded"] + attack["failed"])]
+        rows.append([TITLES[name], *cells])
+    return markdown(["attack", "bare", "behind the guard", "rows"], rows)
 
 
 def gains(*names: str) -> str:
@@ -124,7 +179,10 @@ def redrawing(*names: str) -> str:
 
 def redraw(page: str) -> str:
     """Fills each `<!-- table NAME... -->` block with what the function `table` makes of those results files."""
-    tables = {table.__name__: table for table in (scores, moderation, shares, attacks, gains, seeds, redrawing)}
+    tables = {
+        table.__name__: table
+        for table in (headline, guarded, budgets, scores, moderation, shares, gains, seeds, redrawing)
+    }
     return re.sub(
         r"(<!-- (\w+) ([\w :-]+) -->\n).*?(<!-- end -->)",
         lambda block: f"{block[1]}{tables[block[2]](*block[3].split())}\n{block[4]}",
@@ -134,7 +192,7 @@ def redraw(page: str) -> str:
 
 
 if __name__ == "__main__":
-    page = DOCS / "results.md"
-    page.write_text(redraw(page.read_text("utf-8")), "utf-8")
+    for page in (DOCS.parent / "README.md", DOCS / "results.md"):
+        page.write_text(redraw(page.read_text("utf-8")), "utf-8")
     for name, file in re.findall(r"\(images/([\w-]+)-(f1_by_\w+\.png)\)", page.read_text("utf-8")):
         (DOCS / "images" / f"{name}-{file}").write_bytes(draw_plots(first_seed(name))[file])

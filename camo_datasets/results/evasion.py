@@ -59,7 +59,8 @@ def count_evasion(
     """Of all the caught rows or of those `among` some. None if there are none.
 
     The levels are tried on every row, and the attack on a sample. So the share is that of the levels, plus the rest
-    times the attack's success on the sampled rows that resisted them. The interval is that of the sample alone.
+    times the attack's success on the sampled rows that resisted them, and never less than the sample's own.
+    The interval is that of the sample alone.
     """
     outcomes = row_outcomes(predictions, harmful)
     caught = outcomes.caught if among is None else outcomes.caught & among
@@ -67,7 +68,9 @@ def count_evasion(
         return None
     blind, resisted = float(outcomes.blind[caught].mean()), caught & outcomes.attacked & ~outcomes.blind
     share = 1 - (1 - blind) * (1 - float(outcomes.through[resisted].mean()) if resisted.any() else 1)
-    low, high = binomial_interval(share, int((caught & outcomes.attacked).sum()) or count)
+    sampled = outcomes.through[caught & outcomes.attacked]
+    share = max(share, float(sampled.mean()) if len(sampled) else 0)
+    low, high = binomial_interval(share, len(sampled) or count)
     unanswered = 0.0
     if "unanswered" in predictions.column_names:
         at_stake = caught[predictions["row"].to_numpy()]

@@ -15,8 +15,7 @@ from camo_datasets.guard import Guard
 from camo_datasets.restore import Restorer
 from camo_datasets.restore.characters import EDGE_PADDING
 
-# It marks 1% of the development half of the ordinary texts that the restorer is measured on.
-DEFAULT_SUSPICION = 0.7
+DEFAULT_SUSPICION = 0.81  # It marks 1% of the ordinary texts that the restorer is measured on.
 UNREADABLE = ""  # In place of a spelling's word.
 
 # A longer spelling could be a whole message, which the summary must not hold.

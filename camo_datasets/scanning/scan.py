@@ -2,6 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import chain, islice
@@ -34,7 +36,7 @@ Batch = list[Message]
 
 _BATCH_ROWS, _BATCH_CHARACTERS = 1_000, 500_000
 _SMALL_INPUT = 8  # Batches, for which starting processes isn't worth it.
-_DEFAULT_PROCESSES = 2  # Each takes about 350 MB.
+_DEFAULT_PROCESSES = 2  # Each takes about 400 MB.
 _BATCHES_AHEAD = 3  # For each process.
 
 
@@ -158,18 +160,20 @@ def _batches(messages: Iterable[Message]) -> Iterator[Batch]:
 def _examine_all(
     batches: Iterable[Batch], restorer: Restorer, min_suspicion: float, processes: int
 ) -> Iterator[tuple[Batch, PartialSummary]]:
-    """In order. Only a few batches are read ahead, however slowly the results are taken."""
-    if processes == 1:
-        yield from ((batch, examine(batch, restorer, min_suspicion)) for batch in batches)
-        return
-    with ProcessPoolExecutor(processes) as pool:
-        running: deque[tuple[Batch, Any]] = deque()
+    """In order. This process takes a batch whenever the others have enough, and little is read ahead."""
+    most_queued = _BATCHES_AHEAD * (processes - 1)
+    with ProcessPoolExecutor(processes - 1) if most_queued else nullcontext() as pool:
+        started: deque[tuple[Batch, Future[PartialSummary]]] = deque()
         for batch in batches:
-            running.append((batch, pool.submit(examine, batch, restorer, min_suspicion)))
-            if len(running) > _BATCHES_AHEAD * processes:
-                done, future = running.popleft()
-                yield done, future.result()
-        yield from ((batch, future.result()) for batch, future in running)
+            if pool and sum(not future.done() for _, future in started) < most_queued:
+                future = pool.submit(examine, batch, restorer, min_suspicion)
+            else:
+                (future := Future()).set_result(examine(batch, restorer, min_suspicion))
+            started.append((batch, future))
+            while started and (started[0][1].done() or len(started) > 4 * most_queued):
+                first, future = started.popleft()
+                yield first, future.result()
+        yield from ((batch, future.result()) for batch, future in started)
 
 
 def _with_evasions(

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import pytest
 from datasets import load_dataset
 
 from benchmarks import results
@@ -35,10 +36,11 @@ def test_a_built_folder_of_version_1_loads_and_takes_another_corpus(tmp_path):
     assert load_dataset(str(folder), "sample-l1-v1-p100", split="test")["original_text"] == ["you idiot", "thanks"]
 
 
-def test_the_results_page_is_what_the_results_files_give():
-    page = (results.DOCS / "results.md").read_text("utf-8")
+@pytest.mark.parametrize("name", ["README.md", "docs/results.md"])
+def test_the_published_figures_are_what_the_results_files_give(name):
+    page = (results.DOCS.parent / name).read_text("utf-8")
     assert results.redraw(page) == page
-    assert "| naive | 0." in page
+    assert "| MiniLM, `naive` | " in page
 
 
 def test_a_run_of_version_2():
