@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.harness import CAMO, check, row, run_command, tweets
+from camo_datasets.engine.levels import DEFAULT_LEVELS
 
 CONFIG = "custom-l1-v2-p100"
 STREAM = f"""
@@ -63,7 +64,13 @@ def scale() -> None:
         del alone, together
         streamed = [run_command([sys.executable, "-c", STREAM, files[rows]]) for rows in (1_000_000, 100_000)]
         _compare("Streaming, a million rows against 100,000", *streamed)
-        audit = [*CAMO, "audit", "benchmarks.scale:cheap_model"]
+        audit = [
+            *CAMO,
+            "audit",
+            "benchmarks.scale:cheap_model",
+            "--attack=none",
+            f"--levels={','.join(DEFAULT_LEVELS)}",
+        ]
         audited = [
             run_command([*audit, f"--data={files[rows]}", f"--out={folder}/audit-{rows}"]) for rows in (100_000, 10_000)
         ]

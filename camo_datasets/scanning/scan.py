@@ -168,7 +168,8 @@ def _examine_all(
             if pool and sum(not future.done() for _, future in started) < most_queued:
                 future = pool.submit(examine, batch, restorer, min_suspicion)
             else:
-                (future := Future()).set_result(examine(batch, restorer, min_suspicion))
+                future = Future[PartialSummary]()
+                future.set_result(examine(batch, restorer, min_suspicion))
             started.append((batch, future))
             while started and (started[0][1].done() or len(started) > 4 * most_queued):
                 first, future = started.popleft()
