@@ -19,7 +19,7 @@ from camo_datasets.restore.rendering import render
 from camo_datasets.restore.variants import variants
 from camo_datasets.restore.weights import Weights
 
-_CACHED_CHARACTERS = 2_000_000
+_CACHED_CHARACTERS = 3_000_000
 _LONGEST_COMMON_WORD = 30
 _MOST_PARTS_WITH_RIVALS = 16
 _TAUGHT_LEAD = 10.0  # More than any style or context can make up.
