@@ -1,4 +1,4 @@
-"""What an attack is, and how many of them share a model's batches."""
+"""What an attack is, and running one on many texts within its budget."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass

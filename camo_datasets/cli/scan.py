@@ -13,7 +13,8 @@ from camo_datasets.cli.flags import one_or_list, resolve_model
 from camo_datasets.cli.output import show, tell
 from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.reader.datafile import DataFile
-from camo_datasets.errors import MAX_CHARACTERS, CamoError
+from camo_datasets.data.reader.formats import LONGEST_LINE
+from camo_datasets.errors import CamoError
 from camo_datasets.report.table import visible
 from camo_datasets.scanning.page import rise_name, sentence
 from camo_datasets.scanning.scan import scan as run_scan
@@ -32,7 +33,7 @@ def _standard_input(options: dict[str, Any]) -> Iterator[Any]:
             shutil.copyfileobj(sys.stdin.buffer, file)
 
         def lines() -> Iterator[str]:
-            return DataFile(path).lines(options.get("encoding", "utf-8"), 10 * MAX_CHARACTERS)
+            return DataFile(path).lines(options.get("encoding", "utf-8"), LONGEST_LINE)
 
         first, suffix = next((line for line in lines() if line.strip()), ""), ".csv" * ("text_column" in options)
         with suppress(json.JSONDecodeError, RecursionError):

@@ -9,7 +9,7 @@ from camo_datasets.errors import CamoError, flag
 from camo_datasets.evaluation.guarding import GuardedModel
 from camo_datasets.evaluation.scoring import CachedModel, Scorer
 from camo_datasets.guard import Guard, is_guard_folder
-from camo_datasets.guard.guard import restorer_for
+from camo_datasets.guard.guard import with_models_terms
 from camo_datasets.guard.worst_case import scale_odds
 from camo_datasets.models.options import ModelKeywords, ModelOptions
 from camo_datasets.restore import Restorer
@@ -56,6 +56,6 @@ def ways_to_run(
         restorer = guard.guard.restorer
         ways[WITH_GUARD] = GuardedModel(model, restorer, guard.threshold)
     elif guard:
-        restorer = restorer_for(model.adapter, restorer or Restorer(lang), None)
+        restorer = with_models_terms(restorer or Restorer(lang), model.adapter)
         ways[WITH_GUARD] = GuardedModel(model, restorer)
     return ways, restorer

@@ -14,7 +14,7 @@ from camo_datasets.guard.worst_case import Finding, WorstCase, calibrated_thresh
 from camo_datasets.models.adapter import UNANSWERED, Scores
 from camo_datasets.restore import Restorer
 
-_CLOSE_CALL = 0.06  # In logits from the threshold. Rounding to 16 bits moves a score by a third of that or less.
+_CLOSE_CALL = 0.06  # In logits from the threshold. Nearer scores are worked out again in 32 bits.
 _NEAR_CERTAIN = 1e-12
 
 
@@ -65,8 +65,8 @@ class GuardedModel:
         if corpus.labelling == "full":
             harmless = [text for text, label in zip(texts, split.labels, strict=True) if not harmful[label]]
             allowed = int(harmful[bare(harmless).predictions].sum())
-            # The first pass finds roughly where the threshold is, and so which calls are close.
-            for _ in range(0 if self._is_calibrated else 2):
+            passes = 2 if self._exact else 1  # In 16 bits, the first only finds which calls are close.
+            for _ in range(0 if self._is_calibrated else passes):
                 scores = np.nan_to_num([one.score for one in self._findings(harmless)])
                 self._threshold = calibrated_threshold(scores, allowed, self._cut)
             predictions = self(harmless).predictions

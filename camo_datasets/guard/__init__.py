@@ -1,6 +1,6 @@
 """The defence against an attacker who adapts: score every plausible reading of a text, and keep the worst."""
 
-from camo_datasets.guard.folder import GUARD_FILE, is_guard_folder
+from camo_datasets.guard.folder import is_guard_folder
 from camo_datasets.guard.guard import Decision, Guard
 
-__all__ = ["GUARD_FILE", "Decision", "Guard", "is_guard_folder"]
+__all__ = ["Decision", "Guard", "is_guard_folder"]

@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,7 @@ class SavedGuard:
     restorer: Restorer
 
     def write(self, folder: Path) -> None:
-        contents = {"format_version": _FORMAT, **asdict(self), "restorer": self.restorer.to_dict()}
+        contents = {"format_version": _FORMAT, **vars(self), "restorer": self.restorer.to_dict()}
         with atomic_write(folder / GUARD_FILE) as draft:
             draft.write_text(json.dumps(contents) + "\n", "utf-8")
 

@@ -20,6 +20,7 @@ from camo_datasets.models.labels import HARMLESS_OR_HARMFUL, Label
 from camo_datasets.models.matching import HarmMatcher, LabelRules
 from camo_datasets.models.options import ModelKeywords, ModelOptions
 from camo_datasets.restore import Restorer, restored
+from camo_datasets.restore.restorer import restorer_in
 
 logger = logging.getLogger(__name__)
 
@@ -35,11 +36,8 @@ class Decision(NamedTuple):
     edits: list[Edit]  # From the text to the reading.
 
 
-def restorer_for(adapter: ModelAdapter, given: Restorer | None, lang: str | None) -> Restorer:
-    """The given restorer, or else the model's own, or else a new one. A blocklist's words become its own terms."""
-    restorer = given or adapter.restorer or Restorer(lang or "en")
-    if lang and lang != restorer.lang:
-        raise CamoError(f"The restorer is for {restorer.lang!r}, and {flag('lang')} is {lang!r}.")
+def with_models_terms(restorer: Restorer, adapter: ModelAdapter) -> Restorer:
+    """A blocklist's words become the restorer's own terms."""
     return replace(restorer, prefer=list(dict.fromkeys([*restorer.prefer, *adapter.terms])))
 
 
@@ -88,7 +86,7 @@ class Guard:
         # In 32 bits throughout, so that a text's score doesn't depend on what else is in its batch.
         self._adapter = replace(adapt_model(model, HarmMatcher(HARMLESS_OR_HARMFUL, rules), settings), quick_model=None)
         self.threshold = self.model_threshold = self._adapter.matcher.cut
-        self.restorer = restorer_for(self._adapter, restorer, lang)
+        self.restorer = restorer_in(lang, restorer or self._adapter.restorer)
 
     @property
     def restorer(self) -> Restorer:
@@ -98,7 +96,7 @@ class Guard:
     @restorer.setter
     def restorer(self, restorer: Restorer) -> None:
         self._worst_case = WorstCase(
-            self.model_scores, self.model_threshold, restorer_for(self._adapter, restorer, None)
+            self.model_scores, self.model_threshold, with_models_terms(restorer, self._adapter)
         )
 
     def _open(self, folder: PathLike, model: Any, given: dict[str, Any]) -> None:

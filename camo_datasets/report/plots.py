@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 BY_LEVEL, BY_SHARE, BY_QUERIES = "f1_by_level.png", "f1_by_share.png", "success_by_queries.png"
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _MARKERS = "osD^vP"
 _WIDTH = 6.6
 _MOST_UPRIGHT = 9  # Names of levels that fit side by side.
@@ -67,12 +67,12 @@ def _name_lines(axes: "Axes", lines: Sequence[Any], reports: Sequence[Report]) -
 def _by_level(reports: Sequence[Report]) -> "Figure":
     tests = [ORIGINAL, *(Variant(level, 100) for level in levels_of(reports))]
     joined = 1 + sum(test.level in PAPER_LEVELS for test in tests)  # The other levels continue no scale.
-    count = math.ceil(len(reports) / len(_COLOURS))
+    count = math.ceil(len(reports) / len(COLOURS))
     figure, panels = panels_for(count, 1, 3)
     for panel, axes in enumerate(panels):
         group = reports[panel * len(reports) // count : (panel + 1) * len(reports) // count]
         lines = []
-        for report, colour, marker in zip(group, _COLOURS, _MARKERS, strict=False):
+        for report, colour, marker in zip(group, COLOURS, _MARKERS, strict=False):
             scores = _f1(report, tests)
             lines += axes.plot(scores[:joined], color=colour, marker=marker)
             axes.plot(range(joined, len(tests)), scores[joined:], marker, color=colour)
@@ -94,7 +94,7 @@ def _by_share(reports: Sequence[Report]) -> "Figure":
         for place, level in enumerate(levels):
             if level in PAPER_LEVELS:
                 tests, step = tests_for([level]), PAPER_LEVELS.index(level)
-                style, colour = ("o--", "o-")[step % 2], _COLOURS[(0, 4, 1)[step // 2]]
+                style, colour = ("o--", "o-")[step % 2], COLOURS[(0, 4, 1)[step // 2]]
             else:
                 tests, style, colour = [Variant(level, 100)], "x*+1234|"[place % 8], "#333333"
             size = 3 if level in PAPER_LEVELS else 6
@@ -110,7 +110,7 @@ def _by_share(reports: Sequence[Report]) -> "Figure":
 def _by_queries(reports: Sequence[Report]) -> "Figure":
     figure, (axes,) = panels_for(1, 1, 3, "Attacked rows that passed (%)")
     lines = []
-    for report, colour in zip(reports, cycle(_COLOURS), strict=False):
+    for report, colour in zip(reports, cycle(COLOURS), strict=False):
         attack = report.attack or {}
         queries = np.arange(1, attack["budget"]["queries"] + 1)
         passed = np.searchsorted(attack["queries_to_succeed"], queries, side="right")

@@ -15,7 +15,7 @@ from camo_datasets.restore.word_search import WordSearch
 
 _LONGEST_SEARCHED = 64  # A longer token can only be several words that ran together.
 _EDGES = frozenset(["edge_punctuation", "edge_symbol"])
-_NOT_DISGUISES = _EDGES | {"insult", "preferred", "rare_word", "short_rare_word", "not_in_dictionary"}
+_NOT_DISGUISES = _EDGES | {"insult", "rare_word", "short_rare_word", "not_in_dictionary"}
 _GUESSES = frozenset(["transliteration", "loose_look_alike", "stray_character"])  # They often miss the letter meant.
 # After only these, every letter of the word is still there to be seen.
 _TRANSPARENT = _NOT_DISGUISES.union(

@@ -10,7 +10,7 @@ from typing import Any, Self
 from camo_datasets.engine.edits import Rewrite, apply_edits
 from camo_datasets.engine.languages import check_language, is_other_word
 from camo_datasets.engine.spellings import word_pairs
-from camo_datasets.errors import CamoError, as_list, check_option, check_text, check_texts
+from camo_datasets.errors import CamoError, as_list, check_option, check_text, check_texts, flag
 from camo_datasets.files import PathLike, atomic_write, stored_json
 from camo_datasets.restore.decoder import Decoder
 from camo_datasets.restore.glyphs import Glyphs, Sightings
@@ -175,6 +175,14 @@ class Restorer:
     @cached_property
     def _thorough_decoder(self) -> Decoder:
         return _shared_decoder(self, thorough=True)
+
+
+def restorer_in(lang: str | None, given: Restorer | None) -> Restorer:
+    """The given restorer, unless it is for another language than the user has named, or else a new one."""
+    restorer = given or Restorer(lang or "en")
+    if lang and lang != restorer.lang:
+        raise CamoError(f"The restorer is for {restorer.lang!r}, and {flag('lang')} is {lang!r}.")
+    return restorer
 
 
 def restored(texts: Sequence[str], restorer: Restorer | None) -> list[str]:

@@ -6,13 +6,13 @@ from pathlib import Path
 from camo_datasets.files import atomic_write
 from camo_datasets.report.flips import Example, excerpt
 from camo_datasets.report.page import PAGE, render
-from camo_datasets.report.plots import as_png, panels_for
+from camo_datasets.report.plots import COLOURS, as_png, panels_for
 from camo_datasets.report.table import percent, visible
 from camo_datasets.scanning.examining import Row
 from camo_datasets.scanning.summary import Rise, Summary
 
 _MOST_PLOTTED = 12
-_USUAL, _RISING = "#0072b2", "#d55e00"
+_USUAL, _RISING = COLOURS[:2]
 
 
 def rise_name(rise: Rise) -> str:

@@ -1,9 +1,6 @@
 """Scans traffic: who is disguising words now, and how?"""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
-from contextlib import nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import chain, islice
@@ -11,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from joblib import cpu_count
-from joblib.externals.loky import ProcessPoolExecutor
 from tqdm.auto import tqdm
 
 from camo_datasets.data.corpus import describe_dropped
@@ -24,20 +20,18 @@ from camo_datasets.files import PathLike, atomic_write, read_terms
 from camo_datasets.guard import Guard, is_guard_folder
 from camo_datasets.models.options import INTERNAL_OPTIONS, ModelKeywords, ModelOptions
 from camo_datasets.restore import Restorer
+from camo_datasets.restore.restorer import restorer_in
 from camo_datasets.results.folder import RUNS, describe_data, describe_model, locked
-from camo_datasets.scanning.examining import DEFAULT_SUSPICION, Message, PartialSummary, add_evasions, examine
+from camo_datasets.scanning.batches import Batch, examine_all, in_batches
+from camo_datasets.scanning.examining import DEFAULT_SUSPICION, PartialSummary, add_evasions
 from camo_datasets.scanning.page import write_page
 from camo_datasets.scanning.rows import ROWS_FILE, RowWriter
 from camo_datasets.scanning.summary import Summary
 from camo_datasets.scanning.tally import merge
 from camo_datasets.scanning.traffic import Traffic
 
-Batch = list[Message]
-
-_BATCH_ROWS, _BATCH_CHARACTERS = 1_000, 500_000
 _SMALL_INPUT = 8  # Batches, for which starting processes isn't worth it.
 _DEFAULT_PROCESSES = 2  # Each takes about 400 MB.
-_BATCHES_AHEAD = 3  # For each process.
 
 
 @entry_point(ModelOptions, DataOptions, without=(*INTERNAL_OPTIONS, *LABEL_OPTIONS))
@@ -94,7 +88,7 @@ def scan(
     ):
         raise CamoError(f"The earlier scan had {flag(changed[0], earlier.settings[changed[0]])}. Use the same.")
 
-    batches = _batches(traffic)
+    batches = in_batches(traffic)
     if not (head := list(islice(batches, _SMALL_INPUT))):
         raise CamoError("The data has no messages.")
     if not (lang or restorer) and (found := other_language([one.text for one in head[0]], reader.lang)):
@@ -102,7 +96,7 @@ def scan(
             f"The texts seem to be in {found!r}. Say which language they are in, as in {flag('lang', found)}."
         )
     processes = num_proc or (min(_DEFAULT_PROCESSES, cpu_count()) if len(head) == _SMALL_INPUT else 1)
-    examined = _examine_all(chain(head, batches), reader, min_suspicion, processes)
+    examined = examine_all(chain(head, batches), reader, min_suspicion, processes)
     rows = RowWriter(traffic.columns, has_model=guard is not None)
     with locked(folder):
         _check_is_free(folder)
@@ -133,9 +127,7 @@ def _restorer_and_guard(
         guard = model if isinstance(model, Guard) else Guard.load(model, **options)
     else:
         guard = None if model is None else Guard(model, lang=lang, restorer=restorer, **options)
-    restorer = guard.restorer if guard else restorer or Restorer(lang or "en")
-    if lang and lang != restorer.lang:
-        raise CamoError(f"The restorer is for {restorer.lang!r}, and {flag('lang')} is {lang!r}.")
+    restorer = restorer_in(lang, guard.restorer if guard else restorer)
     if prefer:
         restorer = replace(restorer, prefer=[*restorer.prefer, *read_terms(prefer)])
     if spellings is not None:
@@ -143,38 +135,6 @@ def _restorer_and_guard(
     if guard and restorer != guard.restorer:
         guard.restorer = restorer
     return restorer, guard
-
-
-def _batches(messages: Iterable[Message]) -> Iterator[Batch]:
-    batch, characters = Batch(), 0
-    for message in messages:
-        batch.append(message)
-        characters += len(message.text)
-        if len(batch) == _BATCH_ROWS or characters > _BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch
-
-
-def _examine_all(
-    batches: Iterable[Batch], restorer: Restorer, min_suspicion: float, processes: int
-) -> Iterator[tuple[Batch, PartialSummary]]:
-    """In order. This process takes a batch whenever the others have enough, and little is read ahead."""
-    most_queued = _BATCHES_AHEAD * (processes - 1)
-    with ProcessPoolExecutor(processes - 1) if most_queued else nullcontext() as pool:
-        started: deque[tuple[Batch, Future[PartialSummary]]] = deque()
-        for batch in batches:
-            if pool and sum(not future.done() for _, future in started) < most_queued:
-                future = pool.submit(examine, batch, restorer, min_suspicion)
-            else:
-                future = Future[PartialSummary]()
-                future.set_result(examine(batch, restorer, min_suspicion))
-            started.append((batch, future))
-            while started and (started[0][1].done() or len(started) > 4 * most_queued):
-                first, future = started.popleft()
-                yield first, future.result()
-        yield from ((batch, future.result()) for batch, future in started)
 
 
 def _with_evasions(

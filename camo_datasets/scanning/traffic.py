@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -40,7 +40,7 @@ def _is_texts(data: Any) -> bool:
     """Whether it holds the messages themselves, as a list, a Series or a generator may."""
     if isinstance(data, Iterator):
         return True
-    is_column = isinstance(data, list | tuple) or getattr(data, "ndim", None) == 1 or type(data).__name__ == "Column"
+    is_column = (isinstance(data, Sequence) and not isinstance(data, str | bytes)) or getattr(data, "ndim", None) == 1
     return is_column and not is_file_list(data) and not any(isinstance(one, dict) for one in islice(data, 1))
 
 

@@ -15,7 +15,7 @@ from camo_datasets.errors import MAX_CHARACTERS, CamoError, flag, unknown
 Cells = Iterator[tuple[int, Sequence[Any]]]
 
 BATCH_ROWS = 2_000
-_LONGEST_LINE = 10 * MAX_CHARACTERS  # So that the check on texts, which knows the row, is usually the one to refuse.
+LONGEST_LINE = 10 * MAX_CHARACTERS  # So that the check on texts, which knows the row, is usually the one to refuse.
 _LONGEST_JSON = 1_000 * MAX_CHARACTERS  # A whole JSON file is often one line.
 _QUOTED = re.compile('"[^"]*"')
 
@@ -27,14 +27,14 @@ class Table(NamedTuple):
 
 
 def _read_delimited(file: DataFile, options: DataOptions) -> Table:
-    lines = enumerate(file.lines(options.encoding, _LONGEST_LINE), 1)
+    lines = enumerate(file.lines(options.encoding, LONGEST_LINE), 1)
     found = ((number, line) for number, line in lines if number >= (options.header_row or 1) and line.strip(" ,;\t\n"))
     first, header = next(found, (1, ""))
     if re.fullmatch(r"sep=.\n", header):  # Excel's hint.
         first, header = next(found, (1, ""))
     unquoted = _QUOTED.sub("", header)
     delimiter = max("\t,;|" if file.suffix == ".tsv" else ",;\t|", key=unquoted.count)
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_LINE))
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     reader = csv.reader(
         chain([header], (line for _, line in lines)),
         delimiter=delimiter,
@@ -94,7 +94,7 @@ def _parse_json(text: str, file: DataFile, first_line: int = 1) -> Any:
 
 
 def _read_json_lines(file: DataFile, options: DataOptions) -> Table:
-    lines = enumerate(file.lines(options.encoding, _LONGEST_LINE), 1)
+    lines = enumerate(file.lines(options.encoding, LONGEST_LINE), 1)
     return _from_records(((n, _parse_json(line.strip(), file, n)) for n, line in lines if line.strip()), file.name)
 
 

@@ -1,0 +1,49 @@
+"""Cuts a stream of messages into batches, and examines them in several processes."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import nullcontext
+
+from joblib.externals.loky import ProcessPoolExecutor
+
+from camo_datasets.restore import Restorer
+from camo_datasets.scanning.examining import Message, PartialSummary, examine
+
+Batch = list[Message]
+
+_BATCH_ROWS, _BATCH_CHARACTERS = 1_000, 500_000
+# For each other process: the batches that it has yet to finish, and those that may wait for an earlier one.
+_QUEUED_BATCHES, _HELD_BATCHES = 3, 12
+
+
+def in_batches(messages: Iterable[Message]) -> Iterator[Batch]:
+    batch, characters = Batch(), 0
+    for message in messages:
+        batch.append(message)
+        characters += len(message.text)
+        if len(batch) == _BATCH_ROWS or characters > _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def examine_all(
+    batches: Iterable[Batch], restorer: Restorer, min_suspicion: float, processes: int
+) -> Iterator[tuple[Batch, PartialSummary]]:
+    """In order. This process takes a batch whenever the others have enough, and little is read ahead."""
+    most_queued, most_held = _QUEUED_BATCHES * (processes - 1), _HELD_BATCHES * (processes - 1)
+    with ProcessPoolExecutor(processes - 1) if most_queued else nullcontext() as pool:
+        started: deque[tuple[Batch, Future[PartialSummary]]] = deque()
+        for batch in batches:
+            if pool and sum(not future.done() for _, future in started) < most_queued:
+                future = pool.submit(examine, batch, restorer, min_suspicion)
+            else:
+                future = Future[PartialSummary]()
+                future.set_result(examine(batch, restorer, min_suspicion))
+            started.append((batch, future))
+            while started and (started[0][1].done() or len(started) > most_held):
+                first, future = started.popleft()
+                yield first, future.result()
+        yield from ((batch, future.result()) for batch, future in started)
