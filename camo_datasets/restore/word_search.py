@@ -25,7 +25,9 @@ class WordSearch:
         self._turns = count(0, -1)  # Of equals, the latest goes first.
 
     def __iter__(self) -> Iterator[tuple[Literal, str]]:
-        lattice, heap, seen = self._lattice, self._heap, set()
+        lattice, heap = self._lattice, self._heap
+        # A set of words is a long integer, which is slow to hash. So they are filed by their likeliest word.
+        seen: dict[tuple[int, int, int, bool], list[WordSet]] = {}
         token = lattice.token
         # Long words are rarer, so ruling out the short ones makes the estimates much closer.
         words = self._index.longer_than[max(0, min(len(set(token)), LONGEST_WORD) // 2 - 1)]
@@ -37,9 +39,10 @@ class WordSearch:
                 return
             estimate, _, path, is_far = heappop(heap)
             _, at, length, words, _, _ = path
-            if (state := (at, length, words, is_far)) in seen:
+            reached = seen.setdefault((at, length, words.bit_length(), is_far), [])
+            if words in reached:
                 continue
-            seen.add(state)
+            reached.append(words)
             if at >= lattice.trail and not is_far:
                 yield from self._finish(path)
             if at < len(token) and length < LONGEST_WORD:
