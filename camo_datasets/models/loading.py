@@ -65,10 +65,22 @@ def load_tokenizer(name: str, *, trust_remote_code: bool = False) -> Any:
     return tokenizer
 
 
+def _load_model(name: str, trust_remote_code: bool, **options: Any) -> tuple[Any, dict[str, Any]]:
+    """The model, in 32 bits whatever its checkpoint holds, and which of its weights the checkpoint lacked."""
+    return AutoModelForSequenceClassification.from_pretrained(
+        name,
+        dtype=torch.float32,
+        trust_remote_code=trust_remote_code,
+        use_kernels=False,  # Or on a GPU, transformers fetches code from the Hub and runs it, and fails when offline.
+        output_loading_info=True,
+        **options,
+    )
+
+
 def load_for_training(
     name: str, classes: Sequence[str], *, dropout: float | None = None, trust_remote_code: bool = False
 ) -> Any:
-    """A model with a head for `classes`, in 32 bits whatever its checkpoint holds."""
+    """A model with a head for `classes`."""
     with _loading(name):
         config = AutoConfig.from_pretrained(name, trust_remote_code=trust_remote_code)
         config.id2label = dict(enumerate(classes))
@@ -76,14 +88,8 @@ def load_for_training(
         config.problem_type = "single_label_classification"
         if dropout is not None:
             config.update({setting: dropout for setting in _DROPOUTS if hasattr(config, setting)})
-        model, loaded = AutoModelForSequenceClassification.from_pretrained(
-            name,
-            config=config,
-            dtype=torch.float32,
-            ignore_mismatched_sizes=True,  # The checkpoint may have a head for other classes.
-            trust_remote_code=trust_remote_code,
-            output_loading_info=True,
-        )
+        # The checkpoint may have a head for other classes.
+        model, loaded = _load_model(name, trust_remote_code, config=config, ignore_mismatched_sizes=True)
     # Only the head may be new, with the pooler under it, which masked language models are saved without.
     new = [*loaded["missing_keys"], *(key for key, *_ in loaded["mismatched_keys"])]
     if random := [key for key in new if key.startswith(f"{model.base_model_prefix}.") and ".pooler." not in key]:
@@ -117,9 +123,7 @@ def load_classifier(
     """
     name = os.fspath(name)
     with _loading(name):
-        model, loaded = AutoModelForSequenceClassification.from_pretrained(
-            name, dtype=torch.float32, trust_remote_code=trust_remote_code, output_loading_info=True
-        )
+        model, loaded = _load_model(name, trust_remote_code)
         restorer = _find_restorer(name)
     if loaded["missing_keys"]:
         raise CamoError(f"{name} is not a trained classifier: it has no weights for {min(loaded['missing_keys'])}.")

@@ -104,3 +104,11 @@ def test_an_adapter_without_peft_says_what_to_install(tmp_path):
     (tmp_path / "adapter_config.json").write_text('{"peft_type": "LORA"}')
     with pytest.raises(CamoError, match="pip install peft"):
         load_classifier(tmp_path)
+
+
+def test_no_model_runs_kernels_from_the_hub(tiny_models, tmp_path):
+    model = load_for_training(str(tiny_models["encoder"]), ["ok", "toxic"])
+    model.save_pretrained(tmp_path)
+    load_tokenizer(str(tiny_models["encoder"])).save_pretrained(tmp_path)
+    assert not model.use_kernels
+    assert not load_classifier(tmp_path).model.use_kernels
