@@ -28,6 +28,8 @@ _BELIEF_IN_UNLISTED, _BELIEF_IN_RARE = 0.25, 0.65
 _COMMON_WORD, _VERY_COMMON_WORD = 2e-6, 1e-5  # Shares of ordinary text.
 
 _SENTENCE_MARKS = ".,!?:;\"'()“”‘’…"
+# A number, a word with a mark beside it (such as a hashtag) or several words are in no list, and yet are ordinary.
+_IS_NEVER_LISTED = regex.compile(r"^\P{L}*$|^\W|\W$|\w[\s'’/,-]\w|\.\.").search
 _EMOJI = regex.compile(rf"(?V1){EMOJI}+ ?")
 
 
@@ -38,12 +40,12 @@ class Rival(NamedTuple):
 
 def _belief_as_written(written: str, restorer: Restorer) -> float:
     word = written.strip(_SENTENCE_MARKS)
-    frequency = restorer.frequency(word)
+    frequency = restorer.frequency(word.lstrip("#"))
     if frequency >= _VERY_COMMON_WORD:
         return math.inf  # Or "shot" and "but" would be flagged for what they resemble.
-    if frequency >= _COMMON_WORD or not any(map(str.isalpha, word)):
+    if frequency >= _COMMON_WORD:
         return 1.0
-    return _BELIEF_IN_UNLISTED if word.isalpha() and not frequency else _BELIEF_IN_RARE
+    return _BELIEF_IN_RARE if frequency or _IS_NEVER_LISTED(word) else _BELIEF_IN_UNLISTED
 
 
 def _rivals(doubt: Doubt, written: str, restorer: Restorer) -> Iterator[Rival]:

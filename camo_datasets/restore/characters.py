@@ -1,6 +1,8 @@
 """Classes of characters that several parts of the restorer need."""
 
+import html
 import re
+from urllib.parse import unquote
 
 import regex
 
@@ -37,6 +39,7 @@ PADDING = regex.compile(
 # Apps and copying leave these beside words, so they are taken off but are no sign of purpose.
 EDGE_PADDING = regex.compile(r"^[\p{Cf}\u2800]++|(?<![\p{Cf}\u2800])[\p{Cf}\u2800]++(?=\p{P}*$)")
 has_letter_run = re.compile(r"(.)\1\1", re.IGNORECASE).search
+_ESCAPE = re.compile(ESCAPE)
 _LONG_RUN = re.compile(r"([^*])\1{3,}")
 _LEAD = regex.compile(rf"(?V1)(?:\.\.+|[-{regex.escape(OPENERS)}{EMOJI}]){{0,8}}")
 _TRAIL = regex.compile(rf"(?V1r)(?:&(?:amp|gt|lt);|[{regex.escape(CLOSERS)}™{EMOJI}])*")
@@ -51,3 +54,14 @@ def edges(token: str) -> tuple[int, int]:
 def shorten_runs(word: str) -> str:
     """Three of a character say as much as thirty. A mask keeps its length, which is that of the word."""
     return _LONG_RUN.sub(r"\1\1\1", word)
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    escape = found[0]
+    char = chr(int(escape[2:], 16)) if escape[0] == "\\" else html.unescape(unquote(escape))
+    return char if (char.isascii() and char.isalpha()) or PADDING.fullmatch(char) else escape
+
+
+def unescape_letters(text: str) -> str:
+    """Decodes only plain letters and invisible characters, since nobody escapes those innocently."""
+    return _ESCAPE.sub(_unescaped, text)

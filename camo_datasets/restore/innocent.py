@@ -17,6 +17,7 @@ from camo_datasets.restore.characters import (
     has_letter_run,
     is_usual_sign,
     shorten_runs,
+    unescape_letters,
 )
 from camo_datasets.restore.explanation import Explanation
 from camo_datasets.restore.lexicon import UNLISTED, Lexicon, fold, foreign_words, normalize
@@ -175,6 +176,8 @@ def _piece_by_piece(token: str, lead: int, trail: int, lexicon: Lexicon) -> tupl
         elif kind in ("number", "emoji"):
             before, after = token[start - 1 : start].isalpha(), token[end : end + 1].isalpha()
             steps += repeated({kind: 1, f"{kind}_after_letter": before, f"{kind}_before_letter": after})
+        elif kind == "markup" and unescape_letters(piece[0]).isalpha():
+            steps.append("invisible")  # An escaped letter is as odd as that.
         elif kind != "space":
             steps.append(str(kind))
     return [(cost + own, (*steps, *own_steps)) for own, own_steps in rivals], words

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import regex
 
 from camo_datasets.engine.memo import Memo
-from camo_datasets.restore.characters import CLOSERS, EMOJI, OPENERS, PLAIN_APOSTROPHES
+from camo_datasets.restore.characters import CLOSERS, EMOJI, OPENERS, PLAIN_APOSTROPHES, unescape_letters
 from camo_datasets.restore.disguises import DisguiseSearch
 from camo_datasets.restore.explanation import Explanation
 from camo_datasets.restore.glyphs import Glyphs
@@ -139,10 +139,17 @@ class TokenReader:
             self.lexicon, self._glyphs, self.weights, innocent[0].cost, margin, thorough=self._is_thorough
         )
         for variant, steps in variants(token):
-            if variant and not search.is_settled:
+            if variant and (self._is_thorough or not search.is_settled):
                 search.run(variant, steps)
-        in_parts = [] if search.is_settled else self._in_parts(token)
-        return self.token([*innocent, *search.found.values(), *in_parts], innocent[0], search.letters, margin)
+        others = [] if search.is_settled else [*self._in_parts(token), *self._unescaped(token)]
+        return self.token([*innocent, *search.found.values(), *others], innocent[0], search.letters, margin)
+
+    def _unescaped(self, token: str) -> list[Explanation]:
+        """With its escaped letters decoded, a token may be just what it says, such as a name that no list has."""
+        if (plain := unescape_letters(token)) == token:
+            return []
+        own = as_written(plain, self.lexicon)[0]
+        return [own._replace(cost=own.cost + self.weights.steps["escape"], steps=("escape", *own.steps))]
 
     def _in_parts(self, token: str) -> list[Explanation]:
         """Several words with punctuation between them, as in "m0r0n,1d10t".

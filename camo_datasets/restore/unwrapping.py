@@ -19,6 +19,7 @@ _PAYLOAD = regex.compile(
 _OVERRIDDEN = re.compile("\u202e([^\u202c\u202d\u202e\n]*)\u202c?")
 _SYMBOL = re.compile(r"[^\w\s]|_")
 _WORD = re.compile(r"[^\W\d_]{2,}")
+_UPRIGHT_LETTER = re.compile("[acefghjkrtvy]")  # No letter looks like these when it is turned.
 _LONGEST_PERIOD = 12
 _LONGEST_NOISE = 3  # Characters. A payload this short, inside a word and not a word itself, only breaks that word up.
 
@@ -57,15 +58,14 @@ def _reversed_runs(text: str, lexicon: Lexicon) -> Iterator[Edit]:
 
 def _upside_down(text: str, lexicon: Lexicon) -> Iterator[Edit]:
     for line in re.finditer(".+", text) if TURNED_LETTER.search(text) else ():
-        words = [found for found in re.finditer(r"\S+", line[0]) if TURNED_LETTER.search(found[0])]
-        # The whole line, or from its first turned word to its last, or each turned word alone.
-        options = (
-            [[(0, len(line[0]))], [(words[0].start(), words[-1].end())], [word.span() for word in words]]
-            if words
-            else []
-        )
+        if not (tokens := [found.span() for found in re.finditer(r"\S+", line[0]) if TURNED_LETTER.search(found[0])]):
+            continue
+        words = [found.span() for found in _WORD.finditer(line[0]) if TURNED_LETTER.search(found[0])]
+        # The whole line, or from its first turned token to its last, unless that takes in a word that is upright.
+        stretches = [(0, len(line[0])), (tokens[0][0], tokens[-1][1])]
+        options = [[span] for span in stretches if not _UPRIGHT_LETTER.search(line[0], *span)]
         best, most = list[Edit](), _legible_letters(line[0], lexicon)
-        for spans in options:
+        for spans in (*options, words, tokens):
             edits = [
                 Edit(start, end, line[0][start:end][::-1].translate(UPSIDE_DOWN), "upside_down") for start, end in spans
             ]

@@ -3,18 +3,15 @@
 A token that could be a word upside down is also given the right way up.
 """
 
-import html
 import re
 from collections import Counter
 from collections.abc import Iterator
-from urllib.parse import unquote
 
 import regex
 
 from camo_datasets.restore.characters import (
     CLOSERS,
     EDGE_PADDING,
-    ESCAPE,
     MARKUP,
     OPENERS,
     PADDING,
@@ -22,40 +19,28 @@ from camo_datasets.restore.characters import (
     UPSIDE_DOWN,
     edges,
     shorten_runs,
+    unescape_letters,
 )
 from camo_datasets.restore.weights import Steps
 
+_LETTER = r"[^\s\U0001F191-\U0001F19A\U0001F300-\U0001FAFF]"  # Anything but a space or an emoji.
 # Letters spaced out one by one, as in "k i l l" and "k - i - l - l".
 SPACED = (
     rf"(?P<before>[{re.escape(OPENERS)}]?)"
-    r"(?P<letters>\S(?P<gap> ?[-.,_*/|] |[^\S\r\n]{1,3})\S(?:(?P=gap)\S(?![^\s,.!?;:\"')]))+)"
+    rf"(?P<letters>{_LETTER}(?P<gap> ?[-.,_*/|] |[^\S\r\n]{{1,3}})\S(?:(?P=gap){_LETTER}(?![^\s,.!?;:\"')]))+)"
     rf"(?P<after>[{re.escape(CLOSERS)}]{{0,3}})(?!\S)"
 )
 _SPACED = re.compile(SPACED).fullmatch
 _MARKUP = re.compile(rf"{MARKUP}|&[0-9a-fk-or](?!\w*;)")
-_ESCAPE = re.compile(ESCAPE)
 _SYMBOL = regex.compile(r"[^\w\s]|_")
 _TURNED_WORD = re.compile(r"(?<!\w)[ɐqɔpǝɟƃɓɥᴉıɾʞןlɯuodbɹsʇnʌʍxʎz]{3,}(?!\w)")
 _COUNTED_SEPARATORS = 3  # After these, one more is no surprise.
 _BRACKETED = regex.compile(r"(?:(\p{Ps})[^\p{Ps}\p{Pe}](\p{Pe})){2,}")
 
 
-def _unescape(match: re.Match[str]) -> str:
-    """Only letters and invisible characters, since nobody escapes those innocently."""
-    escape = match[0]
-    char = (
-        chr(int(escape[2:], 16))
-        if escape[0] == "\\"
-        else unquote(escape)
-        if escape[0] == "%"
-        else html.unescape(escape)
-    )
-    return char if (char.isascii() and char.isalpha()) or PADDING.fullmatch(char) else escape
-
-
 def _cleaned(token: str) -> tuple[str, Steps]:
     steps: Steps = ()
-    if (unescaped := _ESCAPE.sub(_unescape, token)) != token:
+    if (unescaped := unescape_letters(token)) != token:
         token, steps = unescaped, ("escape",)
     if not (token.isascii() and token.isprintable()) and (bare := PADDING.sub("", token)) != token:
         token = token.replace("\ufe0f", "")  # An ordinary part of an emoji.

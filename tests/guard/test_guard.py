@@ -58,6 +58,11 @@ def test_a_rival_reading_counts_where_the_restorer_keeps_the_text():
     assert Guard(words)("they said uhly to me")[1:3] == (True, "they said ugly to me")
 
 
+@pytest.mark.parametrize(("text", "word"), [("a c**ard.", "coward"), ("what s♄it on our coast", "shit")])
+def test_a_plain_first_reading_does_not_end_the_search(text, word):
+    assert Guard(lambda texts: [float(word in one) for one in texts])(text).flagged
+
+
 def test_rivals_that_only_matter_together_are_combined():
     text = "the Trasky Kilner"
     assert Restorer()(text).edits == []

@@ -285,3 +285,17 @@ def test_long_runs_take_linear_work(restorer, monkeypatch, unit):
     result = restorer(text)
     assert apply_edits(text, result.edits) == result.text
     assert max(lengths) < 200
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("to pe\\u0065 on #KA\\u0047", "to pee on #KAG"),
+        ("a d.i.s.g.r.ac.e", "a disgrace"),
+        ("t e r r i b l e 🆗", "terrible 🆗"),
+        ("no sǝǝƃnɟǝɹ! Legalise Marijana! unƃ control", "no refugees! Legalise Marijana! gun control"),
+        ("@ɹǝsn is ǝpnɹ.", "@user is rude."),
+    ],
+)
+def test_a_trick_is_undone_without_spoiling_what_is_beside_it(text, plain):
+    assert Restorer()(text).text == plain
