@@ -46,7 +46,7 @@ def audit(
     if not isinstance(tested := resolve_model(model), str):
         options = {"name": model, **options}
     report = run_audit(tested, one_or_list(data), out=out or True, progress=True, **options)
-    show(format_run(Run.load(str(report.run_folder))))
+    show(format_run(Run.load(str(report.run_folder), with_predictions=False)))
     tell(f"Predictions and report.html are in {report.run_folder}")
     failures = [_evasion_failure(report, max_evaded), _reduction_failure(report, max_reduction)]
     for failure in filter(None, failures):

@@ -17,7 +17,7 @@ from camo_datasets.engine.words import Token, blank_links, split_words
 Occurrence = tuple[int, int, str]  # Start, end, and the word with its accents composed.
 Chooser = Callable[[str, Random], Iterable[Occurrence]]  # Gives the occurrences to camouflage, in order.
 
-_CACHED_CHARACTERS = 6_000_000  # About 40,000 tweets, in under 100 MB.
+_CACHED_CHARACTERS = 3_000_000  # About 20,000 tweets, in under 50 MB.
 _LETTER = r"[^\W_]|[\u0300-\u036f]"
 
 

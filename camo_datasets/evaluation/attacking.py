@@ -68,7 +68,7 @@ def add_attack(
     caught = np.flatnonzero(row_outcomes(table, matcher.harmful).caught)
     # The order is that of all the rows, so that two models are attacked on the same ones wherever both catch them.
     sample = np.sort(caught[np.argsort(row_ranks(report.rows, f"attack {config.seed}")[caught])[: budget.rows]])
-    texts, refusals = table["text"].take(sample).to_pylist(), 0
+    texts, refusals = [table["text"][row].as_py() for row in sample], 0
 
     def margins(asked: list[str]) -> Margins:
         nonlocal refusals

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from camo_datasets.data.configs import ORIGINAL, tests_for
+from camo_datasets.data.spill import count_edits, in_slices
 from camo_datasets.errors import flag
 from camo_datasets.evaluation.coverage import find_untested
 from camo_datasets.evaluation.scoring import CachedModel, Scorer
@@ -20,14 +21,12 @@ from camo_datasets.results.bootstrap import bootstrap, by_test, interval, level_
 from camo_datasets.results.evasion import binomial_interval, count_evasion
 from camo_datasets.results.report import Figures, Intervals
 
-_TEXTS_AT_ONCE = 20_000
 _OF_CAMOUFLAGE = ("reduction", "evaded", "false_alarms")
 
 
 def _predict(score: Scorer, table: pa.Table) -> pa.Table:
     """The table with its predictions. A text that the model won't answer for keeps that of its plain row."""
-    starts = range(0, len(table), _TEXTS_AT_ONCE)
-    scored = (score(table["text"].slice(start, _TEXTS_AT_ONCE).to_pylist()) for start in starts)
+    scored = (score(part["text"].to_pylist()) for part in in_slices(table))
     parts, _, truncated = zip(*scored, strict=True)
     predictions = np.concatenate(parts)
     unanswered = predictions == UNANSWERED
@@ -58,7 +57,7 @@ def _unanswered_note(table: pa.Table) -> list[str]:
 def evaluate(score: Scorer, matcher: LabelMatcher, suite: Suite, name: str) -> Report:
     table = _predict(score, pa.concat_tables(suite.tables.values()))
     tests, has_f1 = tests_for(suite.levels), suite.labelling == "full"
-    changed = {level: pc.list_value_length(suite.tables[level]["edits"]).to_numpy() > 0 for level in suite.levels}
+    changed = {level: count_edits(suite.tables[level]) > 0 for level in suite.levels}
     withheld, notes = find_untested(suite, changed)
     collapsed = has_f1 and is_collapsed(suite.labels, level_column(table, ORIGINAL.level, "prediction"))
     class_rows = np.bincount(suite.labels, minlength=len(suite.classes.names))

@@ -1,7 +1,7 @@
 """The tests: one split's rows, plain and camouflaged at each level."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,8 @@ from xxhash import xxh3_64
 from camo_datasets.attack.search import all_attacks
 from camo_datasets.data.arrow import to_arrow
 from camo_datasets.data.configs import ORIGINAL, row_ranks
-from camo_datasets.data.corpus import Corpus, Labelling, describe_dropped
+from camo_datasets.data.corpus import Corpus, Labelling, Split, describe_dropped
+from camo_datasets.data.spill import releasing, spill
 from camo_datasets.engine import Rewrite
 from camo_datasets.engine.camouflager import Camouflager
 from camo_datasets.engine.config import CamouflageConfig
@@ -62,29 +63,40 @@ def make_camouflagers(levels: Levels, config: CamouflageConfig) -> dict[str, Cam
     return {name: Camouflager.from_config(level, config) for name, level in by_name.items()}
 
 
-def draw_suite(corpus: Corpus, config: CamouflageConfig, levels: Levels) -> Suite:
-    """The tests on the corpus's test split."""
-    camouflagers, split = make_camouflagers(levels, config), corpus.splits["test"]
-    ranks = row_ranks(len(split), config.seed)
-    parts: dict[str, list[pa.Table]] = {level: [] for level in (ORIGINAL.level, *camouflagers)}
-    digest = xxh3_64(split.labels.tobytes() + ranks.tobytes())
+def _draw(split: Split, ranks: NDArray[np.int64], camouflagers: Mapping[str, Camouflager]) -> Iterator[pa.RecordBatch]:
+    """A batch of rows as they are and at each level, and then the next, so that its keywords are found once."""
     for rows in split.batches():
         positions = np.arange(rows.start, rows.start + len(rows.texts))
         shared = {"row": positions, "id": rows.ids, "label": split.labels[positions], "rank": ranks[positions]}
-        for level, tables in parts.items():
+        for level in (ORIGINAL.level, *camouflagers):
             if level == ORIGINAL.level:
                 rewrites = [Rewrite(text, []) for text in rows.texts]
             else:
                 rewrites = camouflagers[level].batch(rows.texts, positions.tolist())
-            digest.update("\0".join([level, *(rewrite.text for rewrite in rewrites)]).encode())
             texts, edits = to_arrow(rewrites)
-            tables.append(pa.table(shared | {"level": [level] * len(rewrites), "text": texts, "edits": edits}))
+            yield pa.record_batch(shared | {"level": [level] * len(rewrites), "text": texts, "edits": edits})
+
+
+def _digest(split: Split, ranks: NDArray[np.int64], batches: Sequence[pa.RecordBatch]) -> str:
+    digest = xxh3_64(split.labels.tobytes() + ranks.tobytes())
+    for batch in releasing(batches):
+        digest.update("\0".join([batch["level"][0].as_py(), *batch["text"].to_pylist()]).encode())
+    return digest.hexdigest()
+
+
+def draw_suite(corpus: Corpus, config: CamouflageConfig, levels: Levels) -> Suite:
+    """The tests on the corpus's test split."""
+    camouflagers, split = make_camouflagers(levels, config), corpus.splits["test"]
+    ranks, names = row_ranks(len(split), config.seed), [ORIGINAL.level, *camouflagers]
+    batches = spill(_draw(split, ranks, camouflagers))
+    by_level = {level: pa.Table.from_batches(batches[at :: len(names)]) for at, level in enumerate(names)}
     counts = np.bincount(split.labels, minlength=len(corpus.classes.names))
     rare = [name for name, count in zip(corpus.classes.names, counts, strict=True) if 0 < count < _FEW_ROWS]
     notes = [f"These labels have under {_FEW_ROWS} test rows, yet each counts as a whole class in F1: {rare[:20]}."]
-    by_level = {level: pa.concat_tables(tables) for level, tables in parts.items()}
     notes = corpus.remarks + (notes if rare and corpus.labelling == "full" else [])
-    return Suite(corpus.classes, config, by_level, digest.hexdigest(), notes, corpus.dropped, corpus.labelling)
+    return Suite(
+        corpus.classes, config, by_level, _digest(split, ranks, batches), notes, corpus.dropped, corpus.labelling
+    )
 
 
 def stored_suite(report: Report) -> Suite:

@@ -1,5 +1,7 @@
 """The predictions that camouflage changed: which words go with them, and examples."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
@@ -9,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from camo_datasets.data.spill import count_edits, in_slices, map_column, releasing
 from camo_datasets.engine.level import Level
 from camo_datasets.engine.levels import all_levels, get_level
 from camo_datasets.results import Report
@@ -44,10 +47,9 @@ class Example(NamedTuple):
     pieces: list[Piece]
 
 
-def _distinct(numbers: NDArray[np.int64]) -> NDArray[np.int64]:
-    """By sorting, which for millions takes a fraction of the memory of `unique`'s hash table."""
-    ordered = np.sort(numbers)
-    return ordered[np.diff(ordered, prepend=-1) > 0]
+def _replaced_characters(edits: pa.ListArray) -> NDArray[np.float64]:
+    lengths = pc.utf8_length(edits.flatten().field("replacement")).to_numpy()
+    return np.bincount(pc.list_parent_indices(edits).to_numpy(), lengths, len(edits))
 
 
 def _shorten(text: str, head: int, tail: int) -> str:
@@ -79,44 +81,59 @@ class Flips:
             predictions[name].to_numpy() for name in ("row", "label", "prediction")
         )
         self._before = self._after[self._rows]  # The plain rows come first, in order.
-        self._harmful = np.isin(report.classes, report.harmful)
+        self._harmful, self._edit_counts = np.isin(report.classes, report.harmful), count_edits(predictions)
 
     def _at(self, level: str) -> NDArray[np.bool_]:
         return pc.equal(self._table["level"], level).to_numpy()
 
-    def _camouflaged_words(self, level: str, texts: list[str], numbers: dict[str, int]) -> tuple[NDArray[Any], ...]:
-        """For each word in each row: word's number × rows + row, whether the row flipped, and the level's rate."""
-        first = self._at(level).argmax()  # A level's rows are together, in order.
+    def _camouflaged_words(self, texts: list[str], first: int) -> list[tuple[int, str]]:
+        """The distinct pairs of a text's index and a word, for the texts whose edits start at that place."""
         edits = self._table["edits"].slice(first, len(texts)).combine_chunks()
-        rows = pc.list_parent_indices(edits).to_numpy()
+        rows = pc.list_parent_indices(edits).to_numpy().tolist()
         starts, ends = (edits.flatten().field(name).to_numpy().tolist() for name in ("start", "end"))
-        words = (texts[row][start:end].lower() for row, start, end in zip(rows.tolist(), starts, ends, strict=True))
-        numbered = np.fromiter((numbers.setdefault(word, len(numbers)) for word in words), np.int64)
-        pairs = _distinct(numbered * len(texts) + rows)
-        flipped = (self._after != self._before)[first + pairs % len(texts)]
-        return pairs, flipped, np.full(len(pairs), flipped.sum() / max(1, len(pairs)))
+        return list({(row, texts[row][start:end].lower()) for row, start, end in zip(rows, starts, ends, strict=True)})
+
+    def _count_words(self, levels: list[str]) -> list[Word]:
+        firsts = {level: int(self._at(level).argmax()) for level in levels}  # A level's rows are together, in order.
+        rows, flips = Counter[str](), Counter[str]()
+        trials, level_flips = {level: Counter[str]() for level in levels}, dict.fromkeys(levels, 0)
+        is_flipped = self._after != self._before
+        for plain in in_slices(self._table.slice(0, self._report.rows)):
+            texts, at_any_level = plain["text"].to_pylist(), set()
+            for level in levels:
+                first = firsts[level] + plain["row"][0].as_py()
+                pairs, flipped = self._camouflaged_words(texts, first), is_flipped[first : first + len(texts)].tolist()
+                in_flips = [word for row, word in pairs if flipped[row]]
+                trials[level].update(word for _, word in pairs)
+                flips.update(in_flips)
+                level_flips[level] += len(in_flips)
+                at_any_level.update(pairs)
+            rows.update(word for _, word in at_any_level)
+        rates = {level: level_flips[level] / max(1, trials[level].total()) for level in levels}
+        return [
+            Word(
+                word,
+                rows[word],
+                sum(trials[level][word] for level in levels),
+                flips[word],
+                sum(trials[level][word] * rates[level] for level in levels),
+            )
+            for word in flips
+        ]
 
     def words(self) -> list[Word]:
         """By flips beyond those of an average word at the same levels. Raw counts would put common words first."""
-        texts = self._table["text"].slice(0, self._report.rows).to_pylist()
         # A level of the user's own is taken to edit whole words.
         levels = [
             name for name in self._report.changed if name not in all_levels() or isinstance(get_level(name), Level)
         ]
-        numbers: dict[str, int] = {}
-        by_level = [self._camouflaged_words(level, texts, numbers) for level in levels]
-        if not numbers:
-            return []
-        pairs, flipped, rates = map(np.concatenate, zip(*by_level, strict=True))
-        rows = np.bincount(_distinct(pairs) // len(texts))
-        camouflaged, flips, expected = (np.bincount(pairs // len(texts), weights) for weights in (None, flipped, rates))
         # A row tends to flip at all of its levels or none, so chance varies with the rows and not with the trials.
-        stands_out = (flips - expected > np.sqrt(expected * camouflaged / rows)) & (rows > 1)
-        order, words = np.argsort(expected - flips, kind="stable"), list(numbers)
-        return [
-            Word(words[at], int(rows[at]), int(camouflaged[at]), int(flips[at]), float(expected[at]))
-            for at in order[stands_out[order]][:_WORDS]
+        standing_out = [
+            one
+            for one in self._count_words(levels)
+            if one.rows > 1 and one.flips - one.expected > math.sqrt(one.expected * one.camouflaged / one.rows)
         ]
+        return sorted(standing_out, key=lambda one: (one.expected - one.flips, one.word))[:_WORDS]
 
     def _example(self, place: int) -> Example:
         (row,), text = self._table.slice(place, 1).to_pylist(), self._table["text"][self._rows[place]].as_py()
@@ -127,13 +144,12 @@ class Flips:
     def plainest_evasions(self) -> list[Example]:
         """A few, on different rows and by different tricks, with the least changed text."""
         places = np.flatnonzero(self._is_evasion())
-        edits = self._table["edits"].take(places).combine_chunks()
-        lengths = pc.utf8_length(edits.flatten().field("replacement")).to_numpy()
-        changed = np.bincount(pc.list_parent_indices(edits).to_numpy(), lengths, len(places))
+        changed = map_column(self._table, "edits", _replaced_characters)[places]
         by_trick: dict[str, int] = {}
-        for at in np.argsort(changed, kind="stable"):
-            if self._rows[places[at]] not in self._rows[list(by_trick.values())] and len(edits[at]):
-                by_trick.setdefault(edits[at][0]["technique"].as_py(), places[at])
+        for place in releasing(places[np.argsort(changed, kind="stable")]):
+            edits = self._table["edits"][place]
+            if self._rows[place] not in self._rows[list(by_trick.values())] and len(edits):
+                by_trick.setdefault(edits[0]["technique"].as_py(), place)
             if len(by_trick) == _OPENING_EXAMPLES:
                 break
         return list(map(self._example, by_trick.values()))
@@ -143,12 +159,11 @@ class Flips:
 
     def _examples(self, chosen: NDArray[np.bool_], levels: list[str]) -> Iterator[Example]:
         """From each level in turn, those with the fewest edits, and no text twice."""
-        edits = pc.list_value_length(self._table["edits"]).to_numpy()
         shown: set[str] = set()
 
         def unseen(level: str) -> Iterator[Example]:
             places = np.flatnonzero(chosen & self._at(level))
-            for place in places[np.argsort(edits[places], kind="stable")]:
+            for place in places[np.argsort(self._edit_counts[places], kind="stable")]:
                 if (text := self._table["text"][self._rows[place]].as_py()) not in shown:
                     shown.add(text)
                     yield self._example(place)

@@ -42,8 +42,8 @@ class _Patterns(NamedTuple):
 
 
 def _patterns(tables: Sequence[pa.Table], tests: Sequence[Variant]) -> _Patterns:
-    rows = np.vstack([level_column(tables[0], ORIGINAL.level, "label"), *(by_test(table, tests) for table in tables)])
-    rows = np.ascontiguousarray(rows.T, np.int16)
+    labels = level_column(tables[0], ORIGINAL.level, "label")
+    rows = np.ascontiguousarray(np.vstack([labels, *(by_test(table, tests) for table in tables)], dtype=np.int16).T)
     _, firsts, counts = np.unique(rows.view(f"V{rows.shape[1] * 2}"), return_index=True, return_counts=True)
     return _Patterns(rows[firsts, 0], rows[firsts, 1:].T.reshape(len(tables), len(tests), -1), counts)
 

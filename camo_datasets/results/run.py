@@ -10,6 +10,7 @@ from typing import Any, Self
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from camo_datasets.data.spill import ROWS_AT_ONCE, in_slices, spill
 from camo_datasets.errors import CamoError, check_fields
 from camo_datasets.files import PathLike, atomic_write, stored_json
 from camo_datasets.results.report import Intervals, Report
@@ -45,13 +46,18 @@ class Run:
         for report in self.reports if predictions_of is None else predictions_of:
             if report.predictions is not None:
                 with atomic_write(report_folder(Path(folder), report.name) / PREDICTIONS_FILE) as draft:
-                    pq.write_table(report.predictions, draft, compression="zstd")
+                    _write_predictions(report.predictions, draft)
         with atomic_write(Path(folder, RESULTS_FILE)) as draft:  # Last, so that it never lists what isn't there.
             draft.write_text(json.dumps(self.to_dict(), indent=1, allow_nan=False) + "\n", "utf-8")
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Reads a run folder, with its predictions, or a results file alone."""
+    def load(cls, path: PathLike, *, with_predictions: bool = True) -> Self:
+        """Reads a run.
+
+        Args:
+            path: A run folder, or a results file alone.
+            with_predictions: Read the reports' predictions too, if they are there.
+        """
         file = Path(path, RESULTS_FILE) if Path(path).is_dir() else Path(path)
         with stored_json(file, file, newest=FORMAT_VERSION, advice="Give a run folder or its results file") as stored:
             reports = [Report.from_dict(report) for report in stored["reports"]]
@@ -59,14 +65,21 @@ class Run:
             check_fields(run)
         for report in run.reports:
             predictions = report_folder(file.parent, report.name) / PREDICTIONS_FILE
-            if file.name == RESULTS_FILE and predictions.is_file():
+            if with_predictions and file.name == RESULTS_FILE and predictions.is_file():
                 report.predictions = _read_predictions(predictions, report)
         return run
 
 
+def _write_predictions(table: pa.Table, file: Path) -> None:
+    with pq.ParquetWriter(file, table.schema, compression="zstd") as writer:
+        for part in in_slices(table):
+            writer.write_table(part)
+
+
 def _read_predictions(file: Path, report: Report) -> pa.Table:
     with suppress(OSError, pa.ArrowException):
-        table = pq.read_table(file)
+        with pq.ParquetFile(file) as stored:
+            table = pa.Table.from_batches(spill(stored.iter_batches(ROWS_AT_ONCE)), stored.schema_arrow)
         if "prediction" in table.column_names and len(table) >= report.rows * (1 + len(report.changed)):
             return table
     raise CamoError(f"{file} is damaged or cut short. Delete it to keep the scores without their examples.")

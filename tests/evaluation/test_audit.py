@@ -16,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 
 from camo_datasets import CamoError, Restorer, audit
 from camo_datasets.attack import Budget
+from camo_datasets.data import spill
 from camo_datasets.engine import Edit, Leetspeak, Level, apply_edits
 from camo_datasets.engine.levels import PAPER_LEVELS
 from camo_datasets.evaluation import compare
@@ -373,3 +374,17 @@ def test_an_audit_that_was_cut_short_can_be_repeated(tmp_path, monkeypatch, file
         patch.setattr(Path, "replace", interrupt)
         audit(harm, data(0, 1), out=tmp_path, **QUICK)
     assert audit(harm, data(0, 1), out=tmp_path, **QUICK) == Run.load(tmp_path).reports[0]
+
+
+def test_texts_that_are_kept_on_disk_give_the_same_run(demo, tmp_path, monkeypatch):
+    def run(name):
+        model = lambda texts: ["you" in text for text in texts]  # noqa: E731
+        report = audit(model, demo["test"], positive="abusive", levels=["l1-v2", "augly"], out=tmp_path / name)
+        return report, Run.load(tmp_path / name).reports[0].predictions, (tmp_path / name / "report.html").read_bytes()
+
+    in_memory = run("a")
+    monkeypatch.setattr(spill, "_MOST_BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr(spill, "ROWS_AT_ONCE", 50)
+    on_disk = run("b")
+    assert len(spill._mapped_files) == 2
+    assert on_disk == in_memory and on_disk[0].predictions == in_memory[0].predictions
