@@ -20,9 +20,6 @@ from camo_datasets.restore import Restorer
 from camo_datasets.trainers.config import CamoConfig
 from camo_datasets.trainers.epochs import collate, encode
 
-# The attack's levels, less those that are held out and those that the restorer undoes exactly.
-TRAINING_LEVELS = ("typos", "l1-v2", "l2-v2", "l3-v2", "wild")
-
 _MOST_PROBED_WORDS = 8  # Of each text, the rarest first.
 _MOST_COPIES = 2  # Of one row among a batch's raw ones.
 

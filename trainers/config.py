@@ -3,8 +3,9 @@
 import logging
 import os
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import torch
 from transformers import TrainingArguments
@@ -19,7 +20,6 @@ from camo_datasets.models.precision import best_device, fast_dtype
 logger = logging.getLogger(__name__)
 
 PAPER_REGIMES = ("naive", *(f"{kind}-{percent}" for kind in ("static", "dynamic") for percent in PERCENTS))
-_ROBUST_MIX = {"mixed": 0.5, "l3-v2": 0.25, "wild": 0.25}
 
 
 class Regime(NamedTuple):
@@ -51,6 +51,11 @@ class CamoConfig(TrainingArguments):
         disguises: In the robust regime, how many disguises of a row are drawn. It trains on the worst.
         spellings: In the robust regime, a file of real spellings, as for `audit`, to train on and to restore.
     """
+
+    # What the robust regime draws from. Its disguises are the attack's, less those that are held out and those that
+    # the restorer undoes exactly.
+    DISGUISE_LEVELS: ClassVar[Sequence[str]] = ("typos", "l1-v2", "l2-v2", "l3-v2", "wild")
+    RAW_LEVELS: ClassVar[Mapping[str, float]] = {"mixed": 0.5, "l3-v2": 0.25, "wild": 0.25}
 
     regime: str = "dynamic-75"
     level: str = "mixed"
@@ -107,7 +112,7 @@ class CamoConfig(TrainingArguments):
         if regime.kind == "robust":
             recipes = [
                 (share * weight, steps)
-                for name, share in _ROBUST_MIX.items()
+                for name, share in self.RAW_LEVELS.items()
                 for weight, steps in get_level(name).recipes
             ]
             level = Level("robust", mix=recipes)

@@ -10,7 +10,7 @@ from torch.overrides import TorchFunctionMode
 from camo_datasets.models.encoding import token_batches
 
 _STEPS = 2**16
-_PART_TOKENS = 3_072
+_PART_TOKENS = 2_048
 
 
 def _dropout(values: torch.Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> torch.Tensor:
@@ -48,10 +48,9 @@ def _rows_of(batch: dict[str, Any], rows: Any) -> dict[str, Any]:
 
 
 def in_parts(batch: dict[str, Any]) -> list[dict[str, Any]]:
-    """A batch of long texts as several, each with its share of the loss. Whole, it would take gigabytes."""
+    """A batch of long or unequal texts as several, each with its share of the loss. Whole, it could take gigabytes."""
     lengths = batch["attention_mask"].sum(dim=1).numpy()
-    if batch["attention_mask"].numel() <= _PART_TOKENS:
-        return [batch]
-    return [
-        _rows_of(batch, rows) | {"share": len(rows) / len(lengths)} for rows in token_batches(lengths, _PART_TOKENS)
-    ]
+    parts = list(token_batches(lengths, _PART_TOKENS))
+    return (
+        [_rows_of(batch, rows) | {"share": len(rows) / len(lengths)} for rows in parts] if len(parts) > 1 else [batch]
+    )

@@ -32,13 +32,14 @@ from camo_datasets.metric.scoring import f1_macro
 from camo_datasets.models.adapter import adapt_model
 from camo_datasets.models.classifier import Classifier
 from camo_datasets.models.encoding import Encoder
+from camo_datasets.models.last_layer import first_token_only
 from camo_datasets.models.loading import load_for_training, load_tokenizer
 from camo_datasets.models.matching import LabelMatcher, LabelRules
 from camo_datasets.models.options import ModelOptions
 from camo_datasets.models.precision import Fp32Parts, evaluating, in_32_bits, needs_32_bits
 from camo_datasets.restore import RESTORER_FILE, Restorer
 from camo_datasets.results import Report
-from camo_datasets.trainers.adversary import TRAINING_LEVELS, Adversary
+from camo_datasets.trainers.adversary import Adversary
 from camo_datasets.trainers.config import CamoConfig
 from camo_datasets.trainers.cpu import QuickDropout, in_parts, plain_attention
 from camo_datasets.trainers.epochs import Epochs, Example, collate, encode
@@ -152,7 +153,7 @@ class CamoTrainer(Trainer):
         self.add_callback(self._camouflage.callback())
         self._fp32_parts, self._adversary = self._try_precision(), None
         if self.restorer and args.regime == "robust":
-            budget = Budget(levels=[*TRAINING_LEVELS, *([Spellings(pairs, self._lang)] if pairs else [])])
+            budget = Budget(levels=[*args.DISGUISE_LEVELS, *([Spellings(pairs, self._lang)] if pairs else [])])
             self._adversary = Adversary(
                 self._log_probabilities, self._camouflage, budget, self._encoder, self.restorer, args
             )
@@ -221,8 +222,9 @@ class CamoTrainer(Trainer):
 
     def training_step(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
         step = super().training_step
-        *first_parts, last_part = in_parts(inputs) if self.args.use_cpu and self._loss_is_a_mean else [inputs]
-        with in_32_bits(self.model, self._fp32_parts):
+        may_cut = self.args.use_cpu and self._loss_is_a_mean
+        *first_parts, last_part = in_parts(inputs) if may_cut else [inputs]
+        with in_32_bits(self.model, self._fp32_parts), first_token_only(self.model) if may_cut else nullcontext():
             if not first_parts:
                 return step(model, last_part, *args, **kwargs)
             with self.accelerator.no_sync(model):  # Each process has its own number of parts.

@@ -14,7 +14,7 @@ from camo_datasets.guard.worst_case import Finding, WorstCase, calibrated_thresh
 from camo_datasets.models.adapter import UNANSWERED, Scores
 from camo_datasets.restore import Restorer
 
-_CLOSE_CALL = 0.06  # In logits from the threshold. Nearer scores are worked out again in 32 bits.
+_LOGITS_A_GAP = 2  # Near even odds, a gap between two classes is about half their logit.
 _NEAR_CERTAIN = 1e-12
 
 
@@ -41,7 +41,7 @@ class GuardedModel:
         findings = self._quick(texts)
         if self._exact:
             gaps = np.abs(_logit([one.score for one in findings]) - _logit(self._threshold))
-            close = np.flatnonzero(gaps < _CLOSE_CALL).tolist()
+            close = np.flatnonzero(gaps < _LOGITS_A_GAP * self._model.adapter.rounding.close_call).tolist()
             for place, finding in zip(close, self._exact([texts[place] for place in close]), strict=True):
                 findings[place] = finding
         return findings
@@ -65,7 +65,7 @@ class GuardedModel:
         if corpus.labelling == "full":
             harmless = [text for text, label in zip(texts, split.labels, strict=True) if not harmful[label]]
             allowed = int(harmful[bare(harmless).predictions].sum())
-            passes = 2 if self._exact else 1  # In 16 bits, the first only finds which calls are close.
+            passes = 2 if self._exact else 1  # In fewer bits, the first only finds which calls are close.
             for _ in range(0 if self._is_calibrated else passes):
                 scores = np.nan_to_num([one.score for one in self._findings(harmless)])
                 self._threshold = calibrated_threshold(scores, allowed, self._cut)

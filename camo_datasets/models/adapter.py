@@ -17,9 +17,10 @@ from camo_datasets.restore import Restorer
 
 UNANSWERED = -1  # In place of a prediction.
 
-_CLOSE_CALL = 0.03  # A gap between the two best classes that is always scored again in 32 bits.
+USUAL_ERRORS = {16: 0.01, 8: 0.05}  # By bits: a rounding error that is allowed for before any has been seen.
+
 _FIRST_SPOT_CHECKS, _TEXTS_A_SPOT_CHECK = 32, 200
-_SAFETY_FACTOR = 3  # Gaps within this many times the largest rounding error seen are scored again too.
+_SAFETY_FACTOR = 3  # Gaps within this many times the largest rounding error are scored again in 32 bits.
 
 
 class Scores(NamedTuple):
@@ -31,11 +32,16 @@ class Scores(NamedTuple):
 
 
 @dataclass
-class _Rounding:
+class Rounding:
     """What the texts that were scored in both precisions have shown so far."""
 
+    largest_error: float = 0.0  # Summed over the classes.
     texts: int = 0
-    largest_error: float = 0.0
+
+    @property
+    def close_call(self) -> float:
+        """Rounding could reverse a smaller gap than this between the two best classes."""
+        return _SAFETY_FACTOR * self.largest_error
 
 
 @dataclass(frozen=True)
@@ -43,11 +49,11 @@ class ModelAdapter:
     model: Callable[[list[str]], Outputs]
     matcher: LabelMatcher
     restorer: Restorer | None = None  # The caller applies it, so that equal restored texts are scored once.
-    quick_model: Callable[[list[str]], Outputs] | None = None  # The same model in 16 bits.
+    quick_model: Callable[[list[str]], Outputs] | None = None  # The same model in fewer bits.
     terms: Sequence[str] = ()  # The words that it looks for, if it is a list of them.
     # Writes the model into a folder, and returns what to load it by: a path relative to that folder, or a URL.
     save: Callable[[Path], str] | None = None
-    _rounding: _Rounding = field(default_factory=_Rounding)
+    rounding: Rounding = field(default_factory=Rounding)  # The quick model's.
 
     def score(self, texts: list[str]) -> Scores:
         outputs = self.quick_model(texts) if self.quick_model else None
@@ -63,11 +69,11 @@ class ModelAdapter:
         return Scores(predictions, harm, outputs.truncated)
 
     def _rescore_close_calls(self, texts: list[str], outputs: Outputs) -> None:
-        """Scores again in 32 bits every text whose prediction 16-bit rounding could have changed."""
-        scores, seen = self.matcher.class_scores(outputs), self._rounding
+        """Scores again in 32 bits every text whose prediction rounding could have changed."""
+        scores, seen = self.matcher.class_scores(outputs), self.rounding
         gaps = np.diff(np.sort(scores, axis=1)[:, -2:], axis=1)[:, 0]
         unsettled = np.ones(len(texts), bool)
-        due = gaps < max(_CLOSE_CALL, _SAFETY_FACTOR * seen.largest_error)
+        due = gaps < seen.close_call
         spot_checks = max(_FIRST_SPOT_CHECKS - seen.texts, len(texts) // _TEXTS_A_SPOT_CHECK)
         due[np.linspace(0, len(texts) - 1, spot_checks, dtype=int)] = True
         while due.any():
@@ -75,7 +81,7 @@ class ModelAdapter:
             error = np.abs(self.matcher.class_scores(exact) - scores[due]).sum(axis=1).max()
             seen.texts, seen.largest_error = seen.texts + len(exact.scores), max(seen.largest_error, error)
             outputs.scores[due], unsettled[due] = exact.scores, False
-            due = unsettled & (gaps < _SAFETY_FACTOR * seen.largest_error)
+            due = unsettled & (gaps < seen.close_call)
 
 
 class ModelKind(Protocol):

@@ -1,6 +1,7 @@
 """A transformers model's predictions, in batches of like length."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,13 +13,22 @@ from tqdm.auto import tqdm
 from transformers import TextClassificationPipeline
 
 from camo_datasets.errors import CamoError, check_texts
+from camo_datasets.models.eight_bits import EightBits, has_8_bits
 from camo_datasets.models.encoding import Encoder, token_batches
+from camo_datasets.models.last_layer import first_token_only
 from camo_datasets.models.options import ModelOptions
 from camo_datasets.models.outputs import HARM, Outputs
-from camo_datasets.models.precision import Fp32Parts, evaluating, fast_dtype, in_32_bits, needs_32_bits
+from camo_datasets.models.precision import (
+    Fp32Parts,
+    evaluating,
+    fast_dtype,
+    in_32_bits,
+    keeps_its_logits,
+    needs_32_bits,
+)
 from camo_datasets.restore import Restorer, restored
 
-_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 2_048, 32_768
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1_024, 32_768
 
 
 @dataclass(eq=False, repr=False)
@@ -40,8 +50,7 @@ class Classifier:
         self.multi_label |= self.activation == "sigmoid" or config.num_labels == 1
         self.multi_label |= config.problem_type in ("multi_label_classification", "regression")
         self.encoder = Encoder(self.tokenizer, self.model, self.max_length)
-        self._fast_dtype = fast_dtype(self.model.device) if self.model.dtype == torch.float32 else None
-        self.has_fast_mode = self._fast_dtype is not None
+        self._fast_dtype = fast_dtype(self.model.device)
 
     @classmethod
     def from_pipeline(cls, pipeline: Any) -> Self:
@@ -72,9 +81,9 @@ class Classifier:
         return [{"label": self.labels[row.argmax()], "score": float(row.max())} for row in scores]
 
     def outputs(self, texts: Sequence[str], *, fast: bool = False) -> Outputs:
-        """The bare model's score for each label. `fast` allows 16 bits."""
+        """The bare model's score for each label. `fast` allows the bits in `quick_bits`."""
         rows = self.encoder.encode(texts)
-        logits = self._logits(rows, fast and self.has_fast_mode).cpu().double()
+        logits = self._logits(rows, self.quick_bits if fast else None).cpu().double()
         is_regression = self.model.config.problem_type == "regression"
         activation = self.activation or ("none" if is_regression else "sigmoid" if self.multi_label else "softmax")
         scores = {"sigmoid": logits.sigmoid(), "softmax": logits.softmax(-1), "none": logits}[activation]
@@ -86,7 +95,21 @@ class Classifier:
     def _fp32_parts(self) -> Fp32Parts:
         return needs_32_bits(self.model, self.encoder, self._fast_dtype, training=False)
 
-    def _logits(self, rows: list[list[int]], fast: bool) -> torch.Tensor:
+    @cached_property
+    def _eight_bits(self) -> EightBits:
+        return EightBits(self.model)
+
+    @cached_property
+    def quick_bits(self) -> int | None:
+        """The fewer bits in which this model runs faster on its device, if any: 16, or failing that 8."""
+        if self.model.dtype != torch.float32:
+            return None
+        if self._fast_dtype:
+            return 16
+        may_gain = has_8_bits(self.model.device) and self._eight_bits.weights
+        return 8 if may_gain and keeps_its_logits(self.model, self.encoder, self._eight_bits) else None
+
+    def _logits(self, rows: list[list[int]], bits: int | None) -> torch.Tensor:
         device, is_shared = self.model.device, self.distributed and torch.distributed.is_initialized()
         lengths = np.array([len(row) for row in rows], np.int64)
         batches = list(token_batches(lengths, _CPU_BATCH_TOKENS if device.type == "cpu" else _GPU_BATCH_TOKENS))
@@ -94,9 +117,11 @@ class Classifier:
             batches = batches[torch.distributed.get_rank() :: torch.distributed.get_world_size()]
         logits = torch.zeros(len(rows), len(self.labels), device=device)
         with (
-            in_32_bits(self.model, self._fp32_parts if fast else "nothing"),
-            torch.autocast(device.type, self._fast_dtype, enabled=fast),
+            in_32_bits(self.model, self._fp32_parts if bits == 16 else "nothing"),
+            torch.autocast(device.type, self._fast_dtype, enabled=bits == 16),
+            self._eight_bits if bits == 8 else nullcontext(),
             torch.no_grad(),
+            first_token_only(self.model),
             evaluating(self.model),
         ):
             for batch in tqdm(batches, "Predicting", leave=False, delay=2, disable=not self.progress):

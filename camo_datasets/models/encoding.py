@@ -11,6 +11,8 @@ from camo_datasets.errors import CamoError, flag
 
 _TOKENIZER_BATCH = 2_000
 _UNSET_LENGTH = 10**9
+_ALIKE_LENGTHS = 0.75  # The shorter over the longer.
+_SMALLEST_BATCH = 0.2  # As a share of a full one. Below this, padding costs less than another call.
 
 
 def _readable_tokens(model: Any) -> int:
@@ -72,10 +74,12 @@ class Encoder:
 
 
 def token_batches(lengths: NDArray[np.int64], tokens: int) -> Iterator[NDArray[np.int64]]:
-    """Longest first, each batch holding about `tokens`."""
+    """Longest first, each batch holding at most about `tokens`. One ends early where the rest would be much padding."""
     order = np.argsort(-lengths, kind="stable")
-    start = 0
+    start, negated = 0, -lengths[order].astype(float)
     while start < len(order):
-        size = max(1, tokens // lengths[order[start]])
+        longest = lengths[order[start]]
+        alike = np.searchsorted(negated, -longest * _ALIKE_LENGTHS, side="right") - start
+        size = max(1, min(tokens // longest, max(alike, int(tokens * _SMALLEST_BATCH) // longest)))
         yield order[start : start + size]
         start += size

@@ -5,7 +5,7 @@ of its gradient. So each model is tried, and keeps in 32 bits as much as it need
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from typing import Any, Literal
 
@@ -24,6 +24,7 @@ _TRIAL_TEXTS = (
 # Relative errors. BERT, GPT-2 and T5 have about 0.01 and 0.005; Pythia-70m, wholly in 16 bits, has over 1 and 0.025.
 _GRADIENT_TOLERANCE = 0.1
 _LOGIT_TOLERANCE = 0.015
+_ROUGH_LOGIT_TOLERANCE = 0.04  # In 8 bits, MiniLM has 0.002 and BERT 0.01.
 
 
 def best_device() -> torch.device:
@@ -76,11 +77,24 @@ def evaluating(model: Any) -> Iterator[None]:
         model.train(was_training)
 
 
+def _trial_inputs(model: Any, encoder: Encoder) -> dict[str, torch.Tensor]:
+    return {name: value.to(model.device) for name, value in encoder.pad(encoder.encode(_TRIAL_TEXTS)).items()}
+
+
+def keeps_its_logits(model: Any, encoder: Encoder, rounding: AbstractContextManager[Any]) -> bool:
+    """Whether they stay near enough, when it is run in that context, for most of its predictions to stand."""
+    inputs = _trial_inputs(model, encoder)
+    with evaluating(model), torch.no_grad():
+        truth = model(**inputs).logits
+        with rounding:
+            return bool(model(**inputs).logits.dist(truth) <= _ROUGH_LOGIT_TOLERANCE * truth.norm())
+
+
 def needs_32_bits(model: Any, encoder: Encoder, dtype: torch.dtype, *, training: bool) -> Fp32Parts:
     """The least that must stay in 32 bits for a sound gradient or, if not `training`, for sound logits."""
     if model.dtype != torch.float32 or "flash" in str(model.config._attn_implementation):
         return "nothing"  # It can't run in 32 bits.
-    inputs = {name: value.to(model.device) for name, value in encoder.pad(encoder.encode(_TRIAL_TEXTS)).items()}
+    inputs = _trial_inputs(model, encoder)
     if training:  # A head of the user's own may insist on them.
         inputs["labels"] = torch.zeros(len(_TRIAL_TEXTS), dtype=torch.int64, device=model.device)
     weights = [weight for weight in model.parameters() if training and weight.requires_grad]

@@ -101,6 +101,8 @@ def test_broken_weights_get_their_cause(trained, load):
 
 
 def test_an_adapter_without_peft_says_what_to_install(tmp_path):
+    if tf.utils.is_peft_available():
+        pytest.skip("peft is installed")
     (tmp_path / "adapter_config.json").write_text('{"peft_type": "LORA"}')
     with pytest.raises(CamoError, match="pip install peft"):
         load_classifier(tmp_path)

@@ -1,10 +1,14 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
+from transformers import AutoConfig, AutoModelForSequenceClassification
 
+from camo_datasets import audit
 from camo_datasets.models import classifier
 from camo_datasets.models.classifier import Classifier
+from camo_datasets.models.eight_bits import has_8_bits
 from camo_datasets.models.loading import load_for_training, load_tokenizer
 from camo_datasets.trainers import CamoConfig, CamoTrainer
 
@@ -79,3 +83,36 @@ def test_a_copy_of_a_config_in_32_bits_stays_so(tmp_path, monkeypatch):
     monkeypatch.setattr("camo_datasets.trainers.config.fast_dtype", lambda device: torch.bfloat16)
     assert CamoConfig(str(tmp_path)).bf16
     assert not replace(CamoConfig(str(tmp_path), mixed_precision=False), seed=1).bf16
+
+
+@pytest.fixture
+def wide_classifier(tiny_models, monkeypatch):
+    """On a CPU with no 16 bits, and wide enough to gain from 8."""
+    monkeypatch.setattr(classifier, "fast_dtype", lambda device: None)
+    if not has_8_bits(torch.device("cpu")):
+        pytest.skip("This CPU has no 8-bit arithmetic")
+    config = AutoConfig.from_pretrained(tiny_models["encoder"], hidden_size=256, intermediate_size=256)
+    config.initializer_range, config.id2label = 0.06, {0: "harmless", 1: "abusive"}
+    torch.manual_seed(0)
+    return Classifier(
+        AutoModelForSequenceClassification.from_config(config), load_tokenizer(str(tiny_models["encoder"]))
+    )
+
+
+def test_a_pass_in_8_bits_gives_the_predictions_of_32(wide_classifier, demo):
+    texts = list(demo["train"]["text"])
+    exact = wide_classifier.outputs(texts).scores
+    with torch.no_grad():  # Half of the texts to each class, so that there are close calls.
+        wide_classifier.model.classifier.bias[0] += np.median(np.log(exact[:, 1] / exact[:, 0]))
+    quick, exact = (wide_classifier.outputs(texts, fast=fast).scores for fast in (True, False))
+    assert wide_classifier.quick_bits == 8 and quick == pytest.approx(exact, abs=0.03)
+    assert (quick.argmax(1) != exact.argmax(1)).any()
+    report = audit(wide_classifier, demo["train"], levels="l1-v1", attack="none")
+    assert report.predictions["prediction"].to_pylist()[: len(texts)] == exact.argmax(1).tolist()
+
+
+def test_a_model_that_8_bits_would_spoil_stays_in_32(wide_classifier):
+    (layer,) = wide_classifier.model.base_model.encoder.layer
+    with torch.no_grad():  # One feature dwarfs the rest, and is ignored.
+        layer.intermediate.dense.bias[0], layer.output.dense.weight[:, 0] = 1e4, 0
+    assert wide_classifier.quick_bits is None

@@ -126,7 +126,7 @@ def test_persistent_workers_change_neither_training_nor_evaluation(make_trainer,
     seen = {alone: [], helped: []}
     for trainer, batches in seen.items():
         trainer.training_step = lambda _, inputs, *__, to=batches: (
-            to.append(inputs["input_ids"].tolist()) or torch.ones(())
+            to.append(inputs["input_ids"].tolist()) or torch.ones((), device=alone.args.device)
         )
         trainer.train()
     assert len(seen[alone]) == 66

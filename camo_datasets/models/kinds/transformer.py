@@ -2,11 +2,12 @@
 
 import os
 import sys
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from camo_datasets.errors import CamoError, flag, needs_full_install
-from camo_datasets.models.adapter import ModelAdapter
+from camo_datasets.models.adapter import USUAL_ERRORS, ModelAdapter, Rounding
 from camo_datasets.models.matching import LabelMatcher
 from camo_datasets.models.options import TRANSFORMER_OPTIONS, ModelOptions
 
@@ -36,8 +37,12 @@ class Transformer:
         elif options.device:
             raise CamoError(f"The model is loaded already, so {flag('device')} doesn't apply. Move it there yourself.")
         classifier = (model if isinstance(model, Classifier) else Classifier.from_pipeline(model)).with_options(options)
-        quick_model = partial(classifier.outputs, fast=True) if classifier.has_fast_mode else None
-        return ModelAdapter(classifier.outputs, matcher, classifier.restorer, quick_model, save=classifier.save)
+        adapter = ModelAdapter(classifier.outputs, matcher, classifier.restorer, save=classifier.save)
+        if bits := classifier.quick_bits:
+            return replace(
+                adapter, quick_model=partial(classifier.outputs, fast=True), rounding=Rounding(USUAL_ERRORS[bits])
+            )
+        return adapter
 
 
 KINDS = [Transformer()]
