@@ -17,11 +17,11 @@ sweep() {
 train() {
   case $1 in
   minilm-offenseval) sweep "$1" "naive static-75 dynamic-75 robust" 0 ;;
-  minilm-constraint) sweep "$1" "naive dynamic-75 robust" 0 ;;
-  minilmpaper-*) sweep "$1" "naive dynamic-75" 0 --recipe paper ;;
+  minilm-constraint) sweep "$1" "naive dynamic-75" 0 ;;
+  minilmpaper-*) sweep "$1" "naive static-75 dynamic-75" 0 --recipe paper ;;
   bert-*) sweep "$1" "naive dynamic-75 robust" 0 --model $bert --learning-rate 3e-5 ;;
   bertpaper-*) sweep "$1" "naive static-75 dynamic-75" 0 --model $bert --recipe paper ;;
-  tinypaper-*) sweep "$1" "static-75 dynamic-75" "0 1 2" --model $tiny --recipe paper ;;
+  tinypaper-*) sweep "$1" "naive static-75 dynamic-75" "0 1 2" --model $tiny --recipe paper ;;
   tiny-*)
     sweep "$1" paper 0 --model $tiny --learning-rate 3e-4
     sweep "$1" "naive dynamic-75 static-75" "1 2" --model $tiny --learning-rate 3e-4

@@ -36,7 +36,7 @@ from camo_datasets.models.last_layer import first_token_only
 from camo_datasets.models.loading import load_for_training, load_tokenizer
 from camo_datasets.models.matching import LabelMatcher, LabelRules
 from camo_datasets.models.options import ModelOptions
-from camo_datasets.models.precision import Fp32Parts, evaluating, in_32_bits, needs_32_bits
+from camo_datasets.models.precision import Fp32Parts, evaluating, in_32_bits, needs_32_bits, without_cudnn_attention
 from camo_datasets.restore import RESTORER_FILE, Restorer
 from camo_datasets.results import Report
 from camo_datasets.trainers.adversary import Adversary
@@ -199,7 +199,7 @@ class CamoTrainer(Trainer):
         return self.args.use_cpu and not (self.args.gradient_checkpointing or self.model.is_activation_checkpointing)
 
     def _training_attention(self) -> AbstractContextManager[None]:
-        return plain_attention(self.model) if self._uses_cpu_shortcuts else nullcontext()
+        return plain_attention(self.model) if self._uses_cpu_shortcuts else without_cudnn_attention()
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         with self._training_attention():
@@ -232,7 +232,7 @@ class CamoTrainer(Trainer):
             return loss + step(model, last_part, *args, **kwargs)
 
     def prediction_step(self, *args: Any, **kwargs: Any) -> Any:
-        with in_32_bits(self.model, self._fp32_parts):
+        with in_32_bits(self.model, self._fp32_parts), without_cudnn_attention():
             return super().prediction_step(*args, **kwargs)
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, **kwargs: Any) -> Any:

@@ -25,6 +25,7 @@ from camo_datasets.models.precision import (
     in_32_bits,
     keeps_its_logits,
     needs_32_bits,
+    without_cudnn_attention,
 )
 from camo_datasets.restore import Restorer, restored
 
@@ -121,6 +122,7 @@ class Classifier:
             torch.autocast(device.type, self._fast_dtype, enabled=bits == 16),
             self._eight_bits if bits == 8 else nullcontext(),
             torch.no_grad(),
+            without_cudnn_attention(),
             first_token_only(self.model),
             evaluating(self.model),
         ):

@@ -47,7 +47,7 @@ class Example(NamedTuple):
     pieces: list[Piece]
 
 
-def _replaced_characters(edits: pa.ListArray) -> NDArray[np.float64]:
+def _replaced_characters(edits: pa.ListArray) -> NDArray[Any]:
     lengths = pc.utf8_length(edits.flatten().field("replacement")).to_numpy()
     return np.bincount(pc.list_parent_indices(edits).to_numpy(), lengths, len(edits))
 

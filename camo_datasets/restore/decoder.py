@@ -109,11 +109,15 @@ class Decoder:
             return
         span.gains = self._context_gains(spans, place)
         span.probabilities = self._probabilities(span, styles)
-        for covered in spans[place + 1 : place + span.choice.tokens]:
-            covered.choice = covered.choice or covered.token.explanations[0]
-        span.choice = self._safest(span)
+        was_joined, span.choice = span.choice.tokens, self._safest(span)
         for covered in spans[place + 1 : place + span.choice.tokens]:
             covered.choice = None
+        # Tokens that this one has let go of are read afresh, since each may now be the start of a word.
+        freed = [at for at in range(place + span.choice.tokens, place + was_joined) if spans[at].choice is None]
+        for at in freed:
+            spans[at].choice = spans[at].token.written
+        for at in freed:
+            self._choose(spans, at, styles)
 
     def _safest(self, span: Span) -> Explanation:
         """The likeliest reading if it is likelier than the token as written. An insult must be near certain."""

@@ -116,3 +116,10 @@ def test_a_model_that_8_bits_would_spoil_stays_in_32(wide_classifier):
     with torch.no_grad():  # One feature dwarfs the rest, and is ignored.
         layer.intermediate.dense.bias[0], layer.output.dense.weight[:, 0] = 1e4, 0
     assert wide_classifier.quick_bits is None
+
+
+def test_cudnn_attention_is_off_while_scoring_and_then_as_it_was(make_model, tiny_models):
+    scorer, seen = Classifier(make_model("nothing"), load_tokenizer(str(tiny_models["decoder"]))), []
+    scorer.model.register_forward_hook(lambda *_: seen.append(torch.backends.cuda.cudnn_sdp_enabled()))
+    scorer("hello")
+    assert seen == [False] and torch.backends.cuda.cudnn_sdp_enabled()

@@ -2,6 +2,7 @@ import json
 import pickle
 import sys
 import unicodedata
+from random import Random
 
 import pytest
 from hypothesis import given
@@ -299,3 +300,15 @@ def test_long_runs_take_linear_work(restorer, monkeypatch, unit):
 )
 def test_a_trick_is_undone_without_spoiling_what_is_beside_it(text, plain):
     assert Restorer()(text).text == plain
+
+
+def test_joins_that_compete_for_a_token_never_overlap():
+    assert Restorer()("U.S. c onservatives are ce remonies UR L").text.startswith("U.S. conservatives are ceremonies")
+    words, random = "u.s. a i as the us conservatives ceremonies traitors idiots another into".split(), Random(0)
+    for _ in range(400):
+        cut = [
+            f"{word[:at]} {word[at:]}".strip() for word in random.choices(words, k=6) for at in [random.randrange(4)]
+        ]
+        text = " ".join(cut)
+        rewrite = Restorer()(text)
+        assert apply_edits(text, rewrite.edits) == rewrite.text

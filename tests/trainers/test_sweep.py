@@ -10,11 +10,9 @@ import pytest
 import torch
 from filelock import FileLock
 from safetensors import SafetensorError
-from safetensors.torch import load
 from transformers import Trainer, TrainingArguments
 
 from camo_datasets import CamoError, audit
-from camo_datasets.models.precision import best_device
 from camo_datasets.results import Run
 from camo_datasets.trainers import CamoTrainer, sweep
 from camo_datasets.trainers.recipes import make_recipe
@@ -24,6 +22,16 @@ QUICK = {"regimes": ["dynamic-75"], "epochs": 2, "learning_rate": 4e-3, "levels"
 
 class Killed(BaseException):
     pass
+
+
+@pytest.fixture(scope="module", autouse=True)
+def deterministic():
+    """Without this, two runs on a GPU differ slightly."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+        torch.use_deterministic_algorithms(True)
+        yield
+        torch.use_deterministic_algorithms(False)
 
 
 @pytest.fixture(scope="module")
@@ -43,11 +51,8 @@ def weights(folder):
 
 
 def assert_same_model(folder, other):
-    if best_device().type != "cpu":  # A GPU adds in no fixed order, so two runs may differ in their last bits.
-        torch.testing.assert_close(load(weights(folder)), load(weights(other)), atol=0.02, rtol=0)
-    else:
-        assert weights(folder) == weights(other)
-        assert Run.load(folder).reports[0].f1 == Run.load(other).reports[0].f1
+    assert weights(folder) == weights(other)
+    assert Run.load(folder).reports[0].f1 == Run.load(other).reports[0].f1
 
 
 def test_a_run_stores_its_scores_settings_and_predictions_but_no_local_path(sweep_run, tiny_models):
