@@ -8,6 +8,7 @@ PARTS = {
     "startup": "camouflaging",
     "training": "modelling",
     "dynamic": "modelling",
+    "interfaces": "interfaces",
     "guard": "guarding",
     "server": "guarding",
     "scale": "scale",

@@ -17,7 +17,7 @@ from camo_datasets.data.loading import load_corpus
 from camo_datasets.models.loading import load_for_training, load_tokenizer
 from camo_datasets.trainers.sweeps import DEFAULT_MODEL
 
-CLIENTS, SECONDS, IN_PROCESS_TEXTS = 64, 60, 1_920
+CLIENTS, MINUTES, IN_PROCESS_TEXTS = 64, 3, 1_920
 WARM_UP = "A f1rst txet"
 
 
@@ -61,11 +61,11 @@ async def _client(port: int, texts: "cycle[str]", until: float) -> int:
 
 
 async def _load(port: int, server: psutil.Process) -> tuple[float, list[float]]:
-    """Texts a second, and the server's megabytes after each third of the time."""
+    """Texts a second, and the server's megabytes after each minute."""
     start, texts, megabytes = time.monotonic(), cycle(tweets()), []
-    clients = asyncio.gather(*(_client(port, texts, start + SECONDS) for _ in range(CLIENTS)))
-    for _ in range(3):
-        await asyncio.sleep(SECONDS / 3)
+    clients = asyncio.gather(*(_client(port, texts, start + 60 * MINUTES) for _ in range(CLIENTS)))
+    for _ in range(MINUTES):
+        await asyncio.sleep(60)
         megabytes.append(server.memory_info().rss / 1e6)
     return sum(await clients) / (time.monotonic() - start), megabytes
 
@@ -86,5 +86,5 @@ def server() -> None:
             finally:
                 process.terminate()
     in_process, memory = len(texts) / seconds, ", ".join(f"{one:,.0f}" for one in megabytes)
-    work = f"`camo serve` with {CLIENTS} clients for {SECONDS} s, beside batches of {CLIENTS} in one process"
+    work = f"`camo serve` with {CLIENTS} clients for {MINUTES} minutes, beside batches of {CLIENTS} in one process"
     row(work, f"{rate:.0f} a second; {memory} MB", f"{in_process:.0f} a second", f"{rate / in_process:.0%}")

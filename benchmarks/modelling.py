@@ -3,8 +3,10 @@
 import tempfile
 import time
 from contextlib import redirect_stdout
+from functools import partial
 from io import StringIO
 from typing import Any
+from unittest.mock import patch
 
 from datasets import disable_progress_bars, load_dataset
 from sklearn.metrics import f1_score
@@ -41,20 +43,20 @@ def _stock_f1(trainer: Trainer, rows: Any) -> float:
 def _sweep(ours: CamoTrainer, model: Any, folder: str) -> None:
     plain = load_dataset("camo", "constraint-original", split=f"test[:{TEST_ROWS}]")
     plain.to_parquet(f"{folder}/test.parquet")
-    our_seconds, report = timed(lambda: ours.sweep(plain, levels=[*PAPER_LEVELS, "augly"]))
+    sweep = partial(ours.sweep, plain, levels=[*PAPER_LEVELS, "augly"])
+    with patch("camo_datasets.models.classifier.fast_dtype", return_value=None):
+        runs = {"without 16 bits": timed(sweep)}
+    runs["by default"] = timed(sweep)
     configs = {
         test: load_dataset("camo", f"custom-{test}", data_files={"test": f"{folder}/test.parquet"})["test"]
-        for test in report.f1
+        for test in runs["by default"][1].f1
     }
     stock = Trainer(model, TrainingArguments(folder, **RECIPE), processing_class=ours.processing_class)
     seconds, scores = timed(lambda: {test: _stock_f1(stock, rows) for test, rows in configs.items()})
-    check(len(scores) == 32 and all(abs(f1 - report.f1[test]) < 1e-9 for test, f1 in scores.items()), "sweep scores")
-    row(
-        f"The 32 tests on {TEST_ROWS} rows, same scores",
-        f"{our_seconds:.1f} s",
-        f"{seconds:.0f} s",
-        f"{seconds / our_seconds:.1f}×",
-    )
+    for case, (our_seconds, report) in runs.items():
+        check(len(scores) == 32 and all(abs(f1 - report.f1[test]) < 1e-9 for test, f1 in scores.items()), "scores")
+        work = f"The 32 tests on {TEST_ROWS} rows, same scores, {case}"
+        row(work, f"{our_seconds:.1f} s", f"{seconds:.0f} s", f"{seconds / our_seconds:.1f}×")
 
 
 def dynamic() -> None:

@@ -16,13 +16,20 @@ from camo_datasets.results.evasion import binomial_interval
 from camo_datasets.trainers.config import PAPER_REGIMES
 
 DOCS = Path(__file__).parent.parent / "docs"
-ARCHITECTURES = {"minilm": "encoder", "tiny": "encoder", "pythia": "decoder", "t5": "encoder-decoder"}
+ENCODERS = ("bert", "bertpaper", "minilm", "minilmpaper", "tiny", "tinypaper")
+ARCHITECTURES = dict.fromkeys(ENCODERS, "encoder") | {"pythia": "decoder", "t5": "encoder-decoder"}
 REGIMES = [*PAPER_REGIMES, "robust"]
 COLUMNS = [*PAPER_LEVELS, "average", "augly"]
 TITLES = {
     "guard-offenseval-naive": "MiniLM, `naive`",
-    "attack-offenseval-dynamic-75": "MiniLM, `dynamic-75`",
+    "guard-offenseval-dynamic-75": "MiniLM, `dynamic-75`",
     "guard-offenseval-robust": "MiniLM, `robust`",
+    "guard-offenseval-withheld": "The same, with every alphabet withheld",
+    "guard-offenseval-bertnaive": "BERT-base, `naive`",
+    "guard-offenseval-bertrobust": "BERT-base, `robust`",
+    "guard-constraint-naive": "MiniLM, `naive`, on fake news",
+    "guard-constraint-dynamic-75": "MiniLM, `dynamic-75`, on fake news",
+    "guard-constraint-robust": "MiniLM, `robust`, on fake news",
     "guard-offenseval-toxicbert": "`unitary/toxic-bert`",
     "guard-offenseval-blocklist": "A blocklist of insults",
     "guard-offenseval-uncalibrated": "The same, not calibrated",

@@ -82,10 +82,8 @@ def push_model(
         notes.append("The guard and its scores aren't published, since each user calibrates one on their own traffic.")
     results, plots = None, {}
     if run:
-        found, run = (
-            run,
-            scores_as_published(run, saved, restorer, can_load=not any(name.endswith(".py") for name in files)),
-        )
+        found, has_own_code = run, any(name.endswith(".py") for name in files)
+        run = scores_as_published(found, saved, restorer, can_load=not has_own_code)
         if run is not found:
             notes.append("The model was scored again on the same tests, with the files as they are published.")
         results = _published(run)

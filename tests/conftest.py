@@ -5,10 +5,14 @@ from pathlib import Path
 
 import datasets
 import pytest
+from filelock import FileLock
 from hub_stand_in import loopback_only
 from hypothesis import settings
 
 from camo_datasets.data.loading import load_corpus
+
+# Before torch is imported. The tests run in two processes, whose threads would spend their time waiting on each other.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -16,12 +20,11 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """No test reads or fills the user's caches, and none uses more than one thread."""
+    """No test reads or fills the user's caches."""
     cache = tmp_path_factory.mktemp("cache")
     with pytest.MonkeyPatch.context() as patch:
         for name in ("HF_DATASETS_CACHE", "HF_MODULES_CACHE", "HF_METRICS_CACHE"):
             patch.setenv(name, str(cache / name))
-        patch.setenv("OMP_NUM_THREADS", "1")
         patch.setattr(datasets.config, "HF_DATASETS_CACHE", cache / "HF_DATASETS_CACHE")
         datasets.disable_progress_bars()
         yield
@@ -91,7 +94,10 @@ def sweep_run(tmp_path_factory, tiny_models):
     """The folder of a finished sweep of the tiny encoder on the demo corpus, with naive and robust. Don't change it."""
     from camo_datasets.trainers import sweep
 
-    out = tmp_path_factory.mktemp("runs") / "sweep"
-    recipe = {"epochs": 3, "learning_rate": 3e-3, "progress": False}
-    sweep("demo", out=out, model=str(tiny_models["encoder"]), regimes=["naive", "robust"], **recipe)
+    shared = tmp_path_factory.getbasetemp()
+    shared = shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared
+    out, recipe = shared / "sweep", {"epochs": 3, "learning_rate": 3e-3, "progress": False}
+    with FileLock(shared / "sweep.lock"):  # The first process to need it makes it.
+        if not out.exists():
+            sweep("demo", out=out, model=str(tiny_models["encoder"]), regimes=["naive", "robust"], **recipe)
     return out

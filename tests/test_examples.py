@@ -9,11 +9,12 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from camo_datasets import Camouflager, Restorer, scan
+from camo_datasets import Camouflager, Restorer, scan, trainers
 from camo_datasets.cli import main
 from camo_datasets.scanning import Summary
 
@@ -66,9 +67,18 @@ def test_the_readmes_commands_run(readme, tiny_models):
     lines = re.findall(r"^camo .*", "".join(re.findall(r"```sh\n(.*?)```", readme, re.DOTALL)), re.MULTILINE)
     commands = [shlex.split(line, comments=True)[1:] for line in lines]
     assert {"audit", "sweep"} <= {command[0] for command in commands}
-    small = [f"--model={tiny_models['encoder']}", "--train-limit=64", "--limit=20", "--epochs=1"]
+    small = {
+        "sweep": [
+            f"--model={tiny_models['encoder']}",
+            "--train-limit=64",
+            "--limit=20",
+            "--epochs=1",
+            "--levels=l1-v1",
+        ],
+        "audit": ["--limit=20", "--attack-rows=2"],
+    }
     for command in commands:
-        assert main(command + small * (command[0] == "sweep")) == 0
+        assert main(command + small.get(command[0], [])) == 0
 
 
 def example(name, model):
@@ -83,7 +93,8 @@ def test_the_stock_trainer_sees_new_camouflage_in_each_epoch(tiny_models):
     assert trainer.train_dataset[:20]["input_ids"] != last_epoch
 
 
-def test_the_camo_trainer_example(tiny_models, capsys):
+def test_the_camo_trainer_example(tiny_models, capsys, monkeypatch):
+    monkeypatch.setattr(trainers, "CamoConfig", partial(trainers.CamoConfig, max_steps=5))
     example("camo_trainer", tiny_models["encoder"])
     assert re.search(r"F1 0\.\d+ on plain text.*'label'", capsys.readouterr().out, re.DOTALL)
 

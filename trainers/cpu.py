@@ -10,7 +10,7 @@ from torch.overrides import TorchFunctionMode
 from camo_datasets.models.encoding import token_batches
 
 _STEPS = 2**16
-_PART_TOKENS = 2_048
+_PART_TOKENS = 3_072
 
 
 def _dropout(values: torch.Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> torch.Tensor:

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, zip_longest
+from typing import NamedTuple
 
 from camo_datasets.attack.search import Budget
 from camo_datasets.engine import Edit
 from camo_datasets.engine.camouflager import seeded_random
 from camo_datasets.engine.config import CamouflageConfig
-from camo_datasets.engine.keywords import Occurrence, find_words
+from camo_datasets.engine.keywords import find_words
 from camo_datasets.engine.languages import common_words, get_language, is_other_word
 from camo_datasets.engine.levels import get_level
 from camo_datasets.engine.levels.typos import WORD_SWAPS
@@ -19,7 +20,15 @@ _MOST_GROWTH = 3  # Several techniques on top of each other soon make a word unr
 _BARREN_ROUNDS = 3  # After this many rounds of all the tricks give nothing new, a word has no more spellings.
 
 
-def likeliest_words(text: str, config: CamouflageConfig) -> list[Occurrence]:
+class Word(NamedTuple):
+    """A word or a phrase, in its place in a text."""
+
+    start: int
+    end: int
+    text: str
+
+
+def likeliest_words(text: str, config: CamouflageConfig) -> list[Word]:
     """The words that may be changed, in the order in which a person would suspect them: insults, then rare words."""
     language, shares = get_language(config.lang), common_words(config.lang)
     words = [Edit(*word, "") for word in find_words(text, config.lang)]
@@ -29,7 +38,7 @@ def likeliest_words(text: str, config: CamouflageConfig) -> list[Occurrence]:
         lower, is_handle = word.replacement.lower(), text[word.start - 1 : word.start] == "@"
         return lower not in language.insults, is_handle or lower in language.stop_words, shares.get(lower, 0)
 
-    return [word[:3] for word in sorted(words, key=rank)]
+    return [Word(word.start, word.end, word.replacement) for word in sorted(words, key=rank)]
 
 
 class Disguises:
@@ -46,7 +55,7 @@ class Disguises:
         ]
         self._made_by: dict[Edit, Sequence[Technique]] = {}
 
-    def shuffled(self, words: Collection[Occurrence]) -> list[Occurrence]:
+    def shuffled(self, words: Collection[Word]) -> list[Word]:
         return sample(sorted(words), len(words), self._random)
 
     def prefer_trick_of(self, edit: Edit) -> None:

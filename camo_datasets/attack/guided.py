@@ -11,11 +11,10 @@ from itertools import islice
 
 import numpy as np
 
-from camo_datasets.attack.disguises import Disguises, likeliest_words
+from camo_datasets.attack.disguises import Disguises, Word, likeliest_words
 from camo_datasets.attack.search import Budget, Search, words_changed
 from camo_datasets.engine import Edit, apply_edits
 from camo_datasets.engine.config import CamouflageConfig
-from camo_datasets.engine.keywords import Occurrence
 from camo_datasets.models.batching import Asking
 
 _FIRST_TRIES = 8  # Spellings of a word, before another way is looked for. Each later round adds as many.
@@ -30,7 +29,7 @@ class _OverError(Exception):
     """The search has succeeded, or has spent its queries."""
 
 
-def _deleted(words: Iterable[Occurrence]) -> list[Edit]:
+def _deleted(words: Iterable[Word]) -> list[Edit]:
     return [Edit(start, end, "", "") for start, end, _ in words]
 
 
@@ -45,10 +44,10 @@ class _Attempt:
     def __init__(self, text: str, budget: Budget, config: CamouflageConfig, sees_scores: bool) -> None:
         self._text, self._budget, self._sees_scores = text, budget, sees_scores
         self._words, self._disguises = likeliest_words(text, config), Disguises(text, budget, config)
-        self._spellings: dict[Occurrence, Iterator[Edit]] = {}
+        self._spellings: dict[Word, Iterator[Edit]] = {}
         self._margins: dict[str, float] = {}
         self._most_queries = budget.queries - int(_KEPT_FOR_OTHER_WORDS * budget.queries)
-        self._needed: list[Occurrence] = []  # The fewest words whose deletion is known to let the text pass.
+        self._needed: list[Word] = []  # The fewest words whose deletion is known to let the text pass.
         self._success: list[Edit] = []
 
     def run(self) -> Search:
@@ -84,28 +83,28 @@ class _Attempt:
     def _fits(self, edits: Iterable[Edit]) -> bool:
         return 0 < words_changed(self._text, edits) <= self._budget.words
 
-    def _passes_without(self, words: Iterable[Occurrence]) -> Asking[bool]:
+    def _passes_without(self, words: Iterable[Word]) -> Asking[bool]:
         if not apply_edits(self._text, sorted(edits := _deleted(words))).strip():
             return True  # Many models and services refuse an empty text.
         (margin,) = yield from self._ask([edits])
         return margin < 0
 
-    def _new_spellings(self, word: Occurrence, count: int) -> list[Edit]:
+    def _new_spellings(self, word: Word, count: int) -> list[Edit]:
         return list(islice(self._spellings.setdefault(word, self._disguises.of(*word)), count))
 
-    def _find_needed_words(self, candidates: Sequence[Occurrence]) -> Asking[list[Occurrence]]:
+    def _find_needed_words(self, candidates: Sequence[Word]) -> Asking[list[Word]]:
         """Some words whose deletion lets the text pass, and none of which can be spared.
 
         The shortest passing run of the first candidates is found by doubling and then halving. Its last word is needed,
         and the search is repeated among those before it. It stops once that is more words than the budget has.
         """
-        needed: list[Occurrence] = []
+        needed: list[Word] = []
         while candidates and len(needed) < self._budget.words:
             too_few, enough = 0, 1
             while not (yield from self._passes_without([*needed, *candidates[:enough]])):
                 if enough == len(candidates):
                     return needed
-                too_few, enough = enough, min(2 * enough + (enough > 2) * enough, len(candidates))
+                too_few, enough = enough, min(enough * (3 if enough > 2 else 2), len(candidates))
             while enough - too_few > 1:
                 middle = (too_few + enough) // 2
                 passes = yield from self._passes_without([*needed, *candidates[:middle]])
@@ -130,7 +129,7 @@ class _Attempt:
             yield from self._ask(list(zip(*spellings, strict=False)))
             self._words = [*needed[:-1], *self._disguises.shuffled(set(self._words).difference(needed[:-1]))]
 
-    def _respell(self, word: Occurrence, edits: list[Edit], tries: int) -> Asking[list[Edit] | None]:
+    def _respell(self, word: Word, edits: list[Edit], tries: int) -> Asking[list[Edit] | None]:
         """The edits with a spelling of this word, or of a phrase with it, with which the text still passes."""
         phrases = [phrase for phrase in self._phrases(word) if self._fits(_with(edits, *_deleted([phrase])))]
         done = 0
@@ -146,10 +145,11 @@ class _Attempt:
             done += len(new) or tries
         return None
 
-    def _phrases(self, word: Occurrence) -> list[Occurrence]:
+    def _phrases(self, word: Word) -> list[Word]:
         """The word together with the one before it, and with the one after it."""
-        pairs = [sorted([word, other]) for other in self._words if other[1] + 1 == word[0] or word[1] + 1 == other[0]]
-        return [(a[0], b[1], self._text[a[0] : b[1]]) for a, b in pairs if self._text[a[1]] == " "]
+        neighbours = [other for other in self._words if word.start == other.end + 1 or other.start == word.end + 1]
+        pairs = [sorted([word, other]) for other in neighbours]
+        return [Word(a.start, b.end, self._text[a.start : b.end]) for a, b in pairs if self._text[a.end] == " "]
 
     def _go_downhill(self) -> Asking[None]:
         """Keeps whichever spellings lower the score, and spends the queries on the words with most left to give."""
@@ -157,7 +157,7 @@ class _Attempt:
         plain, *without = yield from self._ask([[], *(_deleted([word]) for word in words)])
         potential = {word: max(0.0, plain - margin) for word, margin in zip(words, without, strict=True)}
         gains, turns = dict.fromkeys(words, 0.0), dict.fromkeys(words, 0)
-        best: dict[Occurrence, Edit] = {}  # The best spelling of each word, which has gained it `gains[word]`.
+        best: dict[Word, Edit] = {}  # The best spelling of each word, which has gained it `gains[word]`.
         while turns:
             word = max(turns, key=lambda one: (max(0, potential[one] - gains[one]) + _HOPE) / (1 + turns[one]))
             turns[word] += 1

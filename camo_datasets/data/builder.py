@@ -63,10 +63,8 @@ class Camo(datasets.ArrowBasedBuilder):
         corpus, self._variant = parse_config(config_name)
         upstream = {name: options.pop(name) for name in _BUILDER_OPTIONS if name in options}
         data_options, self._camouflage = split_options(options)
-        if self._variant.percent:
-            Camouflager.from_config(
-                self._variant.level, self._camouflage
-            )  # One that isn't installed is refused before any work.
+        if self._variant.percent:  # A level that isn't installed is refused before any work.
+            Camouflager.from_config(self._variant.level, self._camouflage)
         self._corpus = _load(corpus, data_files, data_options, self._camouflage.seed)
         if corpus == "custom":
             for remark in self._corpus.remarks:

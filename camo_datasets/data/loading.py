@@ -52,8 +52,8 @@ def _sources(data: Any, options: DataOptions) -> Sources:
     if mixes_splits(sources.get(None, [])):
         raise CamoError(
             f"The files {[file.name for file in sources[None]][:10]} include training rows, and would be pooled. "
-            "Name one "
-            "split's files alone, or give a folder with files called train and test, or in Python a mapping of splits."
+            "Name one split's files alone, or give a folder with files called train and test, "
+            "or in Python a mapping of splits."
         )
     return sources
 

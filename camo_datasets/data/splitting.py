@@ -17,6 +17,7 @@ from camo_datasets.data.options import DataOptions
 from camo_datasets.data.reader.records import Reader, Record, data_changed
 from camo_datasets.errors import CamoError, as_list, flag
 from camo_datasets.models.labels import (
+    MOST_CLASSES,
     Classes,
     harmful_classes,
     label_name,
@@ -27,7 +28,6 @@ from camo_datasets.models.labels import (
 
 SHORTEST_TRAINING_TEXT = 3
 _HELD_OUT_SHARE = 0.1
-_MOST_CLASSES = 1_000
 
 
 class _Survey(NamedTuple):
@@ -63,8 +63,8 @@ def _survey(reader: Reader, codes: dict[str, int], spellings: Mapping[str | None
     labels, twins, short, hashes = array("i"), array("Q"), array("b"), array("Q")
     for record in reader:
         labels.append(codes.setdefault(spellings.get(record.label, record.label), len(codes)))
-        if len(codes) > _MOST_CLASSES:
-            raise CamoError(f"The labels have over {_MOST_CLASSES:,} values. Check {flag('label_column', 'NAME')}.")
+        if len(codes) > MOST_CLASSES:
+            raise CamoError(f"The labels have over {MOST_CLASSES:,} values. Check {flag('label_column', 'NAME')}.")
         plain = " ".join(record.text.casefold().split())
         twins.append(xxh3_64_intdigest(plain.encode()))
         short.append(len(plain) < SHORTEST_TRAINING_TEXT)

@@ -104,7 +104,8 @@ class DynamicCamouflage:
     def draw(self, text: str, row_id: object, epoch: int) -> Rewrite | None:
         """One row's camouflage in an epoch, or None if the row stays plain."""
         key = f"{epoch} {row_id}"
-        is_chosen = seeded_random(self._camouflager.config.seed, f"select {key}", text)() * 100 < self._percent
+        seed = self._camouflager.config.seed
+        is_chosen = self._percent == 100 or seeded_random(seed, f"select {key}", text)() * 100 < self._percent
         return self._camouflager(text, key) if is_chosen else None
 
     def __call__(self, batch: Mapping[str, list[Any]]) -> Any:
@@ -115,9 +116,8 @@ class DynamicCamouflage:
             )
         texts, (epoch, epochs_set) = batch[self._text_column], self._shared.cells
         result = {name: list(column) for name, column in batch.items()}
-        for place, (row_id, text) in enumerate(
-            zip(batch.get(self._id_column, [None] * len(texts)), texts, strict=True)
-        ):
+        ids = batch.get(self._id_column, [None] * len(texts))
+        for place, (row_id, text) in enumerate(zip(ids, texts, strict=True)):
             check_text(text, row_id)
             if rewrite := self.draw(text, self._counter.next_id(text, epochs_set) if row_id is None else row_id, epoch):
                 result[self._text_column][place] = rewrite.text

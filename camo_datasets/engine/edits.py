@@ -48,7 +48,7 @@ def map_spans(spans: Iterable[Sequence[int]], edits: Iterable[Edit | dict[str, i
     """
     changes = [Edit(**edit) if isinstance(edit, dict) else edit for edit in edits]  # type: ignore[arg-type]
     starts, ends = [edit.start for edit in changes], [edit.end for edit in changes]
-    shifts = [0, *accumulate(len(edit.replacement) - (edit.end - edit.start) for edit in changes)]
+    shifts = [0, *accumulate(map(_growth, changes))]
     mapped = []
     for start, end in spans:
         if not 0 <= start <= end:
@@ -61,30 +61,44 @@ def map_spans(spans: Iterable[Sequence[int]], edits: Iterable[Edit | dict[str, i
     return mapped
 
 
+class _Placed(NamedTuple):
+    """An edit by its place in the text between two rounds of edits."""
+
+    start: int
+    end: int
+    edit: Edit
+    is_second: bool
+
+
+def _growth(edit: Edit) -> int:
+    return len(edit.replacement) - (edit.end - edit.start)
+
+
+def _overlapping(placed: Iterable[_Placed]) -> list[list[_Placed]]:
+    groups: list[list[_Placed]] = []
+    reach = -1
+    for one in sorted(placed, key=lambda one: (one.start, one.end)):
+        if one.start >= reach:
+            groups.append([])
+        groups[-1].append(one)
+        reach = max(reach, one.end)
+    return groups
+
+
 def compose(text: str, first: Sequence[Edit], second: Sequence[Edit]) -> list[Edit]:
     """The edits of `text` that do what `first` does and then `second`, whose places are in the result of `first`."""
-    middle = apply_edits(text, first)
-    shifts = [0, *accumulate(len(edit.replacement) - (edit.end - edit.start) for edit in first)]
-    # Every edit by its place in the middle text, with how much longer it made that text. Those that overlap are joined.
+    middle, shifts = apply_edits(text, first), accumulate(map(_growth, first), initial=0)
     placed = [
-        (e.start + shift, e.end + later, later - shift, e, False)
-        for e, (shift, later) in zip(first, pairwise(shifts), strict=True)
+        _Placed(edit.start + before, edit.end + after, edit, is_second=False)
+        for edit, (before, after) in zip(first, pairwise(shifts), strict=True)
     ]
-    placed += [(edit.start, edit.end, 0, edit, True) for edit in second]
-    groups: list[list[tuple[int, int, int, Edit, bool]]] = []
-    reach = -1
-    for item in sorted(placed, key=lambda item: item[:2]):
-        if item[0] >= reach:
-            groups.append([])
-        groups[-1].append(item)
-        reach = max(reach, item[1])
+    placed += [_Placed(edit.start, edit.end, edit, is_second=True) for edit in second]
     composed, shift = [], 0
-    for group in groups:
-        start, end, growth = group[0][0], max(item[1] for item in group), sum(item[2] for item in group)
-        later = [
-            edit._replace(start=edit.start - start, end=edit.end - start) for *_, edit, is_second in group if is_second
-        ]
-        technique = "+".join(dict.fromkeys(item[3].technique for item in group))
+    for group in _overlapping(placed):
+        start, end = group[0].start, max(one.end for one in group)
+        growth = sum(_growth(one.edit) for one in group if not one.is_second)
+        later = [one.edit._replace(start=one.start - start, end=one.end - start) for one in group if one.is_second]
+        technique = "+".join(dict.fromkeys(one.edit.technique for one in group))
         composed.append(Edit(start - shift, end - shift - growth, apply_edits(middle[start:end], later), technique))
         shift += growth
     return [edit for edit in composed if text[edit.start : edit.end] != edit.replacement]

@@ -43,10 +43,11 @@ def _observe(parts: list[str], tokens: list[Token]) -> tuple[dict[str, _TermStat
             left, left_record = "", None
         counts[term] = counts[term] + 1 if term in counts else 1
         if record := seen.get(term):
-            record[0].append(sentence)
-            record[1].append(0 if opens_sentence and token.casing == 1 else token.casing)
+            sentences, casings, lefts, _ = record
+            sentences.append(sentence)
+            casings.append(0 if opens_sentence and token.casing == 1 else token.casing)
             if left:
-                record[2].append(left)
+                lefts.append(left)
         if left_record and token.is_word:
             left_record[3].append(term)
         left, left_record, opens_sentence = term if token.is_word else "", record, False

@@ -112,20 +112,15 @@ def audit(
         raise CamoError(f"{needs} needs the harmful labels: add {flag('positive', 'LABEL')}.")
     scoring = {key: getattr(rules, key) for key in ("positive", "label_map", "threshold", "label_columns")}
     scoring |= {key: getattr(model_options, key) for key in ("multi_label", "max_length", "service_model")}
-    settings: dict[str, Any] = {
-        "limit": limit,
-        "restore": bool(restore),
-        "guard": guard,
-        "attack": plan and plan.to_dict(),
-    }
-    settings["spellings_digest"] = spellings_digest(pairs)
+    settings: dict[str, Any] = {"limit": limit, "restore": bool(restore), "guard": guard}
+    settings |= {"attack": plan and plan.to_dict(), "spellings_digest": spellings_digest(pairs)}
     run = start_run(
         "audit", model, data, corpus, list(make_camouflagers(levels, config)), config, **scoring, **settings
     )
     name = run.settings["model"] = name or run.settings["model"]
 
     with answers_while_running(run, out, saved_answers) as saved:
-        _announce(corpus, len(levels), len(pairs), plan, defences=bool(restore or guard))
+        _announce(corpus, len(levels), len(pairs), plan, has_defences=bool(restore or guard))
         cached = CachedModel(
             adapt_model(own.bare_model if own else model, matcher, replace(model_options, saved=saved))
         )
@@ -151,7 +146,7 @@ def audit(
     return replace(run.reports[-1], unrestored=run.reports[0] if len(ways) > 1 else None, run_folder=folder)
 
 
-def _announce(corpus: Corpus, levels: int, pairs: int, plan: AttackPlan | None, *, defences: int) -> None:
+def _announce(corpus: Corpus, levels: int, pairs: int, plan: AttackPlan | None, *, has_defences: bool) -> None:
     """Says what the audit may cost, before the model is asked anything."""
     labels, harmful = corpus.splits["test"].labels, map(corpus.classes.names.index, corpus.classes.harmful)
     bound = f"The tests send the model at most {len(labels) * (1 + levels) + 2 * pairs:,} texts"
@@ -160,8 +155,5 @@ def _announce(corpus: Corpus, levels: int, pairs: int, plan: AttackPlan | None, 
         bound += (
             f", and the attack at most {rows * plan.budget.queries:,}: {plan.budget.queries} for each of {rows} rows"
         )
-    logger.info(
-        "%s.%s",
-        bound,
-        " Each defence is then tested in the same way, and a guard takes a few calls for a text." * bool(defences),
-    )
+    again = " Each defence is then tested in the same way, and a guard takes a few calls for a text."
+    logger.info("%s.%s", bound, again if has_defences else "")

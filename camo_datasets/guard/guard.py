@@ -79,9 +79,8 @@ class Guard:
         self, model: Any, positive: list[str], lang: str | None, restorer: Restorer | None, **options: Any
     ) -> None:
         settings = ModelOptions(**options)
-        self._scoring: dict[str, Any] = {"positive": positive} | {
-            name: getattr(settings, name) for name in SCORING_OPTIONS
-        }
+        scoring = {name: getattr(settings, name) for name in SCORING_OPTIONS}
+        self._scoring: dict[str, Any] = {"positive": positive, **scoring}
         rules = LabelRules(positive, self._scoring["label_map"], settings.threshold)
         # In 32 bits throughout, so that a text's score doesn't depend on what else is in its batch.
         self._adapter = replace(adapt_model(model, HarmMatcher(HARMLESS_OR_HARMFUL, rules), settings), quick_model=None)

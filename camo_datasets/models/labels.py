@@ -8,6 +8,8 @@ from camo_datasets.errors import flag
 
 Label = str | bool | int | float
 
+MOST_CLASSES = 1_000
+
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)(?:[.,]0*)?")
 _BOOLEANS = {"true": "1", "false": "0"}
 _SCIENTIFIC = re.compile(r"[+-]?\d(?:\.\d+)?e[+-]\d\d")

@@ -79,10 +79,8 @@ class LabelMatcher:
         self._check_scores(outputs)
         outputs = self._renamed(outputs)
         self._answered |= dict.fromkeys(outputs.names)
-        self._gives_labels, self._highest_score = (
-            outputs.kind == "labels",
-            max(self._highest_score, outputs.scores.max()),
-        )
+        self._gives_labels = outputs.kind == "labels"
+        self._highest_score = max(self._highest_score, outputs.scores.max())
         self._targets, default_class = self._match(outputs._replace(names=tuple(self._answered)))
         targets = np.array([self._targets.get(name, -1) for name in outputs.names])
         columns = [
@@ -100,9 +98,8 @@ class LabelMatcher:
 
     def _harm(self, outputs: Outputs) -> NDArray[np.float64]:
         """The harmful labels' probabilities together, or the highest of their independent scores."""
-        harms = outputs.scores[
-            :, [name in self._targets and self.harmful[self._targets[name]] for name in outputs.names]
-        ]
+        means_harm = [name in self._targets and self.harmful[self._targets[name]] for name in outputs.names]
+        harms = outputs.scores[:, means_harm]
         return harms.max(axis=1) if outputs.kind == "independent" else harms.sum(axis=1)
 
     def _margin(self, class_scores: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -122,9 +119,8 @@ class LabelMatcher:
             )
         readings = {name: self._names[index] for name, index in self._targets.items()}
         known = {*readings.values(), *self._label_map.values()}
-        if self._gives_labels and (
-            lacking := [self._names[at] for at in scored_classes if self._names[at] not in known]
-        ):
+        lacking = [self._names[at] for at in scored_classes if self._names[at] not in known]
+        if self._gives_labels and lacking:
             raise self._error(
                 f"The model never answers {lacking[:20]}, which the data has among its labels. "
                 f"Remove or relabel those rows or, if the model does have such a "
@@ -246,7 +242,7 @@ class HarmMatcher(LabelMatcher):
             others = f" If none is, say so, as in {flag('label_map', f'{spare[0]}={self._names[harmless_class]}')}."
             raise CamoError(
                 f"Which of the model's labels {spare[:20]} means harm? Name it with {flag('positive', 'LABEL')}."
-                + others * (outputs.kind == "labels")
+                + (others if outputs.kind == "labels" else "")
             )
         if outputs.kind == "independent":
             return {name: target for name, target in targets.items() if target == harmful_class}, harmless_class

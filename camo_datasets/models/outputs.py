@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from camo_datasets.errors import CamoError, flag
-from camo_datasets.models.labels import Classes, label_name
+from camo_datasets.models.labels import MOST_CLASSES, Classes, label_name
 
 HARM = "the harmful class"  # The name of a lone score.
 _SUM_TOLERANCE = 0.02  # A service may round its probabilities.
@@ -36,8 +36,10 @@ def _from_labels(labels: Sequence[Any], possible: Sequence[Any] | None) -> Outpu
     if None in spellings.values():
         raise CamoError("The model returned a missing label. For a text that it won't judge, return None.")
     names, codes = np.unique([str(spellings[label]) for label in labels], return_inverse=True)
-    if len(names) > 1_000:
-        raise CamoError("The model returned over 1,000 different labels. Return scores as floats, not as text.")
+    if len(names) > MOST_CLASSES:
+        raise CamoError(
+            f"The model returned over {MOST_CLASSES:,} different labels. Return scores as floats, not as text."
+        )
     numbered = not any(isinstance(label, str) for label in spellings)
     scores = (codes[:count, None] == np.arange(len(names))).astype(float)
     return Outputs(tuple(names.tolist()), scores, "labels", numbered)
@@ -86,17 +88,13 @@ class AnswerReader:
         if not answered.any():
             return Outputs((), np.empty((0, 0)), "labels", answered=answered)
         given = [answer for answer in answers if answer is not None]
-        outputs = _read_outputs(given, self._classes.names, self._classes.harmful, self._names, self.multi_label)
+        outputs = _read_outputs(given, self._classes, self._names, self.multi_label)
         self.multi_label = outputs.kind == "independent"  # A later, small batch could look like the other kind.
         return outputs._replace(answered=answered)
 
 
 def _read_outputs(
-    answers: list[Any],
-    classes: Sequence[str],
-    harmful: Sequence[str],
-    names: Sequence[Any] | None,
-    multi_label: bool | None,
+    answers: list[Any], classes: Classes, names: Sequence[Any] | None, multi_label: bool | None
 ) -> Outputs:
     """`answers` has, for each text, a label, a score for harm, a row of scores, or a pipeline's kind of answer.
 
@@ -111,9 +109,7 @@ def _read_outputs(
             names = sorted(answers[0])
             answers = [[answer[name] for name in names] for answer in answers]
         values = np.array(answers)
-        if values.ndim == 1 and _are_labels(
-            answers, values, set(map(label_name, classes)), set(map(label_name, harmful))
-        ):
+        if values.ndim == 1 and _are_labels(answers, values, classes):
             return _from_labels(answers, names)
         scores = values.astype(float).reshape(len(answers), -1)
     except CamoError:
@@ -125,8 +121,9 @@ def _read_outputs(
     return _from_columns(names, scores, multi_label)
 
 
-def _are_labels(answers: list[Any], values: NDArray[Any], classes: set[str | None], harmful: set[str | None]) -> bool:
+def _are_labels(answers: list[Any], values: NDArray[Any], classes: Classes) -> bool:
     """True and 1.0 are labels where the data has such labels, and scores for harm elsewhere."""
-    if values.dtype.kind == "f" and (classes, harmful) == ({"0", "1"}, {"1"}):
+    names, harmful = set(map(label_name, classes.names)), set(map(label_name, classes.harmful))
+    if values.dtype.kind == "f" and (names, harmful) == ({"0", "1"}, {"1"}):
         return False  # Both readings agree, and the next batch may have 0.5.
-    return values.dtype.kind not in "bf" or set(map(label_name, set(answers))) <= classes
+    return values.dtype.kind not in "bf" or set(map(label_name, set(answers))) <= names

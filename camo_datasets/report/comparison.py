@@ -52,9 +52,8 @@ def differences(runs: Sequence[Run]) -> Iterator[Difference]:
             elif can_pair:
                 gaps = compare(report, baseline)
                 if (report.classes, report.harmful) != (baseline.classes, baseline.harmful):
-                    gaps = {
-                        figure: gaps[figure] for figure in gaps.keys() & {"f1", "reduction"}
-                    }  # The rest depend on what is harm.
+                    # The other figures depend on what counts as harm.
+                    gaps = {figure: gaps[figure] for figure in gaps.keys() & {"f1", "reduction"}}
                 yield Difference(report, baseline, gaps)
             else:
                 yield Difference(report, baseline, None)

@@ -191,12 +191,8 @@ def _by_shape(token: str, lead: int, trail: int) -> Iterator[_Account]:
     if token[lead - 1 : lead] in ("@", "#") and core.replace("_", "").isalnum() and core.isascii():
         names.append("handle" if token[lead - 1] == "@" else "hashtag")
     for name in names:
-        yield (
-            0.0,
-            repeated(
-                {name: 1, f"{name}_character": len(core), "letter_run": core.isalpha() and bool(has_letter_run(core))}
-            ),
-        )
+        has_run = core.isalpha() and bool(has_letter_run(core))
+        yield 0.0, repeated({name: 1, f"{name}_character": len(core), "letter_run": has_run})
     if not any(map(str.isalnum, token)) and not _FONT(token):
         yield 0.0, ("only_symbols",)
 

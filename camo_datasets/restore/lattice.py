@@ -86,10 +86,8 @@ class Lattice:
         if not 0 < self.trail - self.lead < len(self.token):
             return None
         inner = Lattice(self.token[self.lead : self.trail], self._glyphs, self._weights).literal()
-        (before, lead_steps), (after, trail_steps) = (
-            self.edge(self.token[: self.lead]),
-            self.edge(self.token[self.trail :]),
-        )
+        before, lead_steps = self.edge(self.token[: self.lead])
+        after, trail_steps = self.edge(self.token[self.trail :])
         steps = lead_steps + inner.steps + trail_steps
         return Literal(
             before + inner.cost + after, inner.letters, steps, self.lead + inner.start, self.lead + inner.end

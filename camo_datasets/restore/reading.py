@@ -58,10 +58,8 @@ def find_edits(text: str, decoder: Decoder) -> list[Edit]:
     spans, edits = decoder.decode(bare, marks).spans, []
     for place, span in enumerate(spans):
         if span.choice and span.choice.text != span.token.written.text:
-            written, reading = (
-                bare[span.start : spans[place + span.choice.tokens - 1].end],
-                render(span.choice, decoder.lexicon),
-            )
+            written = bare[span.start : spans[place + span.choice.tokens - 1].end]
+            reading = render(span.choice, decoder.lexicon)
             if reading != written:
                 edits.append(as_edit(span.start, written, reading, span.choice.steps))
     return compose(text, outer, edits) if outer else edits

@@ -27,9 +27,9 @@ def sentence(summary: Summary) -> str:
         said += f". The guard would stop {summary.evasions:,} that got past {summary.settings['model']}"
     if summary.rising:
         first, others = summary.rising[0], len(summary.rising) - 1
-        also = f", and so are {others:,} more" if others > 1 else ", and so is one more" * others
+        also = f", and so are {others:,} more" if others > 1 else ", and so is one more" if others else ""
         return f"{said}. “{rise_name(first)}” is rising{also}."
-    return f"{said}." + " Nothing is rising beyond chance." * (summary.rising is not None)
+    return f"{said}." if summary.rising is None else f"{said}. Nothing is rising beyond chance."
 
 
 def _plot(summary: Summary) -> bytes:
@@ -39,7 +39,9 @@ def _plot(summary: Summary) -> bytes:
     axes.bar_label(axes.barh(range(len(words)), [one.messages for one in words], color=colours), padding=3)
     axes.set_yticks(range(len(words)), [visible(one.word)[:24] for one in words], parse_math=False)
     axes.set(
-        xticks=[], ylim=(_MOST_PLOTTED - 0.5, -0.5), xlabel="Distinct messages" + " (orange is rising)" * bool(rising)
+        xticks=[],
+        ylim=(_MOST_PLOTTED - 0.5, -0.5),
+        xlabel="Distinct messages (orange is rising)" if rising else "Distinct messages",
     )
     axes.grid(visible=False)
     return as_png(figure)

@@ -81,12 +81,9 @@ def scan(
     reader, guard = _restorer_and_guard(model, for_model, lang, restorer, prefer, spellings)
     settings = {"data": describe_data(data), "lang": reader.lang, "min_suspicion": min_suspicion}
     settings |= {} if model is None else {"model": describe_model(model)["model"]}
-    if earlier and (
-        changed := [
-            key for key in ("lang", "min_suspicion") if earlier.settings.get(key, settings[key]) != settings[key]
-        ]
-    ):
-        raise CamoError(f"The earlier scan had {flag(changed[0], earlier.settings[changed[0]])}. Use the same.")
+    for key in ("lang", "min_suspicion"):
+        if earlier and earlier.settings.get(key, settings[key]) != settings[key]:
+            raise CamoError(f"The earlier scan had {flag(key, earlier.settings[key])}. Use the same.")
 
     batches = in_batches(traffic)
     if not (head := list(islice(batches, _SMALL_INPUT))):

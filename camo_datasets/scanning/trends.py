@@ -37,7 +37,8 @@ def find_rising(now: Summary, earlier: Summary) -> list[Rise]:
             bdtrc(count - 1, count + at_most, now.messages / (now.messages + earlier.messages))
         )
         if p_value < _FALSE_ALARM_RATE:
-            rise = Rise(word, [spelling] * bool(spelling), count, was, was * now.messages / earlier.messages, p_value)
+            expected = was * now.messages / earlier.messages
+            rise = Rise(word, [spelling] if spelling else [], count, was, expected, p_value)
             rises[word, "" if word else spelling].append(rise)
     return sorted(map(_as_one, rises.values()), key=lambda one: (one.p_value, -one.messages, one.word, one.spellings))
 

@@ -63,10 +63,12 @@ def test_a_regression_head_is_scored_as_a_pipeline_scores_it(trained, demo):
     assert load_classifier(trained)(texts) == [
         one | {"score": pytest.approx(one["score"], abs=1e-5)} for one in stock(texts)
     ]
-    expected = audit(lambda texts: [one["score"] for one in stock(texts, truncation=True)], "demo", levels=["l1-v1"])
+    expected = audit(
+        lambda texts: [one["score"] for one in stock(texts, truncation=True)], "demo", levels=["l1-v1"], attack="none"
+    )
     assert not expected.collapsed
     for model in (trained, stock):
-        assert audit(model, "demo", levels=["l1-v1"]).f1 == expected.f1
+        assert audit(model, "demo", levels=["l1-v1"], attack="none").f1 == expected.f1
 
 
 def test_training_never_starts_from_a_random_backbone(tiny_models, tmp_path):

@@ -79,7 +79,7 @@ def test_a_saved_model_takes_only_scores_that_can_be_its_own(hub, sweep_run, sav
     naive, robust = Run.load(sweep_run).reports
     push_model(saved, REPO, report=robust)
     assert f"| with the restorer | {robust.f1['original']:.4f} |" in card_of(hub, "model")
-    report = audit(saved, "demo", levels=["l1-v1"], out=tmp_path / "audit")
+    report = audit(saved, "demo", levels=["l1-v1"], attack_rows=2, out=tmp_path / "audit")
     push_model(saved, REPO, report=tmp_path / "audit")
     assert f"| this model | {report.f1['original']:.4f} |" in card_of(hub, "model")
     for folder, scores, message in (
@@ -123,7 +123,8 @@ def test_sharded_weights_and_the_models_own_code_are_pushed(hub, saved):
 
 
 def test_an_audit_with_the_restorer_gives_both_sets_of_scores(hub, saved, tmp_path):
-    report = audit(saved, "demo", levels=["l3-v2"], restore=True, name="/home/me/model", out=tmp_path / "audit")
+    options = {"levels": ["l3-v2"], "attack_rows": 2, "restore": True, "name": "/home/me/model"}
+    report = audit(saved, "demo", **options, out=tmp_path / "audit")
     push_model(saved, REPO, report=tmp_path / "audit")
     for way, scores in (("with", report), ("without", report.unrestored)):
         row = f"| {way} the restorer | {scores.f1['original']:.4f} | {scores.reduction['l3-v2']:z.1%} |"

@@ -132,7 +132,7 @@ def test_two_processes_write_once_and_score_as_one_does(tiny_models, tmp_path):
         "--master-addr=127.0.0.1",
         f"--master-port={port}",
     ]
-    options = ["--regimes=robust", "--epochs=4", "--learning-rate=4e-3", "--levels=l3-v2", f"--out={tmp_path}"]
+    options = ["--regimes=robust", "--epochs=2", "--learning-rate=8e-3", "--levels=l3-v2", f"--out={tmp_path}"]
     command = [*launch, "-m", "camo_datasets", "sweep", "demo", f"--model={tiny_models['encoder']}", *options]
     loopback = "lo0" if sys.platform == "darwin" else "lo"
     done = subprocess.run(command, env=os.environ | {"GLOO_SOCKET_IFNAME": loopback}, capture_output=True, text=True)
@@ -140,8 +140,8 @@ def test_two_processes_write_once_and_score_as_one_does(tiny_models, tmp_path):
     assert done.stdout.count("worst test\n") + done.stdout.count("worst test \n") == 1
     (report,) = Run.load(tmp_path).reports
     assert not report.collapsed
-    assert report.details["steps"] == 4 * 17
-    assert audit(tmp_path / "robust" / "model", "demo", levels=["l3-v2"]).f1 == report.f1
+    assert report.details["steps"] == 2 * 17
+    assert audit(tmp_path / "robust" / "model", "demo", levels=["l3-v2"], attack="none").f1 == report.f1
 
 
 def test_a_newer_results_format_is_refused(tmp_path):

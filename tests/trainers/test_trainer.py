@@ -67,7 +67,7 @@ def test_each_architecture_trains_is_swept_and_loads_in_stock_transformers(tiny_
 
     classifier = load_classifier(tmp_path)
     assert (classifier.restorer is not None) == (regime == "robust")
-    assert audit(classifier, test, levels=DEFAULT_LEVELS).f1 == report.f1
+    assert audit(classifier, test, levels=DEFAULT_LEVELS, attack="none").f1 == report.f1
     together = [answer["score"] for answer in classifier(AWKWARD)]
     assert together == pytest.approx([classifier(text)[0]["score"] for text in AWKWARD], abs=1e-5)
 
@@ -214,14 +214,17 @@ def test_a_folder_a_pipeline_and_a_wrapper_get_the_sweeps_scores(sweep_run):
     folder, expected = sweep_run / "naive" / "model", Run.load(sweep_run).reports[0]
     stock = pipeline("text-classification", str(folder))
     for model in (folder, stock, lambda texts: stock(texts, top_k=None, truncation=True, batch_size=64)):
-        assert audit(model, "demo", levels=["l3-v2"]).reduction["l3-v2"] == expected.reduction["l3-v2"]
+        assert audit(model, "demo", levels=["l3-v2"], attack="none").reduction["l3-v2"] == expected.reduction["l3-v2"]
 
 
 def test_truncated_rows_are_counted(sweep_run, demo):
     folder = sweep_run / "naive" / "model"
     lengths = np.array(list(map(len, AutoTokenizer.from_pretrained(folder)(list(demo["test"]["text"]))["input_ids"])))
     report = audit(folder, "demo", max_length=20, levels=["l3-v2"])
-    assert audit(load_classifier(folder), "demo", max_length=20, levels=["l3-v2"]).truncated == report.truncated
+    assert (
+        audit(load_classifier(folder), "demo", max_length=20, levels=["l3-v2"], attack="none").truncated
+        == report.truncated
+    )
     with pytest.raises(CamoError, match="device gpu"):
         audit(folder, "demo", device="gpu")
     assert 0 < report.truncated["original"] == (lengths > 20).mean() < report.truncated["l3-v2-p100"]

@@ -142,7 +142,7 @@ def read_label(cell: Any, declared_classes: Sequence[str]) -> str | None:
 
 
 def _read_yes_or_no(cell: Any, threshold: float | None) -> str | None:
-    """ "1" or "0", from one of those or, with a threshold, from a score. None if missing, as with Jigsaw's -1."""
+    """Gives "1" or "0", from one of those or, with a threshold, from a score. None if missing, as with Jigsaw's -1."""
     name = read_label(cell, ()) if threshold is None else label_name(str(cell))
     if cell is None or name in (None, "-1"):
         return None
