@@ -29,17 +29,15 @@ def guard() -> None:
         asked.extend(texts)
         return [0.1] * len(texts)
 
-    texts, own = load_corpus("offenseval").splits["test"].texts(), Guard(model)
+    splits, own = load_corpus("offenseval").splits, Guard(model)
     own(WARM_UP)
-    asked.clear()
-    seconds = [timed(lambda text=text: own(text))[0] for text in texts]
-    times = f"median {1e3 * statistics.median(seconds):.2f} ms, mean {1e3 * statistics.mean(seconds):.2f} ms"
-    row(
-        f"The guard's own time for each of {len(texts)} unseen tweets",
-        times,
-        f"{len(asked) / len(texts):.2f} calls",
-        "",
-    )
+    for split, case in (("test", "with empty caches"), ("validation", "after those and 11,886 more")):
+        texts = splits[split].texts()
+        own.batch(splits["train"].texts() if split == "validation" else [])
+        asked.clear()
+        seconds = [timed(lambda text=text: own(text))[0] for text in texts]
+        times = f"median {1e3 * statistics.median(seconds):.2f} ms, mean {1e3 * statistics.mean(seconds):.2f} ms"
+        row(f"The guard's own time for a {split} tweet, {case}", times, f"{len(asked) / len(texts):.2f} calls", "")
 
 
 async def _client(port: int, texts: "cycle[str]", until: float) -> int:
