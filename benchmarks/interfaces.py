@@ -9,7 +9,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 from benchmarks.harness import CAMO, check, in_new_process, row, timed
-from camo_datasets import Camouflager, Guard, Restorer
+from camo_datasets import Camouflager, Guard
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.engine.languages import get_language
 
@@ -17,9 +17,8 @@ TEXTS_A_REQUEST, WARM_UP = 100, "A f1rst txet"
 
 
 def _in_python(feature: str, blocklist: Path, texts: list[str]) -> tuple[float, list[object]]:
-    work = {"restore": Restorer().transform, "suspicion": Restorer().suspicion, "guard": Guard(blocklist).batch}[
-        feature
-    ]
+    guard = Guard(blocklist)
+    work = {"restore": guard.restorer.transform, "suspicion": guard.restorer.suspicion, "guard": guard.batch}[feature]
     work([WARM_UP])
     seconds, results = timed(lambda: work(texts))
     return seconds, [getattr(one, "flagged", one) for one in results]

@@ -62,6 +62,8 @@ def serve(
         from camo_datasets.cli.server.app import make_app
     except ModuleNotFoundError as error:
         raise MissingPackageError(f"This needs {error.name}. Add the extra, as in pip install 'PATH[serve]'.") from None
+    # oneDNN keeps something for each shape of batch, which fragments the heap, so that a server would keep growing.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "0")
     guard = Guard(resolve_model(model), positive, lang=lang, **options)
     guard(_WARM_UP)
     guard.restorer(_WARM_UP)
