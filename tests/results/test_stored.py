@@ -1,6 +1,7 @@
 """What users stored in each format version still opens. Never regenerate these samples; add new ones."""
 
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from datasets import load_dataset
 
 from benchmarks import results
 from camo_datasets import Guard, Restorer, build, read_spellings
+from camo_datasets.models.answers import SavedAnswers
 from camo_datasets.results import Run
 from camo_datasets.scanning import Summary
 
@@ -59,3 +61,10 @@ def test_a_scan_of_version_1():
     summary = Summary.load(STORED / "scan-v1")
     assert (summary.messages, summary.words[0].word, summary.rising[0].spellings) == (15, "idiot", ["1d10t"])
     assert read_spellings(STORED / "scan-v1") == [("idiot", "1d10t"), ("ass", "@$$")]
+
+
+def test_saved_answers_of_version_1(tmp_path):
+    expected = {"you idiot": {"toxic": 0.9, "ok": 0.1}, "thanks": {"toxic": 0.2, "ok": 0.8}, "?": None}
+    with closing(SavedAnswers(Path(shutil.copy(STORED / "answers-v1.sqlite", tmp_path)))) as saved:
+        saved.open(lambda texts: [expected[text] for text in texts], "model")
+        assert saved.get(list(expected)) == expected
