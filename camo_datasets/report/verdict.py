@@ -99,8 +99,13 @@ def verdict(reports: Sequence[Report]) -> str:
 
 
 def _in_brief(report: Report) -> str:
-    is_evaded = report.evasion and report.evasion.share >= SERIOUS and not _unfit(report)
-    return f"{headline(report)} got through" if is_evaded else f"it {finding(report)}"
+    """It always gives the headline, which is what a defence is tried for."""
+    if not report.evasion or _unfit(report):
+        return f"it {finding(report)}"
+    if report.evasion.share >= SERIOUS:
+        return f"{headline(report)} got through"
+    weakness = _weakness(report)
+    return f"{headline(report)} got through, but it {weakness}" if weakness else f"it {finding(report)}"
 
 
 def next_steps(reports: Sequence[Report]) -> Iterator[tuple[str, str]]:

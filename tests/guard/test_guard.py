@@ -9,12 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from service_stand_in import Service
 
-from benchmarks import outside
+from benchmarks import outside, results
 from camo_datasets import CamoError, Camouflager, Guard, Restorer, audit
 from camo_datasets.cli import main
 from camo_datasets.engine import apply_edits
 from camo_datasets.engine.languages import get_language
 from camo_datasets.guard.worst_case import MOST_CALLS
+from camo_datasets.report.verdict import headline, verdict
 from camo_datasets.results import Run
 
 HARM = {"idiot": 4.0, "ugly": 4.0, "moron": 4.0, "viagra": 4.0, "trashy": 1.2, "killer": 1.2}
@@ -268,3 +269,9 @@ def test_an_audit_in_16_bits_decides_as_a_guard_in_32(sweep_run):
     guard.threshold = report.guard["threshold"] - 1e-6
     agree = np.array([one.flagged for one in guard.batch(table["text"])]) == np.array(table["prediction"], bool)
     assert (~agree).sum() <= 2  # The row that set the threshold lies exactly on it, at each level.
+
+
+def test_the_verdict_gives_the_guards_headline_even_beside_a_graver_finding():
+    bare, guarded = Run.load(results.DOCS / "results" / "guard-constraint-naive.json").reports
+    assert guarded.evasion.share < 0.1 < guarded.false_alarms["l3-v2-p100"]
+    assert f"guard, {headline(guarded)} got through, but it mistakes camouflage for harm" in verdict([bare, guarded])
