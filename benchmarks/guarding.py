@@ -4,21 +4,19 @@ import asyncio
 import json
 import re
 import statistics
-import subprocess
 import tempfile
 import time
 from itertools import cycle
 
 import psutil
 
-from benchmarks.harness import CAMO, check, row, timed, tweets
+from benchmarks.harness import GUARD_WARM_UP, check, row, serving, timed, tweets
 from camo_datasets import Guard
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.models.loading import load_for_training, load_tokenizer
 from camo_datasets.trainers.sweeps import DEFAULT_MODEL
 
 CLIENTS, MINUTES, IN_PROCESS_TEXTS = 64, 3, 1_920
-WARM_UP = "A f1rst txet"
 
 
 def guard() -> None:
@@ -30,7 +28,7 @@ def guard() -> None:
         return [0.1] * len(texts)
 
     splits, own = load_corpus("offenseval").splits, Guard(model)
-    own(WARM_UP)
+    own(GUARD_WARM_UP)
     for split, case in (("test", "with empty caches"), ("validation", "after those and 11,886 more")):
         texts = splits[split].texts()
         own.batch(splits["train"].texts() if split == "validation" else [])
@@ -74,15 +72,10 @@ def server() -> None:
         load_for_training(DEFAULT_MODEL, ["ok", "toxic"]).save_pretrained(folder)
         load_tokenizer(DEFAULT_MODEL).save_pretrained(folder)
         own, texts = Guard(folder, "toxic"), tweets()[:IN_PROCESS_TEXTS]
-        own(WARM_UP)
+        own(GUARD_WARM_UP)
         seconds, _ = timed(lambda: [own.batch(texts[at : at + CLIENTS]) for at in range(0, len(texts), CLIENTS)])
-        command = [*CAMO, "serve", folder, "--positive=toxic", "--port=0"]
-        with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-            try:
-                port = next(int(found[1]) for line in process.stderr if (found := re.search(r"1:(\d+),", line)))
-                rate, megabytes = asyncio.run(_load(port, process))
-            finally:
-                process.terminate()
+        with serving(folder, "--positive=toxic") as (port, process):
+            rate, megabytes = asyncio.run(_load(port, process))
     in_process, memory = len(texts) / seconds, ", ".join(f"{one:,.0f}" for one in megabytes)
     work = f"`camo serve` with {CLIENTS} clients for {MINUTES} minutes, beside batches of {CLIENTS} in one process"
     row(work, f"{rate:.0f} a second; {memory} MB", f"{in_process:.0f} a second", f"{rate / in_process:.0%}")

@@ -1,10 +1,12 @@
 """What the speed benchmarks share: their texts, timing in a fresh process, and the table's rows."""
 
+import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from multiprocessing import get_context
 from typing import Any, TypeVar
 
@@ -15,6 +17,7 @@ from camo_datasets.data.loading import load_corpus
 Result = TypeVar("Result")
 
 CAMO = [sys.executable, "-m", "camo_datasets"]
+GUARD_WARM_UP = "A f1rst txet"
 
 
 def tweets(corpus: str = "offenseval") -> list[str]:
@@ -46,6 +49,17 @@ def run_command(command: list[str]) -> tuple[float, float]:
             continue
     check(code == 0, f"{command} exited with {code}")
     return time.perf_counter() - start, peak / 1e6
+
+
+@contextmanager
+def serving(*arguments: object) -> Iterator[tuple[int, psutil.Process]]:
+    """Runs `camo serve` on a free loopback port, and gives that port and the process."""
+    command = [*CAMO, "serve", *map(str, arguments), "--port=0"]
+    with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield next(int(found[1]) for line in process.stderr if (found := re.search(r"1:(\d+),", line))), process
+        finally:
+            process.terminate()
 
 
 def check(agrees: object, what: str) -> None:

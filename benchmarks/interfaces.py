@@ -1,47 +1,40 @@
 """The restorer and the guard through each interface, with empty caches."""
 
 import json
-import re
 import subprocess
 import sys
 import tempfile
 from http.client import HTTPConnection
 from pathlib import Path
 
-from benchmarks.harness import CAMO, check, in_new_process, row, timed
+from benchmarks.harness import CAMO, GUARD_WARM_UP, check, in_new_process, row, serving, timed
 from camo_datasets import Camouflager, Guard
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.engine.languages import get_language
 
-TEXTS_A_REQUEST, WARM_UP = 100, "A f1rst txet"
+TEXTS_A_REQUEST = 100
 
 
 def _in_python(feature: str, blocklist: Path, texts: list[str]) -> tuple[float, list[object]]:
     guard = Guard(blocklist)
     work = {"restore": guard.restorer.transform, "suspicion": guard.restorer.suspicion, "guard": guard.batch}[feature]
-    work([WARM_UP])
+    work([GUARD_WARM_UP])
     seconds, results = timed(lambda: work(texts))
     return seconds, [getattr(one, "flagged", one) for one in results]
 
 
 def _through_the_server(feature: str, blocklist: Path, texts: list[str]) -> tuple[float, list[object]]:
     field = {"restore": "text", "suspicion": "suspicion", "guard": "flagged"}[feature]
-    with subprocess.Popen([*CAMO, "serve", blocklist, "--port=0"], stderr=subprocess.PIPE, text=True) as process:
-        try:
-            port = next(int(found[1]) for line in process.stderr or () if (found := re.search(r"1:(\d+),", line)))
-            connection = HTTPConnection("127.0.0.1", port)
+    with serving(blocklist) as (port, _):
+        connection = HTTPConnection("127.0.0.1", port)
 
-            def ask(some: list[str]) -> list[object]:
-                connection.request(
-                    "POST", f"/{feature}", json.dumps({"input": some}), {"Content-Type": "application/json"}
-                )
-                return [one[field] for one in json.load(connection.getresponse())["results"]]
+        def ask(some: list[str]) -> list[object]:
+            connection.request("POST", f"/{feature}", json.dumps({"input": some}), {"Content-Type": "application/json"})
+            return [one[field] for one in json.load(connection.getresponse())["results"]]
 
-            ask([WARM_UP])
-            starts = range(0, len(texts), TEXTS_A_REQUEST)
-            return timed(lambda: [one for at in starts for one in ask(texts[at : at + TEXTS_A_REQUEST])])
-        finally:
-            process.terminate()
+        ask([GUARD_WARM_UP])
+        starts = range(0, len(texts), TEXTS_A_REQUEST)
+        return timed(lambda: [one for at in starts for one in ask(texts[at : at + TEXTS_A_REQUEST])])
 
 
 def interfaces() -> None:
