@@ -12,6 +12,7 @@ from camo_datasets.errors import check_fields
 from camo_datasets.results.evasion import Evasion, binomial_interval
 
 WITH_RESTORER, WITH_GUARD = " + restorer", " + guard"  # They end the names of an audit's further reports.
+_ATTACK_IN_FORMAT_1 = "guided"  # That format doesn't name its attack, as there was only one.
 
 Figures = dict[str, float | None]
 Intervals = dict[str, dict[str, list[float]]]
@@ -84,6 +85,8 @@ class Report:
             raise ValueError("It has no scores.")
         if "evasion" not in scores:
             report.evasion = _evasion_in_format_1(report)
+        if report.attack:
+            report.attack = {"name": _ATTACK_IN_FORMAT_1} | report.attack
         return report
 
 

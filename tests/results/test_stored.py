@@ -22,6 +22,12 @@ def test_a_run_of_version_1():
     assert restored.f1["original"] == plain.f1["original"]
 
 
+def test_a_run_of_version_1_keeps_its_attack():
+    plain, restored = Run.load(STORED / "run-v1-attacked").reports
+    assert (plain.attack["name"], plain.attack["succeeded"], restored.attack["succeeded"]) == ("guided", 9, 8)
+    assert plain.predictions["level"].to_pylist().count("guided") == 9
+
+
 def test_a_sweeps_results_file_of_version_1():
     run = Run.load(STORED / "results-v1.json")
     assert [report.name for report in run.reports] == ["naive", "dynamic-75", "robust"]
