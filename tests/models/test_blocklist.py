@@ -1,7 +1,7 @@
 import pytest
 
 from camo_datasets import CamoError, audit
-from camo_datasets.models.kinds.blocklist import Terms
+from camo_datasets.models.terms import Terms
 
 LOG = {
     "user": ["ann", "bob"] * 10,
@@ -20,16 +20,16 @@ LOG = {
         ("f*ck", "f*ck it", "ck it"),
         ("sh|t", "sh|t", "sh t"),
         ("#scam", "a #scam", "a scam"),
-        ("id[i1]ot", "id1ot", "id1ots"),
-        (r"moron\w*", "Moronic", "oxymoron"),
-        ("(dumb|lame)ass", "lameass", "ass"),
-        ("fools?", "fool", "foolish"),
+        (r"/\bid[i1]ot\b/", "id1ot", "id1ots"),
+        (r"/\bmoron\w*/", "Moronic", "oxymoron"),
+        ("/(dumb|lame)ass/", "lameass", "ass"),
+        ("wtf?", "WTF?!", "net wt 5 oz"),
         ("/ba+d/", "sinbaaad", "bd"),
         ("straße", "STRASSE", "strase"),
     ],
 )
 def test_a_line_is_a_term_or_a_pattern(line, flagged, passed):
-    terms = Terms([line], "list")
+    terms = Terms([line])
     assert (flagged in terms, passed in terms) == (True, False)
 
 
@@ -45,8 +45,8 @@ def test_a_file_as_windows_saves_it_on_a_chat_log(tmp_path):
         ("list.txt", "idiot".encode("utf-16"), "UTF-8"),
         ("list.txt", "idiot".encode("utf-16-le"), "UTF-8"),
         ("list.txt", b"\n# only a comment\n", "no terms"),
-        ("list.txt", b"(idiot\\w+", "isn't valid"),
-        ("list.csv", b"text,label", "text file"),
+        ("list.txt", b"/(idiot\\w+/", "isn't valid"),
+        ("list.csv", b"text,label", "dataset"),
         ("list.txt", None, "can't be read"),
     ],
 )

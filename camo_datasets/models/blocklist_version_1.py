@@ -1,0 +1,71 @@
+"""Reads the blocklist in a guard folder of format 1, whose lines had another syntax."""
+
+import re
+from pathlib import Path
+
+import regex
+
+from camo_datasets.errors import CamoError
+from camo_datasets.files import PathLike, read_text
+from camo_datasets.models.folding import fold
+from camo_datasets.models.term_syntax import literal_line
+from camo_datasets.models.terms import Terms
+
+# These are the rules of format 1, so they never change.
+_COMMENT = re.compile("#+( |$)").match
+_TOKENS = re.compile(r"\w+|[^\w\s]").findall
+_BETWEEN_SLASHES = re.compile(r"/(.+)/i?").fullmatch
+_BARE_PATTERN = re.compile(
+    r"\\[bwsdWSD]|\[.+\]|\(.*\|.*\)|\(\?|\.[*+?]|[\w)][?+](?:\w|$)|\w\{\d|\w{3}\|\w{3}|^\^\w"
+).search
+_WILDCARDS = re.compile(r"(\*?)(\w[^*]*\w)(\*?)").fullmatch
+_IS_WORD = re.compile(r"\w").match
+# What `re` means by \w. To `regex`, which runs the patterns, a mark is a word character too.
+_WORD_CHARACTER = r"[\p{L}\p{N}_]"
+_CONTROL = regex.compile(r"\p{Cc}")
+
+
+def read_version_1(path: PathLike) -> Terms:
+    """The terms of a format 1 blocklist.txt, rewritten in today's syntax so that they match what they matched."""
+    file = Path(path).expanduser()
+    lines = [" ".join(line.split()) for line in read_text(file).splitlines()]
+    lines = [line for line in lines if line and not _COMMENT(line)]
+    if not lines:
+        raise CamoError(f"{file} has no terms.")
+    return Terms(rewritten for line in lines for rewritten in _rewrite(line))
+
+
+def _rewrite(line: str) -> list[str]:
+    """Every line matched its own characters, and some were a pattern or a wildcard as well."""
+    patterns = []
+    terms = [literal_line(line)]
+    if slashed := _BETWEEN_SLASHES(line):
+        patterns.append(slashed[1])
+        terms = []
+    elif _BARE_PATTERN(line):
+        patterns.append(rf"(?<!\w)(?:{line})(?!\w)")
+        terms = []
+    elif (stem := _WILDCARDS(line)) and (stem[1] or stem[3]):
+        if literal_line(stem[2]) == stem[2] and len(fold(stem[2])) > 1 and not _CONTROL.search(line):
+            return [line]
+        patterns.append(r"\b" * (not stem[1]) + regex.escape(stem[2]) + r"\b" * (not stem[3]))
+        terms = []
+    if not fold(line) or _CONTROL.search(line):
+        terms = []
+    tokens = _TOKENS(line.casefold())
+    if not terms or (len(tokens) > 1 and not all(map(_IS_WORD, tokens))):
+        patterns.append(_with_any_spacing(tokens))
+    return terms + [f"/{_CONTROL.sub(_escape, pattern)}/" for pattern in patterns]
+
+
+def _with_any_spacing(tokens: list[str]) -> str:
+    """Spaces around punctuation didn't count, so "f*ck" matched "f * ck"."""
+    parts = [
+        rf"(?<!{_WORD_CHARACTER}){token}(?!{_WORD_CHARACTER})" if _IS_WORD(token) else regex.escape(token)
+        for token in tokens
+    ]
+    return "(?f)" + r"\s*".join(parts)
+
+
+def _escape(control: regex.Match[str]) -> str:
+    return rf"\x{ord(control[0]):02x}"
