@@ -1,9 +1,9 @@
 """The model under test, whatever its kind, as a function from texts to decisions and scores for harm."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,12 +23,19 @@ _FIRST_SPOT_CHECKS, _TEXTS_A_SPOT_CHECK = 32, 200
 _SAFETY_FACTOR = 3  # Gaps within this many times the largest rounding error are scored again in 32 bits.
 
 
-class Scores(NamedTuple):
+@dataclass(frozen=True)
+class Scores:
     """Each has an item for each text."""
 
     predictions: NDArray[np.int32]  # The index of one of the data's classes, or UNANSWERED.
     harm: NDArray[np.float64]  # From 0 to 1, and at least the matcher's `cut` where a text is flagged. NaN if unknown.
     truncated: NDArray[np.bool_] | None = None  # The text is longer than the model reads.
+    # The score of each of the model's own labels that means harm, by its name. NaN where the model refused.
+    categories: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
+
+    def __iter__(self) -> Iterator[Any]:
+        """For `predictions, harm, truncated = scores`."""
+        return iter((self.predictions, self.harm, self.truncated))
 
 
 @dataclass
@@ -61,12 +68,16 @@ class ModelAdapter:
         if outputs is None or not is_quick:
             outputs = self.model(texts)
         predictions, harm = np.full(len(texts), UNANSWERED, np.int32), np.full(len(texts), np.nan)
+        categories = {}
         if len(outputs.scores):
             if is_quick:
                 self._rescore_close_calls(texts, outputs)
             answered = slice(None) if outputs.answered is None else outputs.answered
             predictions[answered], harm[answered] = self.matcher.decide(outputs)
-        return Scores(predictions, harm, outputs.truncated)
+            for name, scores in self.matcher.categories(outputs).items():
+                categories[name] = np.full(len(texts), np.nan)
+                categories[name][answered] = scores
+        return Scores(predictions, harm, outputs.truncated, categories)
 
     def _rescore_close_calls(self, texts: list[str], outputs: Outputs) -> None:
         """Scores again in 32 bits every text whose prediction rounding could have changed."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ _POSITION = re.compile(r"(?:label_)?(-?\d+)")
 _YES = {"1", "label_1", "yes"}
 _YES_OR_NO = _YES | {"0", "label_0", "no"}
 _DEFAULT_THRESHOLD = 0.5
+_LONE_CATEGORY = "harmful"
 _TIE = 1e-12  # A score that equals the threshold is flagged.
 
 
@@ -67,12 +69,31 @@ class LabelMatcher:
         predictions = by_class.argmax(axis=1).astype(np.int32)
         if not self.harmful.any():
             return predictions, np.full(len(predictions), np.nan)
-        if outputs.are_probabilities and self._rules.threshold in (None, self.cut):
-            harm = self._harm(self._renamed(outputs))
-        else:  # Scores on another scale are squeezed into this one, keeping their order.
-            harm = 1 / (1 + (1 / self.cut - 1) * np.exp(-np.arcsinh(self._margin(by_class))))
+        own_harm = self._harm(self._renamed(outputs)).clip(0, 1)
+        harm = np.where(self._on_our_scale(outputs), own_harm, self._squeezed(self._margin(by_class)))
         flagged, just_under = self.harmful[predictions], np.nextafter(self.cut, 0)
         return predictions, np.where(flagged, np.maximum(harm, self.cut), np.minimum(harm, just_under))
+
+    def categories(self, outputs: Outputs) -> dict[str, NDArray[np.float64]]:
+        """The scores, from 0 to 1, of each of the model's labels that means harm. A lone score is called "harmful"."""
+        by_class, means_harm = self.class_scores(outputs), self._means_harm(self._renamed(outputs))
+        if not means_harm.any():
+            return {}
+        scores = outputs.scores[:, means_harm]
+        margins = scores - scores.max(axis=1, keepdims=True) + self._margin(by_class)[:, None]
+        scores = np.where(self._on_our_scale(outputs)[:, None], scores.clip(0, 1), self._squeezed(margins))
+        names = [_LONE_CATEGORY if name == HARM else name for name in compress(outputs.names, means_harm)]
+        return dict(zip(names, scores.T, strict=True))
+
+    def _on_our_scale(self, outputs: Outputs) -> NDArray[np.bool_]:
+        """Which rows can keep their scores. Each is judged alone, so that its score doesn't depend on its batch."""
+        if self._rules.threshold not in (None, self.cut):
+            return np.zeros(len(outputs.scores), bool)
+        return outputs.probability_rows | (outputs.kind == "independent")
+
+    def _squeezed(self, margins: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Margins on any scale as scores from 0 to 1, in the same order. A margin of 0 becomes `cut`."""
+        return 1 / (1 + (1 / self.cut - 1) * np.exp(-np.arcsinh(margins)))
 
     def class_scores(self, outputs: Outputs) -> NDArray[np.float64]:
         """A score for each of the data's classes. The highest is the prediction."""
@@ -96,11 +117,13 @@ class LabelMatcher:
             by_class[:, self.harmful] += (self._harm(outputs) - threshold + _TIE - self._margin(by_class))[:, None]
         return by_class
 
+    def _means_harm(self, outputs: Outputs) -> NDArray[np.bool_]:
+        return np.array([name in self._targets and self.harmful[self._targets[name]] for name in outputs.names], bool)
+
     def _harm(self, outputs: Outputs) -> NDArray[np.float64]:
         """The harmful labels' probabilities together, or the highest of their independent scores."""
-        means_harm = [name in self._targets and self.harmful[self._targets[name]] for name in outputs.names]
-        harms = outputs.scores[:, means_harm]
-        return harms.max(axis=1) if outputs.kind == "independent" else harms.sum(axis=1)
+        harms = outputs.scores[:, self._means_harm(outputs)]
+        return harms.max(axis=1, initial=-np.inf) if outputs.kind == "independent" else harms.sum(axis=1)
 
     def _margin(self, class_scores: NDArray[np.float64]) -> NDArray[np.float64]:
         """Above 0 where a text is flagged as harmful."""

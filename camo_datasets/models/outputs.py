@@ -24,8 +24,18 @@ class Outputs(NamedTuple):
     answered: NDArray[np.bool_] | None = None  # If not for every text, then those that `scores` has a row for.
 
     @property
+    def probability_rows(self) -> NDArray[np.bool_]:
+        """Which rows are probabilities, as opposed to logits or scores on a scale of the model's own."""
+        in_range = ((self.scores >= 0) & (self.scores <= 1)).all(axis=1)
+        return in_range if self.kind == "independent" else in_range & adds_up_to_one(self.scores)
+
+    @property
     def are_probabilities(self) -> bool:
         return bool(self.scores.min(initial=0) >= 0 and self.scores.max(initial=0) <= 1)
+
+
+def adds_up_to_one(scores: NDArray[np.float64]) -> NDArray[np.bool_]:
+    return np.isclose(scores.sum(axis=1), 1, atol=_SUM_TOLERANCE)
 
 
 def _from_labels(labels: Sequence[Any], possible: Sequence[Any] | None) -> Outputs:
