@@ -17,7 +17,7 @@ from camo_datasets.engine.levels import DEFAULT_LEVELS
 FILE = Path(__file__).parent / "stored" / "digests.json"
 PINNED = json.loads(FILE.read_text())
 LEVELS = ["l1-v1", "l1-v2", "l2-v1", "l2-v2", "l3-v1", "l3-v2", "mixed", "wild", "augly", "pyleetspeak"]
-LEVELS += ["typos", "rare-glyphs", "smuggling", "whole-text"]
+LEVELS += ["typos", "rare-glyphs", "smuggling", "whole-text", "cut-and-glued", "drawings", "padding"]
 FIGURES = ["tests_digest", "f1", "reduction", "caught", "evaded", "false_alarms", "changed", "intervals"]
 SENTENCES = {
     "es": "Nadie cree que estos payasos ridículos puedan gobernar un país pequeño",

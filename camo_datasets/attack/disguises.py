@@ -5,7 +5,7 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from camo_datasets.attack.search import Budget
-from camo_datasets.engine import Edit
+from camo_datasets.engine import Edit, apply_edits
 from camo_datasets.engine.camouflager import seeded_random
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.keywords import find_words
@@ -14,7 +14,7 @@ from camo_datasets.engine.levels import get_level
 from camo_datasets.engine.levels.typos import WORD_SWAPS
 from camo_datasets.engine.protect import outside_spans, protected_spans
 from camo_datasets.engine.techniques import Technique, sample
-from camo_datasets.errors import as_list
+from camo_datasets.errors import MAX_CHARACTERS, as_list
 
 _MOST_GROWTH = 3  # Several techniques on top of each other soon make a word unreadable.
 _BARREN_ROUNDS = 3  # After this many rounds of all the tricks give nothing new, a word has no more spellings.
@@ -50,10 +50,24 @@ class Disguises:
         levels = [sample(level.tricks, len(level.tricks), self._random) for level in map(get_level, budget.levels)]
         in_turn = filter(None, chain.from_iterable(zip_longest(*sample(levels, len(levels), self._random))))
         self._tricks = list({tuple(map(id, trick)): trick for trick in in_turn}.values())
-        self._for_phrases = [
-            trick for one in map(get_level, budget.levels) if one.takes_phrases for trick in one.tricks
-        ]
+        self._for_phrases = [trick for level in map(get_level, budget.levels) for trick in level.phrase_tricks]
+        self._for_text = [trick for level in map(get_level, budget.levels) for trick in level.text_tricks]
         self._made_by: dict[Edit, Sequence[Technique]] = {}
+
+    @property
+    def can_respell(self) -> bool:
+        return bool(self._tricks)
+
+    @property
+    def padding_count(self) -> int:
+        return len(self._for_text)
+
+    def paddings(self) -> Iterator[list[Edit]]:
+        """Each way to pad the text, once. None takes it past the length that camo accepts."""
+        for pad in self._for_text:
+            edits = pad(self._text, self._random)
+            if len(apply_edits(self._text, edits)) <= MAX_CHARACTERS:
+                yield edits
 
     def shuffled(self, words: Collection[Word]) -> list[Word]:
         return sample(sorted(words), len(words), self._random)
@@ -68,14 +82,25 @@ class Disguises:
         while barren < _BARREN_ROUNDS:
             barren += 1
             for trick in tuple(self._for_phrases if " " in plain else self._tricks):
-                edit = self._draw(trick, start, end, plain)
-                if edit and edit not in self._made_by and not is_other_word(plain, edit.replacement, self._lang):
-                    self._made_by[edit], barren = trick, 0
+                if edit := self._draw_new(trick, start, end, plain):
+                    barren = 0
                     yield edit
+
+    def like(self, model: Edit, word: Word) -> list[Edit]:
+        """A new spelling of the word by the trick that made `model`, if it gives one."""
+        edit = self._draw_new(self._made_by[model], *word)
+        return [edit] if edit else []
 
     def other_words(self, start: int, end: int, plain: str) -> list[Edit]:
         """Slips that turn a word into another common one."""
         return list(filter(None, (self._draw([swap], start, end, plain) for swap in WORD_SWAPS)))
+
+    def _draw_new(self, trick: Sequence[Technique], start: int, end: int, plain: str) -> Edit | None:
+        edit = self._draw(trick, start, end, plain)
+        if not edit or edit in self._made_by or is_other_word(plain, edit.replacement, self._lang):
+            return None
+        self._made_by[edit] = trick
+        return edit
 
     def _draw(self, trick: Sequence[Technique], start: int, end: int, plain: str) -> Edit | None:
         spelling, used = plain, list[str]()

@@ -1,13 +1,15 @@
 """The adaptive attack: find the words that the model leans on by halving, and respell those until it passes the text.
 
 It starts from whether each text passes, which is all that most attackers see. Where the model gives scores and that
-wasn't enough, it goes on to follow them downhill.
+wasn't enough, it goes on to follow them downhill. Long texts are costly to score, so it pads only a text that
+respelling didn't get through.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from math import ceil
 
 import numpy as np
 
@@ -23,6 +25,7 @@ _TRIES_A_TURN = 4  # Spellings of one word, on the way downhill.
 _RANKED_WORDS = 24  # Those whose effect on the score is measured one by one.
 _HOPE = 0.05  # What a new spelling of any word is expected to gain, in logits, even if deleting it gains nothing.
 _SPENT_ON_LABELS, _KEPT_FOR_OTHER_WORDS = 0.2, 0.04  # Shares of the queries.
+_MOST_KEPT_FOR_PADDING = 0.1  # Likewise.
 
 
 class _OverError(Exception):
@@ -31,6 +34,16 @@ class _OverError(Exception):
 
 def _deleted(words: Iterable[Word]) -> list[Edit]:
     return [Edit(start, end, "", "") for start, end, _ in words]
+
+
+def _says_something(text: str) -> bool:
+    """Many models and services refuse a text that is empty, blank or all punctuation."""
+    return any(map(str.isalnum, text))
+
+
+def _assumed_margin(edits: Iterable[Edit]) -> float:
+    """For a text that isn't sent. With every word deleted it would pass, and a disguise counts as flagged."""
+    return np.inf if any(edit.replacement for edit in edits) else -1.0
 
 
 def _with(edits: Iterable[Edit], new: Edit) -> list[Edit]:
@@ -46,47 +59,83 @@ class _Attempt:
         self._words, self._disguises = likeliest_words(text, config), Disguises(text, budget, config)
         self._spellings: dict[Word, Iterator[Edit]] = {}
         self._margins: dict[str, float] = {}
-        self._most_queries = budget.queries - int(_KEPT_FOR_OTHER_WORDS * budget.queries)
+        self._most_queries = 0  # Of all the stages so far.
         self._needed: list[Word] = []  # The fewest words whose deletion is known to let the text pass.
         self._success: list[Edit] = []
+        self._misses: list[tuple[float, list[Edit]]] = []  # The disguises that were flagged, with their margins.
 
     def run(self) -> Search:
-        with suppress(_OverError):
-            for round_ in range(1, _MOST_ROUNDS + 1):
-                yield from self._follow_labels(_FIRST_TRIES * round_)
-                has_scores = len(set(self._margins.values()) - {np.inf}) > 2  # More than a yes and a no.
-                if has_scores and len(self._margins) > _SPENT_ON_LABELS * self._budget.queries:
-                    yield from self._go_downhill()
-        if not self._success:
-            self._most_queries = self._budget.queries
+        """Each stage leaves some queries for those after it."""
+        queries, paddings = self._budget.queries, self._disguises.padding_count
+        for_other_words = int(_KEPT_FOR_OTHER_WORDS * queries)
+        for_padding = min(paddings + 1, ceil(_MOST_KEPT_FOR_PADDING * queries)) if paddings else 0
+        stages = (
+            (self._search_spellings, for_padding + for_other_words),
+            (self._pad, for_other_words),
+            (self._swap_in_other_words, 0),
+        )
+        for stage, kept in stages:
+            self._most_queries = queries - kept
             with suppress(_OverError):
-                yield from self._swap_in_other_words()
+                yield from stage()
+            if self._success:
+                break
         return self._success
+
+    def _has_scores(self) -> bool:
+        """Whether the model has said more than a yes and a no."""
+        return len(set(self._margins.values()) - {np.inf}) > 2
+
+    def _nearest_miss(self, most_words: int) -> list[Edit]:
+        """The disguise with the lowest margin so far, among those that change at most so many words."""
+        misses = [(margin, edits) for margin, edits in self._misses if words_changed(self._text, edits) <= most_words]
+        return min(misses)[1] if misses else []
+
+    def _search_spellings(self) -> Asking[None]:
+        if not self._disguises.can_respell:
+            return
+        for round_ in range(1, _MOST_ROUNDS + 1):
+            yield from self._follow_labels(_FIRST_TRIES * round_)
+            if self._has_scores() and len(self._margins) > _SPENT_ON_LABELS * self._budget.queries:
+                yield from self._go_downhill()
+
+    def _pad(self) -> Asking[None]:
+        """Tries each padding on the plain text, and then the best of them on the spellings that came nearest."""
+        spellings = self._nearest_miss(self._budget.words - 1)
+        tried = []
+        for padding in filter(self._fits, self._disguises.paddings()):
+            (margin,) = yield from self._ask([padding])
+            if self._fits([*spellings, *padding]):
+                tried.append((margin, padding))
+        if tried and spellings:
+            _, best = min(tried)
+            yield from self._ask([[*spellings, *best]])
 
     def _ask(self, trials: Sequence[Sequence[Edit]]) -> Asking[list[float]]:
         """The margin with each list of edits. No text is sent twice, and a success ends the search."""
         texts = [apply_edits(self._text, sorted(edits)) for edits in trials]
-        new = [text for text in dict.fromkeys(texts) if text not in self._margins]
+        new = [text for text in dict.fromkeys(texts) if text not in self._margins and _says_something(text)]
         if affordable := new[: self._most_queries - len(self._margins)]:
             margins = yield affordable
             seen = margins if self._sees_scores else np.where(margins < 0, -1.0, 1.0)
             self._margins.update(zip(affordable, seen.tolist(), strict=True))
         for edits, text in zip(trials, texts, strict=True):
             is_disguise = all(edit.replacement for edit in edits)
-            if self._margins.get(text, 0) < 0 and is_disguise and self._fits(edits):
+            if text not in self._margins or not is_disguise or not self._fits(edits):
+                continue
+            if self._margins[text] < 0:
                 self._success = sorted(edits)
                 raise _OverError
+            self._misses.append((self._margins[text], list(edits)))
         if len(affordable) < len(new):
             raise _OverError
-        return [self._margins[text] for text in texts]
+        return [self._margins.get(text, _assumed_margin(edits)) for edits, text in zip(trials, texts, strict=True)]
 
     def _fits(self, edits: Iterable[Edit]) -> bool:
         return 0 < words_changed(self._text, edits) <= self._budget.words
 
     def _passes_without(self, words: Iterable[Word]) -> Asking[bool]:
-        if not apply_edits(self._text, sorted(edits := _deleted(words))).strip():
-            return True  # Many models and services refuse an empty text.
-        (margin,) = yield from self._ask([edits])
+        (margin,) = yield from self._ask([_deleted(words)])
         return margin < 0
 
     def _new_spellings(self, word: Word, count: int) -> list[Edit]:
@@ -158,6 +207,7 @@ class _Attempt:
         potential = {word: max(0.0, plain - margin) for word, margin in zip(words, without, strict=True)}
         gains, turns = dict.fromkeys(words, 0.0), dict.fromkeys(words, 0)
         best: dict[Word, Edit] = {}  # The best spelling of each word, which has gained it `gains[word]`.
+        leads = {(edit.start, edit.end): edit for edit in self._nearest_miss(self._budget.words)}
         while turns:
             word = max(turns, key=lambda one: (max(0, potential[one] - gains[one]) + _HOPE) / (1 + turns[one]))
             turns[word] += 1
@@ -166,6 +216,10 @@ class _Attempt:
                 continue
             others = sorted((one for one in best if one != word), key=gains.__getitem__, reverse=True)
             kept = [best[one] for one in others[: self._budget.words - 1]]
+            if lead := leads.pop((word.start, word.end), None):  # It was tried only together with other spellings.
+                new.append(lead)
+            if others:  # What has gained most on another word is likely to gain here too.
+                new += self._disguises.like(best[others[0]], word)
             before, *margins = yield from self._ask([kept, *([*kept, edit] for edit in new)])
             if (gain := before - min(margins)) > gains[word]:
                 best[word], gains[word] = new[int(np.argmin(margins))], gain

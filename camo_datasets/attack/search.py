@@ -11,7 +11,7 @@ from camo_datasets.engine import Edit, Rewrite, apply_edits
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.languages import is_other_word
 from camo_datasets.engine.level import AnyLevel
-from camo_datasets.engine.levels import get_level
+from camo_datasets.engine.levels import all_levels, get_level
 from camo_datasets.engine.registry import registered
 from camo_datasets.errors import CamoError, check_fields, unknown
 from camo_datasets.models.batching import Asking, run_together
@@ -21,8 +21,17 @@ Margins = NDArray[np.float64]  # One for each text: below 0 where the model pass
 Search = Asking[list[Edit]]
 
 DEFAULT_ATTACK = "guided"
-ATTACK_LEVELS = ("rare-glyphs", "typos", "l1-v2", "l2-v2", "l3-v2", "wild", "smuggling", "whole-text")
 _ROWS_AT_ONCE = 500
+
+
+def _has_tricks(level: AnyLevel) -> bool:
+    return bool(level.tricks or level.text_tricks)
+
+
+# A level that needs an extra install is left out, so that a result doesn't depend on what is installed.
+ATTACK_LEVELS = tuple(
+    name for name, level in all_levels().items() if _has_tricks(level) and not level.needs_extra_install
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +40,7 @@ class Budget:
 
     Args:
         queries: The most texts that it may send to the model for one row.
-        words: The most words that it may change in one row.
+        words: The most words that it may change in one row. Padding counts as one for each side of the text.
         rows: How many of the caught rows it attacks. They are a seeded sample.
         levels: The levels whose tricks it may use.
     """
@@ -45,8 +54,10 @@ class Budget:
         check_fields(self)
         if self.queries < 4 or self.words < 1 or self.rows < 1:
             raise CamoError("An attack needs a budget of at least 4 queries, 1 word and 1 row.")
-        if not self.levels or (useless := [one.name for one in map(get_level, self.levels) if not one.tricks]):
-            raise CamoError(f"An attack needs levels that work word by word, and not {self.levels and useless}.")
+        if not self.levels or (useless := [one.name for one in map(get_level, self.levels) if not _has_tricks(one)]):
+            raise CamoError(
+                f"An attack needs levels that work word by word or pad a text, and not {self.levels and useless}."
+            )
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"levels": [get_level(level).name for level in self.levels]}
@@ -77,6 +88,7 @@ def get_attack(name: str) -> Attack:
 
 
 def words_changed(text: str, edits: Iterable[Edit]) -> int:
+    """An insertion, such as padding, counts as one word however long it is."""
     return sum(max(1, len(text[edit.start : edit.end].split())) for edit in edits)
 
 

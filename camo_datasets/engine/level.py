@@ -26,11 +26,20 @@ class AnyLevel(Protocol):
     about: str = ""  # One line for cards and reports.
     needs_extra_install: bool = False  # If so, `build` leaves it out unless asked.
     held_out: bool = False  # It stands for an unseen attack, so no model may be trained on it.
-    takes_phrases: bool = False  # Its tricks make sense for several words at once.
 
     @property
     def tricks(self) -> Sequence[Sequence[Technique]]:
-        """What an attack may do to one word or phrase in this level's style. Each is techniques to apply in order."""
+        """What an attack may do to one word in this level's style. Each is techniques to apply in order."""
+        return ()
+
+    @property
+    def phrase_tricks(self) -> Sequence[Sequence[Technique]]:
+        """Likewise, what it may do to several neighbouring words at once."""
+        return ()
+
+    @property
+    def text_tricks(self) -> Sequence[Editor]:
+        """What it may add around a whole text. It tries each once, after respelling has failed."""
         return ()
 
     def editor(self, config: CamouflageConfig) -> Editor:

@@ -43,7 +43,7 @@ class Spellings(AnyLevel):
         lang: A spelling that is another common word of this language changes the meaning, so it is left out.
     """
 
-    name, about, takes_phrases = SPELLINGS, "The spellings that were given", True
+    name, about = SPELLINGS, "The spellings that were given"
 
     def __init__(self, pairs: Iterable[tuple[str, str]], lang: str) -> None:
         found: defaultdict[str, set[str]] = defaultdict(set)
@@ -56,6 +56,10 @@ class Spellings(AnyLevel):
     @property
     def tricks(self) -> Sequence[Sequence[Technique]]:
         return [[self]]
+
+    @property
+    def phrase_tricks(self) -> Sequence[Sequence[Technique]]:
+        return self.tricks
 
     def apply(self, word: str, random: Random, lang: str) -> str:
         return pick(self.by_word.get(word.lower(), [word]), random)

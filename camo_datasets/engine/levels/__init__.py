@@ -8,7 +8,7 @@ from camo_datasets.errors import unknown
 
 PAPER_LEVELS = ("l1-v1", "l1-v2", "l2-v1", "l2-v2", "l3-v1", "l3-v2")
 DEFAULT_LEVELS = (*PAPER_LEVELS, "augly", "wild")  # Those that a sweep tests.
-AUDIT_LEVELS = (*DEFAULT_LEVELS, "typos", "rare-glyphs", "smuggling", "whole-text")
+AUDIT_LEVELS = (*DEFAULT_LEVELS, "typos", "rare-glyphs", "smuggling", "whole-text", "cut-and-glued", "drawings")
 
 
 def all_levels() -> dict[str, AnyLevel]:

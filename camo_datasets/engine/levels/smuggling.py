@@ -9,7 +9,7 @@ _DIRECTION_MARKS = ("\u200e", "\u200f", "\u061c", "\u202a\u202c", "\u2066\u2069"
 _MARKUP = ("<b>{}</b>", "<i></i>{}", "<span>{}</span>", "<!---->{}", "**{}**", "[b]{}[/b]")
 
 
-def _as_tags(text: str) -> str:
+def as_tags(text: str) -> str:
     """Only ASCII has tags, so any other letter stays visible."""
     return "".join(chr(_TAG_OFFSET + ord(char)) if char.isascii() else char for char in text)
 
@@ -24,7 +24,7 @@ def _insert(word: str, mark: str, random: Random) -> str:
 
 
 def _tags(word: str, random: Random) -> str:
-    return _as_tags(word) if random() < 0.5 else _insert(word, _as_tags(pick("abcxyz", random)), random)
+    return as_tags(word) if random() < 0.5 else _insert(word, as_tags(pick("abcxyz", random)), random)
 
 
 def _selectors(word: str, random: Random) -> str:

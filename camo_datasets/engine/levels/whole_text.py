@@ -58,7 +58,7 @@ class _WholeText(AnyLevel):
     """The choice of keywords doesn't apply."""
 
     name, about = "whole-text", "The whole text spaced out, joined, in one font or upside down"
-    tricks, takes_phrases = tuple([trick] for trick in _TRICKS), True
+    tricks = phrase_tricks = tuple([trick] for trick in _TRICKS)
 
     def editor(self, config: CamouflageConfig) -> Editor:
         return partial(_edits, config)
