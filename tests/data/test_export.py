@@ -72,7 +72,7 @@ def out(tmp_path):
 
 def test_the_default_configs_have_the_builders_rows_and_a_card(out):
     names = build("demo", out)
-    assert len(names) == 1 + 13 * 5 and not [name for name in names if "pyleetspeak" in name]
+    assert len(names) == 1 + 16 * 5 and not [name for name in names if "pyleetspeak" in name]
     assert datasets.get_dataset_config_names(str(out)) == names
     for name in ("demo-augly-p75", "demo-l3-v2-p100"):
         ours, theirs = (datasets.load_dataset(path, name) for path in (str(out), "camo"))

@@ -60,7 +60,7 @@ def report(estimator):
 
 
 def test_scores_equal_scikit_learns_on_one_config_at_a_time(estimator, report):
-    assert len(report.f1) == 37
+    assert len(report.f1) == 39
     before = None
     for test, f1 in report.f1.items():
         rows = load_dataset("camo", f"demo-{test}", split="test")[:]
@@ -291,7 +291,7 @@ def test_an_audit_never_overwrites_another_run(tmp_path):
 
 
 def test_the_guided_attack_keeps_its_budget_and_its_books(estimator):
-    report = audit(estimator, "demo", attack=Budget(queries=60, words=2), **QUICK)
+    report = audit(estimator, "demo", attack=Budget(queries=60, words=2, levels=["typos", "wild"]), **QUICK)
     attack, rows = report.attack, report.predictions.to_pylist()
     harmful = [row for row in rows[: report.rows] if row["label"]]
     assert attack["skipped"] == sum(not row["prediction"] for row in harmful)

@@ -43,7 +43,7 @@ def brittle(texts):
 
 def sturdy(texts):
     """Reads the row's number, which camouflage leaves."""
-    return [("fine", "toxic")[int(text.split()[-1]) % 2] for text in texts]
+    return [("fine", "toxic")[int(re.findall(r"\d+", text)[-1]) % 2] for text in texts]
 
 
 def jumpy(texts):
