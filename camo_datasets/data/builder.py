@@ -1,9 +1,10 @@
 """The `datasets` builder behind `load_dataset("camo", config)`."""
 
 import logging
+import platform
 from collections.abc import Iterator, Mapping
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -24,14 +25,26 @@ logger = logging.getLogger(__name__)
 
 _BUILDER_OPTIONS = "cache_dir dataset_name hash info features token storage_options writer_batch_size".split()
 _MOST_SHARDS, _SMALLEST_SHARD = 8, 200
+_LIBRARIES_BEHIND_ROWS = (
+    "anyascii augly confusable_homoglyphs nlpaug numpy pyleetspeak pyphen rapidfuzz regex Unidecode wordfreq".split()
+)
+
+
+def _installed_version(library: str) -> str:
+    try:
+        return version(library)
+    except PackageNotFoundError:
+        return "none"
 
 
 @cache
-def _code_digest() -> bytes:
-    """Changes with camo's code, and with any library that has a say in the rows."""
-    digest = xxh3_128(" ".join(map(version, ("augly", "nlpaug", "pyphen", "rapidfuzz"))).encode())
-    for source in sorted(Path(__file__).parents[1].glob("**/*.py")):
-        digest.update(source.read_bytes())
+def _code_digest(package: Path = Path(__file__).parents[1]) -> bytes:
+    """Changes with camo's code and data files, with Python, and with any library that has a say in the rows."""
+    versions = [platform.python_version(), *map(_installed_version, _LIBRARIES_BEHIND_ROWS)]
+    digest = xxh3_128(" ".join(versions).encode())
+    for file in sorted(package.rglob("*")):
+        if file.is_file() and file.parent.name != "__pycache__":
+            digest.update(file.read_bytes())
     return digest.digest()
 
 

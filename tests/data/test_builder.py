@@ -1,5 +1,8 @@
+import shutil
 import subprocess
 import sys
+from importlib.metadata import version
+from pathlib import Path
 
 import datasets
 import pandas as pd
@@ -136,3 +139,18 @@ def test_a_row_added_after_loading_is_refused_and_never_cached(tmp_path):
         unprepared.download_and_prepare()
     file.write_text(before)
     assert load_dataset(**options)["test"]["text"] == ["nice two", "you idiot"]
+
+
+@pytest.mark.parametrize("changed", ["engine/language_data/en.toml", "engine/words.py", "wordfreq", "regex", "pyphen"])
+def test_the_caches_key_changes_with_whatever_decides_the_rows(changed, tmp_path, monkeypatch):
+    shutil.copytree(Path(builder.__file__).parents[1] / "engine", tmp_path / "engine")
+    digest = builder._code_digest.__wrapped__
+    before = digest(tmp_path)
+    (tmp_path / "__pycache__").mkdir()
+    (tmp_path / "__pycache__" / "words.pyc").write_text("compiled")
+    assert digest(tmp_path) == before
+    if (tmp_path / changed).is_file():
+        (tmp_path / changed).write_text("# Something else.")
+    else:
+        monkeypatch.setattr(builder, "version", lambda library: "99" if library == changed else version(library))
+    assert digest(tmp_path) != before
