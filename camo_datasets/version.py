@@ -3,7 +3,7 @@
 import platform
 from importlib.metadata import version
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 
 _LIBRARIES = ("accelerate", "augly", "datasets", "numpy", "pyphen", "tokenizers", "torch", "transformers", "wordfreq")
 

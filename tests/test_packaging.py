@@ -1,11 +1,16 @@
 """The full and the skinny distribution hold the same code, and the skinny one needs no heavy package."""
 
+import shutil
 import subprocess
 import sys
+import zipfile
 from configparser import ConfigParser
 from pathlib import Path
 
 import pytest
+from packaging.specifiers import SpecifierSet
+
+from camo_datasets.version import VERSION
 
 ROOT = Path(__file__).parent.parent
 
@@ -40,7 +45,7 @@ def camo(*arguments):
     return skinny("from camo_datasets.cli import main; sys.exit(main())", *arguments)
 
 
-def test_both_distributions_list_every_package():
+def test_the_full_distribution_lists_every_package():
     full, small = setup_of(ROOT), setup_of(ROOT / "skinny")
     folders = {
         file.parent.relative_to(ROOT)
@@ -48,9 +53,30 @@ def test_both_distributions_list_every_package():
         for file in (ROOT / top).rglob("*.py")
     }
     packages = {".".join(("camo_datasets", *folder.parts[folder.parts[0] == "camo_datasets" :])) for folder in folders}
-    assert set(full["options"]["packages"].split()) == set(small["options"]["packages"].split()) == packages
+    assert set(full["options"]["packages"].split()) == packages
     assert set(small["options"]["install_requires"].split()) < set(full["options"]["install_requires"].split())
     assert dict(small["options.package_data"]) == dict(full["options.package_data"])
+
+
+def test_only_the_tested_versions_of_python_are_admitted():
+    for folder in (ROOT, ROOT / "skinny"):
+        admitted = SpecifierSet(setup_of(folder)["options"]["python_requires"])
+        assert list(admitted.filter(f"3.{minor}" for minor in range(9, 17))) == ["3.11", "3.12", "3.13"]
+
+
+def test_the_skinny_sdist_builds_a_wheel_with_all_the_code_under_the_full_packages_name(tmp_path):
+    leftovers = shutil.ignore_patterns("__pycache__", "build", "*.egg-info")
+    for name in ("camo_datasets", "trainers", "push", "skinny"):
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=leftovers)
+    package = tmp_path / "camo_datasets"
+    expected = {file.relative_to(tmp_path).as_posix() for file in package.rglob("*") if file.is_file()}
+    command = [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path / "dist", tmp_path / "skinny"]
+    subprocess.run(command, check=True, capture_output=True)
+    (wheel,) = (tmp_path / "dist").glob("*.whl")
+    assert wheel.name.startswith(f"camo_datasets-{VERSION}+skinny-")
+    with zipfile.ZipFile(wheel) as contents:
+        assert {name for name in contents.namelist() if name.startswith("camo_datasets/")} == expected
+    assert not (tmp_path / "skinny" / "camo_datasets").exists()
 
 
 def test_camouflaging_and_restoring_need_nothing_heavy(tmp_path):
