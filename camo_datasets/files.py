@@ -69,7 +69,8 @@ def stored_json(
 
 LITERAL = "literal:"
 PATTERN_FLAGS = "(?:g?i?m?s?u?x?|ig)"
-_COMMENT = re.compile(r"(?:#+|//)(?:\s|$)|[-=#]{3,}$").match
+# A comment, a rule, a Markdown fence, or Excel's note of its separator.
+_COMMENT = re.compile(r"(?:#+|//)(?:\s|$)|[-=]{3,}$|```|sep=.$").match
 _BULLET = re.compile(r"(?:[-*+•–]|\d{1,5}[.)])\s+")
 _SEPARATORS = ",;\t，、；"
 # One entry of a line, and what ends it. A separator between quotes or slashes is part of the entry.
@@ -77,8 +78,8 @@ _FIELD = re.compile(
     rf"""
     [^\S\t]*+
     (?: "(?P<double>(?:[^"]|"")*+)" | '(?P<single>[^']*+)' | [“‘„«](?P<curly>[^“”]*?)[”’“»]
-      | (?P<pattern>/.+?/{PATTERN_FLAGS}) | (?P<bare>[^{_SEPARATORS}]*?) )
-    (?: [^\S\t]*+ (?:[{_SEPARATORS}]|$) | (?<!\s)\s++(?:\#++|//)(?:\s.*|$) )
+      | (?P<pattern>/.+?/{PATTERN_FLAGS}) | (?P<bare>(?:[^\S\t]*+[^\s{_SEPARATORS}]++)*?) )
+    (?: (?:\s++|(?<=\s)) (?:\#++|//) (?:\s.*|$) | [^\S\t]*+ (?:[{_SEPARATORS}]|$) )
     """,
     re.VERBOSE,
 )
@@ -89,6 +90,7 @@ _ANNOTATED = re.compile(
       \w\s+(?:[-–—|=]|->|=>)\s+\w | \w\s+[(\#]\w | \w:\s   # idiot - mild, idiot (mild), idiot #mild, idiot: mild
     | [^\W\d]\s*[:=|]\s*[\d.]+$                           # idiot=3
     | ^" | ^\[' | ^'.*'\s | ^\|\s                         # An open quote, a Python list, a Markdown table.
+    | ^\*\*\w.*\w\*\*$ | ^`.+`$ | </\w+>                  # Markdown or HTML around a term.
     """,
     re.VERBOSE,
 ).search
@@ -101,6 +103,7 @@ _TERM_COLUMN = re.compile(
 _DECIDING_COLUMN = re.compile(r"(?:is[ _]?)?(?:regexp?|enabled|disabled|active|allow(?:ed)?)", re.IGNORECASE).fullmatch
 _TABLE_SUFFIXES = (".csv", ".tsv")
 _LINES_ABOVE_A_HEADER = 10
+_LONGEST_HEADER = 10_000
 
 
 def read_text(file: Path, encoding: str = "utf-8") -> str:
@@ -128,9 +131,9 @@ def read_list(path: PathLike, encoding: str = "utf-8") -> list[tuple[str, str]]:
     if file.suffix.lower() in (".json", ".jsonl") or re.match(r'\s*[\[{][\s{]*"', text):
         entries = _json_entries(text, file.name)
     else:
-        lines = text.splitlines()
+        lines = text.splitlines(keepends=True)
         entries = _table_entries(lines, file) or _line_entries(lines, file.name)
-    entries = [(place, _trim(entry)) for place, entry in entries if _trim(entry)]
+    entries = [(place, entry.strip()) for place, entry in entries if _trim(entry)]
     if not entries:
         raise CamoError(f"{file.name} has no terms. Write one on each line.")
     return entries
@@ -165,7 +168,9 @@ def _line_entries(lines: list[str], name: str) -> list[tuple[str, str]]:
         fields = _fields(line, place)
         if fields and not fields[0].isdigit() and all(map(_WEIGHT, fields[1:])):
             fields = fields[:1]
-        if len(fields) > 1 and (len(kept) > 1 or fields[0].isdigit()):
+        is_row = len(fields) > 1 and (len(kept) > 1 or fields[0].isdigit())
+        # Dropping a separator at the start would turn ";)" into ")".
+        if is_row or (fields and line[0] in _SEPARATORS):
             raise CamoError(
                 f"{place}: {line[:80]!r} could be one phrase, several terms, or a row of a table. Put a phrase in "
                 'double quotes, put each term on its own line, or add a header that names one column "term".'
@@ -194,22 +199,33 @@ def _fields(line: str, place: str) -> list[str]:
     return [field for field in fields if field.strip()]
 
 
+def _find_header(lines: list[str], is_table: bool) -> tuple[int, str, list[str]] | None:
+    """The number of lines above a header that names a column of terms, its delimiter, and its cells."""
+    has_title = False
+    for above, line in enumerate(lines[:_LINES_ABOVE_A_HEADER]):
+        if not line.strip() or _COMMENT(line):
+            continue
+        delimiter = max(",;\t|", key=line.count)
+        header = [cell.strip() for cell in next(_csv_rows([line[:_LONGEST_HEADER]], delimiter))]
+        is_wide = sum(map(bool, header)) > 1
+        can_be_header = is_wide or (is_table and not has_title)
+        if can_be_header and any(map(_TERM_COLUMN, header)):
+            return above, delimiter, header
+        # Only in a spreadsheet can anything stand above the header: a title, in one cell.
+        if is_wide or not is_table:
+            break
+        has_title = has_title or any(header)
+    return None
+
+
 def _table_entries(lines: list[str], file: Path) -> list[tuple[str, str]] | None:
     """The column of terms, or None if no header names one."""
-    is_table = file.suffix.lower() in _TABLE_SUFFIXES
-    for above, line in enumerate(lines[:_LINES_ABOVE_A_HEADER]):
-        delimiter = max(",;\t|", key=line.count)
-        header = [cell.strip().strip('"').strip() for cell in line.split(delimiter)]
-        if is_table:
-            is_header = len(header) > 1 or not any(map(str.strip, lines[:above]))
-        else:
-            is_header = len(header) > 1 and len(lines) > above + 1 and not _FIELD.fullmatch(line)
-        if is_header and not _COMMENT(line) and any(map(_TERM_COLUMN, header)):
-            break
-    else:
+    found = _find_header(lines, file.suffix.lower() in _TABLE_SUFFIXES)
+    if found is None:
         return None
+    above, delimiter, header = found
     column = _term_column(header, f"{file.name}, line {above + 1}")
-    rows = csv.reader(lines[above + 1 :], delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows = _csv_rows(lines[above + 1 :], delimiter, strict=True)
     entries = []
     place = f"{file.name}, line {above + 2}"
     try:
@@ -218,11 +234,21 @@ def _table_entries(lines: list[str], file: Path) -> list[tuple[str, str]] | None
             if any(cells) and cells != header and not _COMMENT(cells[0]):
                 if any(cells[len(header) :]) or len(cells) <= column:
                     raise CamoError(f"{place} has {len(cells)} cells, but the header has {len(header)}.")
+                if "\n" in cells[column]:
+                    raise CamoError(f"{place} has several lines in one cell. Give each term its own row.")
                 entries.append((place, cells[column]))
             place = f"{file.name}, line {above + 2 + rows.line_num}"
     except csv.Error as error:
         raise CamoError(f"{place} isn't valid CSV: {error}. Check its quotes.") from None
-    return entries or [(place, "")]
+    if not entries or _TERM_COLUMN(entries[0][1]):
+        raise CamoError(f"{file.name}, line {above + 1} reads as a header, with no terms under it. Add a true header.")
+    if entries[-1][1].lower() == "total":
+        raise CamoError(f"{entries[-1][0]} seems to be the table's total. Remove it, or write {LITERAL}total.")
+    return entries
+
+
+def _csv_rows(lines: list[str], delimiter: str, *, strict: bool = False) -> Any:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
 def _term_column(header: list[str], place: str) -> int:

@@ -19,6 +19,7 @@ _BARE_PATTERN = re.compile(
     r"\\[bwsdWSD]|\[.+\]|\(.*\|.*\)|\(\?|\.[*+?]|[\w)][?+](?:\w|$)|\w\{\d|\w{3}\|\w{3}|^\^\w"
 ).search
 _WILDCARDS = re.compile(r"(\*?)(\w[^*]*\w)(\*?)").fullmatch
+_PLAIN_WORDS = re.compile(r"[\w ]+").fullmatch
 _IS_WORD = re.compile(r"\w").match
 # What `re` means by \w. To `regex`, which runs the patterns, a mark is a word character too.
 _WORD_CHARACTER = r"[\p{L}\p{N}_]"
@@ -37,25 +38,25 @@ def read_version_1(path: PathLike) -> Terms:
 
 def _rewrite(line: str) -> list[str]:
     """Every line matched its own characters, and some were a pattern or a wildcard as well."""
-    patterns = []
-    terms = [literal_line(line)]
+    tokens = _TOKENS(line)
     if slashed := _BETWEEN_SLASHES(line):
-        patterns.append(slashed[1])
-        terms = []
-    elif _BARE_PATTERN(line):
-        patterns.append(rf"(?<!\w)(?:{line})(?!\w)")
-        terms = []
-    elif (stem := _WILDCARDS(line)) and (stem[1] or stem[3]):
-        if literal_line(stem[2]) == stem[2] and len(fold(stem[2])) > 1 and not _CONTROL.search(line):
+        return _patterns(slashed[1], _with_any_spacing(tokens))
+    if _BARE_PATTERN(line):
+        return _patterns(rf"(?<!\w)(?:{line})(?!\w)", _with_any_spacing(tokens))
+    if (stem := _WILDCARDS(line)) and (stem[1] or stem[3]):
+        if _PLAIN_WORDS(stem[2]):
             return [line]
-        patterns.append(r"\b" * (not stem[1]) + regex.escape(stem[2]) + r"\b" * (not stem[3]))
-        terms = []
+        wildcard = r"\b" * (not stem[1]) + regex.escape(stem[2]) + r"\b" * (not stem[3])
+        return _patterns(wildcard, _with_any_spacing(tokens))
     if not fold(line) or _CONTROL.search(line):
-        terms = []
-    tokens = _TOKENS(line.casefold())
-    if not terms or (len(tokens) > 1 and not all(map(_IS_WORD, tokens))):
-        patterns.append(_with_any_spacing(tokens))
-    return terms + [f"/{_CONTROL.sub(_escape, pattern)}/" for pattern in patterns]
+        return _patterns(_with_any_spacing(tokens))
+    if len(tokens) == 1 or _PLAIN_WORDS(line):
+        return [literal_line(line)]
+    return [literal_line(line), *_patterns(_with_any_spacing(tokens))]
+
+
+def _patterns(*sources: str) -> list[str]:
+    return [f"/{_CONTROL.sub(_escape, source)}/" for source in sources]
 
 
 def _with_any_spacing(tokens: list[str]) -> str:

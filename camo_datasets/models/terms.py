@@ -11,6 +11,7 @@ from camo_datasets.models.term_syntax import Pattern, Term, literal_line, parse_
 
 _PATTERN_SECONDS = 2
 _DOTLESS_I = "\u0131"
+_PUNCTUATION_TO_SPACES = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 _EVERY_I = re.compile(f"[iIİ{_DOTLESS_I}]").findall
 
 
@@ -44,6 +45,7 @@ class Terms:
         for term in terms:
             self._by_key.setdefault(_search_key(term.folded), []).append(term)
         self._automaton = Automaton(self._by_key)
+        self._needed_words = _needed_words(terms)
 
     @classmethod
     def literal(cls, phrases: Iterable[str]) -> "Terms":
@@ -58,10 +60,17 @@ class Terms:
     def __contains__(self, text: str) -> bool:
         return next(self._hits(text), None) is not None
 
+    def _may_hold_a_term(self, text: str, folded: str) -> bool:
+        """A quick test that spares most ASCII texts the search."""
+        if self._needed_words is None or not text.isascii():
+            return True
+        return not self._needed_words.isdisjoint(_ascii_words(folded))
+
     def _hits(self, text: str) -> Iterator[Hit]:
         folded = fold(text)
         alignment = None
-        for key, end in self._automaton.search(_search_key(folded)):
+        candidates = self._automaton.search(_search_key(folded)) if self._may_hold_a_term(text, folded) else ()
+        for key, end in candidates:
             # Most texts hold no term, and are never aligned.
             alignment = alignment or Alignment(text, folded)
             start = end - len(key)
@@ -81,6 +90,23 @@ class Terms:
                     yield Hit(pattern.line, *alignment.span(*match.span()))
             except TimeoutError:
                 raise CamoError(f"The pattern {pattern.line!r} took over {_PATTERN_SECONDS} s on a text.") from None
+
+
+def _ascii_words(text: str) -> list[bytes]:
+    return text.encode().translate(_PUNCTUATION_TO_SPACES).split()
+
+
+def _needed_words(terms: list[Term]) -> set[bytes] | None:
+    """Words of which an ASCII text must have one to hold a term. None if some term needs no whole word."""
+    needed = set()
+    for term in terms:
+        key = _search_key(term.folded)
+        if key.isascii():
+            words = _ascii_words(key)
+            if term.open_start or term.open_end or not words:
+                return None
+            needed.add(max(words, key=len))
+    return needed
 
 
 def _search_key(folded: str) -> str:

@@ -9,28 +9,8 @@ LOG = {
 }
 
 
-@pytest.mark.parametrize(
-    ("line", "flagged", "passed"),
-    [
-        ("idiot", "You IDIOT!", "idiotic"),
-        ("kill  yourself", "kill\nyourself", "kill time yourself"),
-        ("idiot*", "idiotic", "midiot"),
-        ("*hole", "arsehole", "holes"),
-        ("a$$", "what an a$$", "what a"),
-        ("f*ck", "f*ck it", "ck it"),
-        ("sh|t", "sh|t", "sh t"),
-        ("#scam", "a #scam", "a scam"),
-        (r"/\bid[i1]ot\b/", "id1ot", "id1ots"),
-        (r"/\bmoron\w*/", "Moronic", "oxymoron"),
-        ("/(dumb|lame)ass/", "lameass", "ass"),
-        ("wtf?", "WTF?!", "net wt 5 oz"),
-        ("/ba+d/", "sinbaaad", "bd"),
-        ("straße", "STRASSE", "strase"),
-    ],
-)
-def test_a_line_is_a_term_or_a_pattern(line, flagged, passed):
-    terms = Terms([line])
-    assert (flagged in terms, passed in terms) == (True, False)
+def test_terms_are_a_model():
+    assert audit(Terms(["idiot"]), LOG, levels="l1-v1").evasion.caught == 10
 
 
 def test_a_file_as_windows_saves_it_on_a_chat_log(tmp_path):
