@@ -26,9 +26,13 @@ class Pair(NamedTuple):
     kind: str = ""
 
 
+def path_of(name: str) -> Path:
+    file = "reference/authors_validation" if name in AUTHORS_LEVELS else name
+    return Path(os.environ["CAMO_DATA_DIR"], f"{file}.jsonl")
+
+
 def read_rows(name: str) -> list[dict[str, Any]]:
-    file = Path(os.environ["CAMO_DATA_DIR"], f"{name}.jsonl")
-    return [json.loads(line) for line in file.read_bytes().splitlines()]
+    return [json.loads(line) for line in path_of(name).read_bytes().splitlines()]
 
 
 def is_development(key: str) -> bool:
@@ -38,7 +42,7 @@ def is_development(key: str) -> bool:
 def pairs(name: str, *, development: bool) -> list[Pair]:
     """Half of one of the PAIRED files, or of the paper's validation rows at one of AUTHORS_LEVELS."""
     if name in AUTHORS_LEVELS:
-        rows = read_rows("reference/authors_validation")[not development :: 2]
+        rows = read_rows(name)[not development :: 2]
         return [Pair(row["original"], row[name], name) for row in rows]
     found = []
     for row in read_rows(name):

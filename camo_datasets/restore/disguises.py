@@ -144,9 +144,8 @@ class DisguiseSearch:
             if has_other_trick and steps and len(words) == 1:
                 steps += ("mixed_tricks",)
             cost = self._weights.cost(steps)
-            for word in words:
-                own_cost, own_steps = lexicon.as_meant[word]
-                cost, steps = cost + own_cost, steps + own_steps
+            cost += sum(lexicon.as_meant[word][0] for word in words)
+            steps += tuple(step for word in words for step in lexicon.as_meant[word][1])
             if cost < self._room(literal) + self._settings["style_allowance"]:
                 self._keep(literal, cost, steps, words)
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 from camo_datasets.engine.edits import Rewrite, apply_edits
 from camo_datasets.engine.languages import check_language, is_other_word
 from camo_datasets.engine.spellings import word_pairs
-from camo_datasets.errors import CamoError, as_list, check_option, check_text, check_texts, flag
+from camo_datasets.errors import CamoError, as_list, check_option, check_text, check_texts, flag, unknown
 from camo_datasets.files import PathLike, atomic_write, stored_json
 from camo_datasets.restore.decoder import Decoder
 from camo_datasets.restore.glyphs import Glyphs, Sightings
@@ -81,16 +81,40 @@ class Restorer:
         cost = self._decoder.lexicon.costs.get(normalize(word))
         return 0.0 if cost is None else 10**-cost
 
-    def fit(self, texts: Iterable[str], labels: object = None) -> Self:
+    def fit(self, X: Iterable[str], y: object = None) -> Self:
         """For a scikit-learn pipeline. It learns nothing: call `learn` for that."""
         return self
 
-    def transform(self, texts: Iterable[str]) -> list[str]:
+    def transform(self, X: Iterable[str]) -> list[str]:
         """Each text restored, as a step in a scikit-learn pipeline."""
-        return [rewrite.text for rewrite in self.batch(texts)]
+        return restored(check_texts(X), self)
+
+    def fit_transform(self, X: Iterable[str], y: object = None) -> list[str]:
+        """The same as `transform`, since `fit` learns nothing."""
+        return self.transform(X)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The arguments that make an equal restorer."""
+        return {one.name: getattr(self, one.name) for one in fields(self)}
+
+    def set_params(self, **params: Any) -> Self:
+        """Changes the arguments in place, as scikit-learn's searches require. They do that to a copy of their own."""
+        if unknown_names := params.keys() - self.get_params().keys():
+            raise unknown("parameter", min(unknown_names), list(self.get_params()))
+        checked = replace(self, **params)
+        vars(self).pop("_decoder", None)
+        vars(self).pop("_thorough_decoder", None)
+        vars(self).update(checked.get_params())
+        return self
+
+    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> Any:
+        """The name of the one column of texts, which restoring leaves as it is."""
+        import numpy as np
+
+        return np.asarray(["text"] if input_features is None else input_features, dtype=object)
 
     def __sklearn_clone__(self) -> Self:
-        return self
+        return replace(self)
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
@@ -135,7 +159,7 @@ class Restorer:
         """The contents of `restorer.json`."""
         return {
             "format": _FORMAT if self.prefer or self.spellings else 1,
-            **self.__getstate__(),
+            **self.get_params(),
             "vocabulary": dict(self.vocabulary),
         }
 
@@ -166,15 +190,15 @@ class Restorer:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {one.name: getattr(self, one.name) for one in fields(self)}
+        return self.get_params()
 
     @cached_property
     def _decoder(self) -> Decoder:
-        return _shared_decoder(self)
+        return _shared_decoder(replace(self))  # A copy, since `set_params` would change the cache's key.
 
     @cached_property
     def _thorough_decoder(self) -> Decoder:
-        return _shared_decoder(self, thorough=True)
+        return _shared_decoder(replace(self), thorough=True)
 
 
 def restorer_in(lang: str | None, given: Restorer | None) -> Restorer:

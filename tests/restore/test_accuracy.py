@@ -16,6 +16,12 @@ def restore(texts):
     return [result.text for result in Restorer().batch(texts)]
 
 
+def skip_without(name):
+    """camo downloads only the two corpora, so most data folders lack the other sets."""
+    if not outside.path_of(name).exists():
+        pytest.skip(f"CAMO_DATA_DIR has no {outside.path_of(name).name}")
+
+
 RECOVERY = {
     "outside/zeroe": 0.805,
     "outside/typos": 0.71,
@@ -33,12 +39,14 @@ DAMAGE = {"code": 0.0045, "web": 0.0045, "languages": 0.0035, "sms": 0.015, "twe
 
 @pytest.mark.parametrize("name", RECOVERY)
 def test_recovery(data_dir, name):
+    skip_without(name)
     plain, hidden, _ = zip(*outside.pairs(name, development=False), strict=True)
     assert recovery(plain, hidden, restore(hidden)) >= RECOVERY[name]
 
 
 @pytest.mark.parametrize("kind", DAMAGE)
 def test_damage_to_other_peoples_text(data_dir, kind):
+    skip_without("outside/ordinary")
     texts = outside.ordinary(development=False)[kind]
     assert damage(texts, restore(texts)) <= DAMAGE[kind]
 

@@ -141,6 +141,25 @@ def test_the_restorer_is_a_step_in_a_scikit_learn_pipeline():
         model.predict(texts.to_frame("text"))
 
 
+def test_scikit_learn_can_search_the_parameters_and_name_the_features():
+    from sklearn.feature_extraction.text import CountVectorizer
+    from sklearn.model_selection import GridSearchCV
+    from sklearn.naive_bayes import MultinomialNB
+    from sklearn.pipeline import make_pipeline
+
+    restorer = Restorer()
+    assert restorer.fit(X=["1d10t"], y=[1]).fit_transform(["1d10t"], y=[1]) == ["idiot"]
+    assert Restorer(**restorer.get_params()) == restorer
+    features = make_pipeline(restorer, CountVectorizer())
+    assert features.fit(["you 1d10t"]).get_feature_names_out().tolist() == ["idiot", "you"]
+    texts, labels = ["just k.y.s now", "just fine now", "just kys now", "just good now"], [1, 0, 1, 0]
+    model = make_pipeline(restorer, CountVectorizer(), MultinomialNB())
+    search = GridSearchCV(model, {"restorer__prefer": [(), ("kys",)]}, cv=2).fit(texts, labels)
+    assert search.best_params_ == {"restorer__prefer": ("kys",)} and restorer.prefer == ()
+    with pytest.raises(CamoError, match="parameter"):
+        restorer.set_params(language="es")
+
+
 @pytest.mark.parametrize("apostrophe", "'’‘´\x92")
 def test_any_apostrophe_is_left_as_it_is(apostrophe):
     text = "I don't know, it's what we'll do".replace("'", apostrophe)
