@@ -63,7 +63,7 @@ _GLUES = (
 _RECIPES: Sequence[Sequence[Technique]] = (
     [Trick("digits", _in_digits, shortest=3)],
     *([trick] for trick in (_CUT, *_GLUES)),
-    *([_LIGHT_LEET, trick] for trick in (_CUT, *_GLUES)),
+    *((_LIGHT_LEET, trick) for trick in (_CUT, *_GLUES)),
 )
 
 
