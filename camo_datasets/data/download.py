@@ -12,6 +12,8 @@ from camo_datasets.files import PathLike, atomic_write
 
 logger = logging.getLogger(__name__)
 
+_TIMEOUT_SECONDS = 30
+
 
 @dataclass(frozen=True)
 class Pinned:
@@ -35,7 +37,7 @@ def _how_to_supply(pinned: Pinned) -> str:
 
 def _download(pinned: Pinned, name: str) -> Path:
     import datasets
-    import requests
+    import httpx2
 
     path = Path(datasets.config.HF_DATASETS_CACHE, "camo-corpora", pinned.corpus, name)
     if path.is_file() and _sha256(path) == pinned.digests[name]:
@@ -44,10 +46,11 @@ def _download(pinned: Pinned, name: str) -> Path:
     if datasets.config.HF_HUB_OFFLINE:
         raise CamoError(f"{name} is not cached, and offline mode is on. {_how_to_supply(pinned)}")
     try:
-        response = requests.get(url, timeout=30)
-        response.raise_for_status()
-    except requests.RequestException as error:
-        reason = type(error).__name__ if error.response is None else f"HTTP {error.response.status_code}"
+        response = httpx2.get(url, timeout=_TIMEOUT_SECONDS, follow_redirects=True).raise_for_status()
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        reason = (
+            f"HTTP {error.response.status_code}" if isinstance(error, httpx2.HTTPStatusError) else type(error).__name__
+        )
         raise CamoError(f"Could not download {url} ({reason}). {_how_to_supply(pinned)}") from None
     if hashlib.sha256(response.content).hexdigest() != pinned.digests[name]:
         raise CamoError(f"{url} does not have the pinned SHA-256 digest. {_how_to_supply(pinned)}")

@@ -41,7 +41,7 @@ def test_the_demo_is_large_distinct_and_has_abuse_as_class_1():
 
 
 @pytest.fixture
-def mirror(tmp_path, monkeypatch):
+def mirror(tmp_path, monkeypatch, only_loopback):
     """A loopback server with one file, which is returned."""
     file = tmp_path / "served" / "owner" / "repo" / "commit" / "rows.csv"
     file.parent.mkdir(parents=True)
@@ -74,6 +74,13 @@ def test_a_failed_download_says_how_to_supply_the_files(mirror, spoil, cause):
     spoil(mirror)
     with pytest.raises(CamoError, match=f"{cause}.*rows.csv from https://github.com/owner/repo.*CAMO_DATA_DIR"):
         locate(PINNED, None)
+
+
+def test_a_download_follows_a_redirect(mirror):
+    mirror.unlink()
+    mirror.mkdir()  # The server redirects from a folder's name to its index.
+    (mirror / "index.html").write_bytes(b"pinned")
+    assert locate(PINNED, None)[0].read_bytes() == b"pinned"
 
 
 def test_local_files_come_before_a_download(mirror, tmp_path):
