@@ -3,6 +3,7 @@
 import json
 import logging
 import math
+import re
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -20,7 +21,7 @@ logger = logging.getLogger(__name__)
 Ask = Callable[[list[str]], list[Any]]  # One answer for each text. None is a refusal.
 
 POLICIES = ("check", "trust", "discard")
-_FORMAT = 1
+_FORMAT = 2
 _SPOT_CHECKS = 4  # Of different answers, and as many again of any.
 _SCORE_TOLERANCE = 0.01
 _KEYS_A_QUERY = 500
@@ -50,6 +51,11 @@ def _agree(old: Any, new: Any) -> bool:
     return bool(old == new)
 
 
+def _is_same(fingerprint: str, saved: str, saved_format: int) -> bool:
+    """Format 1 left a URL's query out of the fingerprint, so there only the spot check can notice another query."""
+    return saved == (re.sub(r"\?\S*", "", fingerprint) if saved_format == 1 else fingerprint)
+
+
 class SavedAnswers:
     """One model's answers by text, in an SQLite file that lasts until its run has finished.
 
@@ -74,8 +80,14 @@ class SavedAnswers:
             fix = f"Check the disk's free space, or start afresh with {flag('saved_answers', 'discard')}"
             raise CamoError(f"The saved answers in {self._file} can't be used: {error}. {fix}.") from None
 
-    def open(self, ask: Ask, fingerprint: str) -> None:
-        """Refuses earlier answers if the model has changed, which its `fingerprint` or a few new answers show."""
+    def open(self, ask: Ask, fingerprint: str, forget: Callable[[Any], bool] | None = None) -> None:
+        """Takes up the answers in the file, or refuses them if the model has changed.
+
+        Args:
+            ask: The model. A few of its new answers are compared with the saved ones.
+            fingerprint: Changes when the model does, as far as that can be seen from outside.
+            forget: Picks the saved answers that are to be asked for again.
+        """
         if self._policy == "discard":
             self.delete()
         self._database = sqlite3.connect(self._file or "", check_same_thread=False)
@@ -89,7 +101,13 @@ class SavedAnswers:
             earlier = database.execute("SELECT * FROM models").fetchone()
         if count and earlier[1] > _FORMAT:
             raise CamoError(f"{self._file} has format version {earlier[1]}, which needs a newer camo.")
-        if count and self._policy == "check" and (earlier[0] != fingerprint or not self._repeats_its_answers(ask)):
+        if count and forget:
+            count -= self._forget(forget)
+        if (
+            count
+            and self._policy == "check"
+            and not (_is_same(fingerprint, *earlier) and self._repeats_its_answers(ask))
+        ):
             raise CamoError(
                 f"The model seems to have changed since an unfinished run saved {count:,} of its answers. "
                 f"Start afresh with {flag('saved_answers', 'discard')}. If it hasn't changed, pass trust there instead."
@@ -100,6 +118,15 @@ class SavedAnswers:
         if count:
             afresh = "If the model has changed since, stop and pass --saved-answers discard"
             logger.warning("Resuming with %s saved answers. %s.", f"{count:,}", afresh)
+
+    def _forget(self, picks: Callable[[Any], bool]) -> int:
+        """Deletes the answers that are picked, and returns their number."""
+        with self._transaction() as database:
+            keys = [
+                (key,) for key, answer in database.execute("SELECT key, answer FROM answers") if picks(_decode(answer))
+            ]
+            database.executemany("DELETE FROM answers WHERE key = ?", keys)
+        return len(keys)
 
     def _repeats_its_answers(self, ask: Ask) -> bool:
         with self._transaction() as database:

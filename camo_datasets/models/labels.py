@@ -11,6 +11,7 @@ Label = str | bool | int | float
 MOST_CLASSES = 1_000
 
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)(?:[.,]0*)?")
+_NUMBERED = re.compile(r"(?:label_)?(-?\d+)")
 _BOOLEANS = {"true": "1", "false": "0"}
 _SCIENTIFIC = re.compile(r"[+-]?\d(?:\.\d+)?e[+-]\d\d")
 _MISSING = re.compile(r"|\?|-?inf|nan?|null|#?n/a|<na>|#name\?|#[a-z/0]+!").fullmatch  # The last are Excel's errors.
@@ -38,6 +39,12 @@ def label_name(label: object) -> str | None:
     if number := _WHOLE_NUMBER.fullmatch(name):
         return str(int(number[1]))
     return None if _MISSING(name) else _BOOLEANS.get(name, name)
+
+
+def label_number(name: str) -> int | None:
+    """The number in a label that has no real name, such as "1" or "label_1". `name` is as `label_name` spells it."""
+    number = _NUMBERED.fullmatch(name)
+    return int(number[1]) if number else None
 
 
 def order_classes(names: Iterable[str], positive: Sequence[str]) -> tuple[str, ...]:

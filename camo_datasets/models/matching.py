@@ -1,22 +1,27 @@
 """Matches a model's outputs with the data's classes, and turns them into decisions. Audits and training both use it."""
 
-import re
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import compress
+from typing import Literal, SupportsFloat
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz.distance import OSA
 
 from camo_datasets.errors import CamoError, flag
-from camo_datasets.models.labels import Classes, label_name, placeholder_advice, placeholder_labels
+from camo_datasets.models.labels import Classes, label_name, label_number, placeholder_advice, placeholder_labels
 from camo_datasets.models.outputs import HARM, Outputs
 
-_POSITION = re.compile(r"(?:label_)?(-?\d+)")
+logger = logging.getLogger(__name__)
+
 _YES = {"1", "label_1", "yes"}
 _YES_OR_NO = _YES | {"0", "label_0", "no"}
 _DEFAULT_THRESHOLD = 0.5
 _LONE_CATEGORY = "harmful"
+_SHORTEST_MISSPELT = 4  # Shorter labels, such as S1 and S2, often differ by one letter on purpose.
 _TIE = 1e-12  # A score that equals the threshold is flagged.
 
 
@@ -35,6 +40,14 @@ def _spelt(labels: Sequence[object]) -> list[str]:
     return [label_name(label) or str(label) for label in labels]
 
 
+def _has_a_number(names: Iterable[str]) -> bool:
+    return any(label_number(name) is not None for name in names)
+
+
+def _needs_scores() -> CamoError:
+    return CamoError(f"{flag('threshold')} needs scores as floats, and the model returns labels.")
+
+
 class LabelMatcher:
     """Remembers the labels that one model has answered so far, since some models show theirs only one by one."""
 
@@ -45,15 +58,46 @@ class LabelMatcher:
         # The score for harm from which a text is flagged.
         self.cut = rules.threshold if rules.threshold is not None and 0 < rules.threshold < 1 else _DEFAULT_THRESHOLD
         self._label_map = dict(zip(_spelt([*rules.label_map]), _spelt([*rules.label_map.values()]), strict=True))
+        # The model's labels that the user has named.
+        self.named = self.positive.difference(self._names).union(self._label_map)
         self._answered: dict[str, None] = {}
         self._targets: dict[str, int] = {}  # The class that each of the model's labels stands for.
-        self._gives_labels, self._highest_score = False, -np.inf
+        self._gives_labels = False
+        self._gives_only_zeros_and_ones = True
+        self._highest_score = -np.inf
         if stray := [name for name in self._label_map.values() if name not in self._names]:
             raise CamoError(f"{flag('label_map')} names {stray[0]!r}, but the data's labels are {self._names}.")
         if self.harmful.all():
             raise CamoError(f"{flag('positive')} names every label of the data, so none is harmless.")
         if self.positive:
             self._require_harmful()
+
+    def is_label(self, number: SupportsFloat) -> bool:
+        """Whether a number is a label, and not a score for harm. The data and the options say, never other answers."""
+        if self._numeric_labels == "integers":
+            return isinstance(number, int) and not isinstance(number, bool)
+        return self._numeric_labels == "whole numbers" and float(number).is_integer()
+
+    @cached_property
+    def _numeric_labels(self) -> Literal["none", "integers", "whole numbers"]:
+        """Which numbers are labels. Whole numbers include 1.0 and True, and integers don't."""
+        if self._rules.threshold is not None:
+            return "none"
+        if _has_a_number(self.named):
+            return "whole numbers"
+        if self._one_is_harmful:
+            return "none"  # As a label or as a score, 1 means the same.
+        if _has_a_number(self._names):
+            return "whole numbers"
+        takes_one_score = len(self._names) == 2 and self.harmful.any()
+        return "none" if takes_one_score and not self.classes.numbered else "integers"
+
+    @property
+    def _one_is_harmful(self) -> bool:
+        """The data's classes have the numbers 0 and 1, and 1 is the harmful one."""
+        if _has_a_number(self._names):
+            return dict(zip(self._names, self.harmful.tolist(), strict=True)) == {"0": False, "1": True}
+        return self.classes.numbered and self.harmful.tolist() == [False, True]
 
     def output_indices(self, model_labels: Sequence[str]) -> list[int]:
         """For training: which of the model's outputs stands for each class."""
@@ -99,10 +143,12 @@ class LabelMatcher:
         """A score for each of the data's classes. The highest is the prediction."""
         self._check_scores(outputs)
         outputs = self._renamed(outputs)
-        self._answered |= dict.fromkeys(outputs.names)
         self._gives_labels = outputs.kind == "labels"
+        answered = self._answered | dict.fromkeys(outputs.names)
+        self._targets, default_class = self._match(outputs._replace(names=tuple(answered)))
+        self._answered = answered  # Only now, so that a label that is refused doesn't spoil the answers after it.
+        self._gives_only_zeros_and_ones &= outputs.zeros_and_ones
         self._highest_score = max(self._highest_score, outputs.scores.max())
-        self._targets, default_class = self._match(outputs._replace(names=tuple(self._answered)))
         targets = np.array([self._targets.get(name, -1) for name in outputs.names])
         columns = [
             outputs.scores[:, targets == index].max(axis=1, initial=-np.inf) for index in range(len(self._names))
@@ -135,7 +181,12 @@ class LabelMatcher:
         Args:
             scored_classes: The classes that have rows. One that the model never answers would count as an F1 of 0.
         """
-        self._check_named_labels_exist()
+        self._check_named_labels_exist(list(self._answered))
+        if self._answered and self._gives_only_zeros_and_ones:
+            if self._rules.threshold is not None:
+                raise _needs_scores()
+            if not self._one_is_harmful:
+                raise self._ambiguous(["0", "1"])
         if self._rules.threshold is not None and 0 <= self._highest_score <= 1 < self._rules.threshold:
             raise CamoError(
                 f"The model's scores are at most 1, so {flag('threshold', self._rules.threshold)} flags nothing."
@@ -162,18 +213,25 @@ class LabelMatcher:
             not shared or (len(shared) < len(self._names) and "".join(self._names).isdigit())
         ):
             return outputs._replace(names=tuple(map(str, range(len(names)))), numbered=True)
-        return outputs._replace(names=tuple(names))
+        return outputs._replace(names=tuple(map(self._as_the_user_spelt, names)))
+
+    def _as_the_user_spelt(self, name: str) -> str:
+        """The user may call LABEL_1 just 1, or the other way round."""
+        number = label_number(name)
+        if number is None or name in self.named:
+            return name
+        return next((given for given in sorted(self.named) if label_number(given) == number), name)
 
     def _direct_matches(self, outputs: Outputs) -> dict[str, int]:
         """The labels that the user has mapped, that have a class's name, or that are a class's number."""
-        user_has_said = self._label_map or self.positive.intersection(outputs.names).difference(self._names)
+        user_has_said = self._label_map or self.named.intersection(outputs.names)
         classes_count_up = self._names == list(map(str, range(len(self._names))))
         by_position = not user_has_said and (classes_count_up or (outputs.numbered and self.classes.numbered))
         # Independent scores with no names are for topics, such as toxicity and spam, and not for the classes 0 and 1.
         are_topics = outputs.kind == "independent" and (outputs.numbered or len(outputs.names) != len(self._names))
         targets = {}
         for name in outputs.names:
-            position = _POSITION.fullmatch(name)
+            position = label_number(name)
             if name in self._label_map:
                 targets[name] = self._names.index(self._label_map[name])
             elif name == HARM or (name in self.positive and name not in self._names):
@@ -181,12 +239,12 @@ class LabelMatcher:
                 if self.harmful.sum() > 1:
                     raise self._ambiguous(outputs.names)
                 targets[name] = int(self.harmful.argmax())
-            elif position and are_topics:
+            elif position is not None and are_topics:
                 continue
             elif name in self._names:
                 targets[name] = self._names.index(name)
-            elif position and by_position and 0 <= int(position[1]) < len(self._names):
-                targets[name] = int(position[1])
+            elif position is not None and by_position and 0 <= position < len(self._names):
+                targets[name] = position
         return targets
 
     def _match(self, outputs: Outputs) -> tuple[dict[str, int], int | None]:
@@ -195,7 +253,7 @@ class LabelMatcher:
         spare = [name for name in outputs.names if name not in targets]
         unmatched = [index for index in range(len(self._names)) if index not in targets.values()]
         if outputs.kind != "labels":
-            self._check_named_labels_exist()
+            self._check_named_labels_exist(outputs.names)
         if outputs.kind == "independent":
             if len(unmatched) > 1 or (unmatched and self.harmful[unmatched[0]]):
                 raise self._ambiguous(outputs.names)
@@ -203,7 +261,7 @@ class LabelMatcher:
         if len(spare) == len(unmatched) == 1:
             user_has_said = any(name in self._label_map or name not in self._names for name in targets)
             # A number that differs from the data's could mean anything, so it isn't matched by elimination.
-            if user_has_said or not _POSITION.fullmatch(spare[0]):
+            if user_has_said or label_number(spare[0]) is None:
                 return targets | {spare[0]: unmatched[0]}, None
         if spare or (unmatched and outputs.kind != "labels"):
             raise self._ambiguous(outputs.names)
@@ -214,14 +272,17 @@ class LabelMatcher:
             raise CamoError("The model returned a score that is missing or not finite.")
         if self._rules.threshold is None:
             if outputs.kind == "independent" and not outputs.are_probabilities:
-                raise CamoError(f"The model's scores aren't probabilities. Give a cut-off with {flag('threshold', 0)}.")
+                raise CamoError(
+                    f"The model's scores aren't probabilities. Give a cut-off with {flag('threshold', 0)} or, "
+                    f"if they are the numbers of classes, name the harmful ones with {flag('positive', 'NUMBER')}."
+                )
         elif outputs.kind == "labels":
-            raise CamoError(f"{flag('threshold')} needs scores as floats, and the model returns labels.")
+            raise _needs_scores()
         elif outputs.kind == "exclusive" and not outputs.are_probabilities:
             raise CamoError(f"{flag('threshold')} needs each class's probability, or one score for harm.")
 
-    def _check_named_labels_exist(self) -> None:
-        known = [*self._names, *self._answered]
+    def _check_named_labels_exist(self, names: Sequence[str]) -> None:
+        known = [*self._names, *names]
         if stray := self.positive.union(self._label_map).difference(known):
             raise CamoError(f"{min(stray)!r} is neither a label of the data's nor of the model's: {known}.")
 
@@ -249,27 +310,85 @@ class LabelMatcher:
 class HarmMatcher(LabelMatcher):
     """For two classes where only harm matters, as with unlabelled rows. Any label not named as harmful is harmless."""
 
+    def __init__(self, classes: Classes, rules: LabelRules) -> None:
+        super().__init__(classes, rules)
+        self._harmful_class = int(self.harmful.argmax())
+        self._harmless_class = int(self.harmful.argmin())
+        self._has_warned = False
+
+    @property
+    def _one_is_harmful(self) -> bool:
+        return super()._one_is_harmful or not _has_a_number(self._names)
+
+    def finish(self, scored_classes: Sequence[int] = ()) -> list[str]:
+        if len(self._answered) > 1 and self._harmful_class not in self._targets.values():
+            raise self._which_means_harm(list(self._answered))
+        return super().finish(scored_classes)
+
     def _match(self, outputs: Outputs) -> tuple[dict[str, int], int | None]:
-        harmful_class, harmless_class = int(self.harmful.argmax()), int(self.harmful.argmin())
+        if outputs.kind == "labels":
+            return self._match_labels(outputs.names), None
         targets = {name: self._names.index(self._label_map[name]) for name in outputs.names if name in self._label_map}
         spare = [name for name in outputs.names if name not in targets]
         named = self.positive.intersection(spare) or set(_spelt(self._rules.label_columns)).intersection(spare)
-        is_yes_or_no = outputs.kind != "independent" and _YES_OR_NO.issuperset(spare) and self.positive <= _YES
-        named = named or ({HARM, self._names[harmful_class]} | (_YES if is_yes_or_no else set())).intersection(spare)
-        targets |= dict.fromkeys(named, harmful_class)
-        if outputs.kind != "labels":
-            self._check_named_labels_exist()
-        # A model that gives only labels may not have shown its harmful one yet.
-        may_come = outputs.kind == "labels" and len(spare) < 2 and (self.positive or self._label_map or is_yes_or_no)
-        if harmful_class not in targets.values() and not may_come:
-            others = f" If none is, say so, as in {flag('label_map', f'{spare[0]}={self._names[harmless_class]}')}."
-            raise CamoError(
-                f"Which of the model's labels {spare[:20]} means harm? Name it with {flag('positive', 'LABEL')}."
-                + (others if outputs.kind == "labels" else "")
-            )
+        evident = {HARM, self._names[self._harmful_class]}
+        if outputs.kind == "exclusive" and _YES_OR_NO.issuperset(spare) and self.positive <= _YES:
+            evident |= _YES
+        targets |= dict.fromkeys(named or evident.intersection(spare), self._harmful_class)
+        self._check_named_labels_exist(outputs.names)
+        if self._harmful_class not in targets.values():
+            raise self._which_means_harm(spare)
         if outputs.kind == "independent":
-            return {name: target for name, target in targets.items() if target == harmful_class}, harmless_class
-        return dict.fromkeys(spare, harmless_class) | targets, None
+            harmful = {name: target for name, target in targets.items() if target == self._harmful_class}
+            return harmful, self._harmless_class
+        return dict.fromkeys(spare, self._harmless_class) | targets, None
+
+    def _match_labels(self, names: Sequence[str]) -> dict[str, int]:
+        """For a model that gives only labels, and may not have shown its harmful ones yet."""
+        targets = {name: self._class_of_label(name) for name in names}
+        if len(targets) > 1 and self._harmful_class not in targets.values() and not self._has_warned:
+            self._has_warned = True
+            logger.warning("The model has answered %s so far, and none of them is named as harmful.", list(names)[:20])
+        return targets
+
+    def _class_of_label(self, name: str) -> int:
+        """This depends on the label and the options alone, and not on which other labels the model has given."""
+        if name in self._label_map:
+            return self._names.index(self._label_map[name])
+        harmful_name = self._names[self._harmful_class]
+        harmful = self.positive.union(_spelt(self._rules.label_columns))
+        harmful |= {label for label, target in self._label_map.items() if target == harmful_name}
+        if name in harmful or name == harmful_name:
+            return self._harmful_class
+        if name in _YES_OR_NO and harmful <= _YES:
+            return self._harmful_class if name in _YES else self._harmless_class
+        if name == self._names[self._harmless_class]:
+            return self._harmless_class
+        # A label that isn't named is harmless, unless the names that the user gave are plainly not this model's.
+        user_gave_only_words = not _has_a_number(harmful) and _YES_OR_NO.isdisjoint(harmful)
+        is_misspelt = any(_one_slip_apart(name, label) for label in harmful)
+        if not harmful or is_misspelt or (name in _YES and user_gave_only_words):
+            raise self._which_means_harm([name])
+        return self._harmless_class
+
+    def _which_means_harm(self, names: Sequence[str]) -> CamoError:
+        question = (
+            f"Which of the model's labels {list(names)[:20]} means harm? Name it with {flag('positive', 'LABEL')}."
+        )
+        if not self._gives_labels:
+            return CamoError(question)
+        example = f"{names[0]}={self._names[self._harmless_class]}"
+        return CamoError(f"{question} If none is, say so, as in {flag('label_map', example)}.")
+
+    def _check_named_labels_exist(self, names: Sequence[str]) -> None:
+        if stray := self.named.difference(names, self._names):
+            labels = "it gives one score" if HARM in names else f"its labels are {list(names)[:20]}"
+            raise CamoError(f"{min(stray)!r} is neither a label of the model's nor a label's number: {labels}.")
+
+
+def _one_slip_apart(first: str, second: str) -> bool:
+    are_words = len(first) >= _SHORTEST_MISSPELT and not any(map(str.isdigit, first + second))
+    return are_words and OSA.distance(first, second) == 1
 
 
 def matcher_for(classes: Classes, rules: LabelRules, *, is_fully_labelled: bool) -> LabelMatcher:

@@ -1,99 +1,153 @@
-"""The three shapes of service."""
+"""The three shapes of service: what is sent to each, and what its reply means."""
 
-import os
-import re
+import math
 from collections.abc import Collection
 from typing import Any, Protocol
-from urllib.parse import parse_qsl, urlsplit
 
-import httpx2
 import numpy as np
 
 from camo_datasets.errors import CamoError, flag
+from camo_datasets.models.endpoint import Endpoint
 from camo_datasets.models.labels import label_name
 from camo_datasets.models.options import ModelOptions
-from camo_datasets.models.outputs import AnswerReader, Outputs
+from camo_datasets.models.outputs import Outputs
+from camo_datasets.models.reading import AnswerReader
+from camo_datasets.models.verdicts import declines, finds_harm
 
-KEY_VARIABLE = "CAMO_API_KEY"
-# A maker's own variable goes only to the maker's hosts.
-_MAKERS_VARIABLES = {r"api\.openai\.com": "OPENAI_API_KEY", r"(.+\.)?huggingface\.(co|cloud)": "HF_TOKEN"}
-_NO_KEY = "none"  # Given no key at all, OpenAI's client would send its own to any host.
 _MODERATIONS, _CHAT = "/moderations", "/chat/completions"
-_TIMEOUT_SECONDS = 60
+SHAPES = f"A URL that ends in {_MODERATIONS} or {_CHAT} has OpenAI's shape, and any other Hugging Face's"
 _MOST_LABELS = 100
-_VERDICT = re.compile(r"\W*(?:safety\W+)?(safe|unsafe)\b", re.IGNORECASE).match
+
+
+class DeclinedError(Exception):
+    """The service said that it won't judge a text. The argument is what it said."""
 
 
 class ServiceClient(Protocol):
-    key: str
+    endpoint: Endpoint
     batch_size: int = 1
+    multi_label: bool = False  # Its scores are known to be independent.
+
+    def body(self, texts: list[str]) -> dict[str, Any]:
+        """The JSON to send."""
+
+    def answers(self, reply: Any) -> list[Any]:
+        """The answers in the JSON that came back, as plain values that can be saved. None is a refusal."""
 
     def request(self, texts: list[str]) -> list[Any]:
-        """One request's answers, as plain values that can be saved. None is a refusal."""
+        reply = self.endpoint.post(self.body(texts))
+        try:
+            answers = self.answers(reply)
+        except (AttributeError, IndexError, KeyError, TypeError):
+            raise self.endpoint.unclear(reply, SHAPES) from None
+        if len(answers) != len(texts):
+            raise self.endpoint.unclear(reply, f"It has {len(answers)} answers for {len(texts)} texts")
+        return answers
 
     def read(self, answers: list[Any], reader: AnswerReader) -> Outputs:
         return reader(answers)
 
 
-def _openai_client(url: str, ending: str, key: str) -> Any:
-    import openai
+def _is_score(value: Any) -> bool:
+    return type(value) in (int, float) and math.isfinite(value)
 
-    parts = urlsplit(url)
-    base = f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix(ending)}"
-    query = dict(parse_qsl(parts.query))
-    return openai.OpenAI(base_url=base, api_key=key, default_query=query, timeout=_TIMEOUT_SECONDS, max_retries=0)
+
+def _without_nulls(mapping: dict[str, Any] | None) -> dict[str, Any]:
+    return {name: value for name, value in (mapping or {}).items() if value is not None}
 
 
 class _Moderation(ServiceClient):
-    """OpenAI's shape. The service's own verdict decides, unless the user has set a threshold."""
+    """OpenAI's shape, and Mistral's. The service's own verdict decides, unless the user has set a threshold."""
 
     batch_size = 32
+    multi_label = True
 
-    def __init__(self, url: str, key: str, options: ModelOptions, positive: Collection[str]) -> None:
-        self.key, self._client = key, _openai_client(url, _MODERATIONS, key)
+    def __init__(self, endpoint: Endpoint, options: ModelOptions, positive: Collection[str]) -> None:
+        self.endpoint = endpoint
         self._model = {"model": options.service_model} if options.service_model else {}
-        self._positive, self._has_threshold = positive, options.threshold is not None
+        self._positive = positive
+        self._has_threshold = options.threshold is not None
 
-    def request(self, texts: list[str]) -> list[Any]:
-        results = self._client.moderations.create(input=texts, **self._model).to_dict(warnings=False)["results"]
-        return [
-            None
-            if result is None or result.get("flagged") is None
-            else {key: result.get(key) or {} for key in ("categories", "category_scores")}
-            | {"flagged": bool(result["flagged"])}
-            for result in results
-        ]
+    def body(self, texts: list[str]) -> dict[str, Any]:
+        return {"input": texts, **self._model}
 
-    def _score(self, score: float, is_flagged: bool) -> float:
+    def answers(self, reply: Any) -> list[Any]:
+        return [None if result is None else self._answer(result) for result in reply["results"]]
+
+    def _answer(self, result: dict[str, Any]) -> dict[str, Any]:
+        categories = _without_nulls(result.get("categories"))
+        scores = _without_nulls(result.get("category_scores"))
+        flagged = result.get("flagged")
+        if flagged is None and categories:  # Mistral gives only the categories.
+            flagged = any(categories.values())
+        if not all(isinstance(verdict, bool) for verdict in (flagged, *categories.values())):
+            raise self.endpoint.unclear(result, "It needs true or false in 'flagged', or in each of 'categories'")
+        if not all(map(_is_score, scores.values())):
+            raise self.endpoint.unclear(result, "Each of 'category_scores' must be a number")
+        return {"flagged": flagged, "categories": categories, "category_scores": scores}
+
+    def _score(self, score: float | None, is_flagged: bool) -> float:
         """A service has thresholds of its own, so the score moves to the side of 0.5 where it put the text."""
-        return float(score) if self._has_threshold else (is_flagged + min(score, np.nextafter(1, 0))) / 2
+        score = float(is_flagged if score is None else score)
+        return score if self._has_threshold else float(is_flagged + np.clip(score, 0, np.nextafter(1, 0))) / 2
 
-    def _scores(self, answer: dict[str, Any]) -> Any:
-        scores = {name: score for name, score in answer["category_scores"].items() if score is not None}
-        if not any(label_name(name) in self._positive for name in scores):
-            return self._score(max(scores.values(), default=answer["flagged"]), answer["flagged"])
-        return {name: self._score(score, bool(answer["categories"].get(name))) for name, score in scores.items()}
+    def _category_scores(self, answer: dict[str, Any]) -> dict[str, float]:
+        """Of the categories that have what decides: a score if there is a threshold, and else a verdict."""
+        verdicts, scores = _without_nulls(answer["categories"]), _without_nulls(answer["category_scores"])
+        names = scores if self._has_threshold else verdicts
+        return {name: self._score(scores.get(name), bool(verdicts.get(name))) for name in names}
+
+    def _harm(self, answer: dict[str, Any]) -> float | dict[str, float]:
+        """The scores of the categories that the user has chosen, or else one score for them all."""
+        scores = _without_nulls(answer["category_scores"])
+        if self._has_threshold and not scores:
+            raise self.endpoint.unclear(answer, f"It has no scores for {flag('threshold')}")
+        chosen = {name for name in (*answer["categories"], *scores) if label_name(name) in self._positive}
+        if not chosen:
+            return self._score(max(scores.values(), default=None), answer["flagged"])
+        by_category = self._category_scores(answer)
+        if lacking := chosen.difference(by_category):
+            raise self.endpoint.unclear(answer, f"It doesn't judge {min(lacking)!r}")
+        return by_category
 
     def read(self, answers: list[Any], reader: AnswerReader) -> Outputs:
-        reader.multi_label = True
-        return reader([answer and self._scores(answer) for answer in answers])
+        harms = [answer and self._harm(answer) for answer in answers]
+        if any(isinstance(harm, dict) for harm in harms):
+            return reader(harms)
+        outputs = reader([None if harm is None else [harm] for harm in harms])
+        rows = [self._category_scores(answer) for answer in answers if answer]
+        names = dict.fromkeys(name for row in rows for name in row)
+        return outputs._replace(categories={name: np.array([row.get(name, 0.0) for row in rows]) for name in names})
 
 
 class _Chat(ServiceClient):
-    """A chat model that answers "safe" or "unsafe", as Llama Guard does. Any other answer is a refusal."""
+    """A chat model that answers "safe" or "unsafe", as Llama Guard does, or in other words that mean the same."""
 
-    def __init__(self, url: str, key: str, options: ModelOptions) -> None:
+    def __init__(self, endpoint: Endpoint, options: ModelOptions) -> None:
         if not options.service_model:
             raise CamoError(f"A chat service needs its model's name: pass {flag('service_model', 'NAME')}.")
         if options.threshold is not None:
             raise CamoError(f"{flag('threshold')} needs scores, and a chat model only says safe or unsafe.")
-        self.key, self._client, self._model = key, _openai_client(url, _CHAT, key), options.service_model
+        self.endpoint = endpoint
+        self._model = options.service_model
 
-    def request(self, texts: list[str]) -> list[Any]:
-        messages = [{"role": "user", "content": texts[0]}]
-        reply = self._client.chat.completions.create(model=self._model, messages=messages, temperature=0)
-        verdict = _VERDICT(reply.choices[0].message.content or "")
-        return [verdict and float(verdict[1].lower() == "unsafe")]
+    def body(self, texts: list[str]) -> dict[str, Any]:
+        return {"model": self._model, "messages": [{"role": "user", "content": texts[0]}], "temperature": 0}
+
+    def answers(self, reply: Any) -> list[Any]:
+        choice = reply["choices"][0]
+        content = choice["message"].get("content") or ""
+        if isinstance(content, list):
+            content = "\n".join(part["text"] for part in content if part["type"] == "text")
+        if (is_harmful := finds_harm(content)) is not None:
+            return [float(is_harmful)]
+        if declines(content) or choice["message"].get("refusal") or choice.get("finish_reason") == "content_filter":
+            raise DeclinedError(content or choice)
+        raise self.endpoint.unclear(content or choice, "A verdict is safe or unsafe, or Yes for harm and No for none")
+
+    def read(self, answers: list[Any], reader: AnswerReader) -> Outputs:
+        # A bare 0 or 1 could be taken for one of the data's labels, whereas a row of one number is a score for harm.
+        return reader([None if answer is None else [answer] for answer in answers])
 
 
 class _Classification(ServiceClient):
@@ -103,28 +157,28 @@ class _Classification(ServiceClient):
     a server that doesn't nest its answer in a list.
     """
 
-    def __init__(self, url: str, key: str, options: ModelOptions) -> None:
+    def __init__(self, endpoint: Endpoint, options: ModelOptions) -> None:
         if options.service_model:
             raise CamoError(f"{flag('service_model')} is for a URL that ends in {_MODERATIONS} or {_CHAT}.")
-        self.key, self._url = key, url
-        self._client = httpx2.Client(headers={"Authorization": f"Bearer {key}"}, timeout=_TIMEOUT_SECONDS)
+        self.endpoint = endpoint
 
-    def request(self, texts: list[str]) -> list[Any]:
-        body = {"inputs": texts[0], "parameters": {"top_k": _MOST_LABELS}}
-        answer = self._client.post(self._url, json=body).raise_for_status().json() or []
-        labels = answer[0] if answer and isinstance(answer[0], list) else answer
-        if len(labels) == 1:  # The server gives only its best label, whose score is that label's and not harm's.
-            return [{"label": labels[0]["label"]}]
-        return [{one["label"]: float(one["score"]) for one in labels} or None]
+    def body(self, texts: list[str]) -> dict[str, Any]:
+        return {"inputs": texts[0], "parameters": {"top_k": _MOST_LABELS}}
+
+    def answers(self, reply: Any) -> list[Any]:
+        labels = reply[0] if isinstance(reply[0], list) else reply
+        scores = {one["label"]: one["score"] for one in labels}
+        if not scores or not all(map(_is_score, scores.values())):
+            raise self.endpoint.unclear(reply, "It needs labels, each with a number as its score")
+        if len(scores) == 1:  # The model's only output, or its best class. The reader knows which.
+            return [[{"label": label, "score": float(score)} for label, score in scores.items()]]
+        return [{label: float(score) for label, score in scores.items()}]
 
 
 def connect(url: str, options: ModelOptions, positive: Collection[str]) -> ServiceClient:
-    parts = urlsplit(url)
-    if parts.username or parts.password:
-        raise CamoError(f"Don't put a key in the URL. Set the variable {KEY_VARIABLE} instead.")
-    host = parts.hostname if parts.scheme == "https" else ""
-    variables = [KEY_VARIABLE, *(name for hosts, name in _MAKERS_VARIABLES.items() if re.fullmatch(hosts, host or ""))]
-    key = next(filter(None, (os.environ.get(name, "").strip() for name in variables)), _NO_KEY)
-    if parts.path.rstrip("/").endswith(_MODERATIONS):
-        return _Moderation(url, key, options, positive)
-    return (_Chat if parts.path.rstrip("/").endswith(_CHAT) else _Classification)(url, key, options)
+    """The client for the shape that the URL's ending names. Nothing is sent yet."""
+    endpoint = Endpoint(url)
+    path = endpoint.url.path.rstrip("/")
+    if path.endswith(_MODERATIONS):
+        return _Moderation(endpoint, options, positive)
+    return _Chat(endpoint, options) if path.endswith(_CHAT) else _Classification(endpoint, options)

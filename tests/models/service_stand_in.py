@@ -15,6 +15,9 @@ class Service(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.word, self.delay = "idiot", 0.0
         self.fault = lambda number, texts: None  # Gives a status, or "drop" to hang up.
+        self.error, self.error_headers = None, {}  # What goes with that status. The default error quotes the request.
+        self.reply = None  # A function from the path, with its query, and the texts to the JSON. It replaces `answer`.
+        self.headers = []
         self.answered, self.times, self.keys = Counter(), [], set()
         self.lock, self.busy, self.busiest = threading.Lock(), 0, 0
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -46,6 +49,7 @@ class _Handler(BaseHTTPRequestHandler):
         texts = body.get("input") or [body.get("inputs") or body["messages"][0]["content"]]
         with service.lock:
             service.times.append(time.monotonic())
+            service.headers.append(dict(self.headers))
             service.keys.add(self.headers["Authorization"])
             status = service.fault(len(service.times), texts)
             service.answered.update([] if status else texts)
@@ -57,9 +61,16 @@ class _Handler(BaseHTTPRequestHandler):
         if status == "drop":
             self.close_connection = True
             return
-        error = {"error": {"message": f"Something about {self.headers['Authorization']}"}}
-        reply = json.dumps(error if status else service.answer(self.path.partition("?")[0], texts)).encode()
+        if status:
+            said = service.error or {"error": {"message": f"About {self.headers['Authorization']} at {self.path}"}}
+        else:
+            said = (
+                service.reply(self.path, texts) if service.reply else service.answer(self.path.partition("?")[0], texts)
+            )
+        reply = said if isinstance(said, bytes) else json.dumps(said).encode()
         self.send_response(status or 200)
+        for name, value in service.error_headers.items() if status else ():
+            self.send_header(name, value)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(reply)))
         self.end_headers()

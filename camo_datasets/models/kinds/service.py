@@ -1,25 +1,24 @@
 """A model behind a URL. The end of the URL says which shape its requests and answers have."""
 
-import re
+from functools import partial
 from typing import Any
 
-from camo_datasets.errors import needs_full_install
 from camo_datasets.models.adapter import ModelAdapter
 from camo_datasets.models.answers import gather_answers
 from camo_datasets.models.matching import LabelMatcher
 from camo_datasets.models.options import SERVICE_OPTIONS, ModelOptions
-from camo_datasets.models.outputs import AnswerReader, Outputs
+from camo_datasets.models.outputs import Outputs
+from camo_datasets.models.reading import AnswerReader
+from camo_datasets.models.urls import fingerprint, for_storing, is_url, with_credentials, without_secrets
+
+__all__ = ["KINDS", "Service", "is_url", "without_secrets"]
 
 _DEFAULT_RATE, _DEFAULT_CONCURRENCY = 10, 8
 
 
-def is_url(model: object) -> bool:
-    return isinstance(model, str) and bool(re.match("https?://", model, re.IGNORECASE))
-
-
-def without_secrets(url: str) -> str:
-    """A URL as it may be shown or stored: with no query, user name or password."""
-    return re.sub(r"(?<=://)[^/]*@|[?#].*", "", url)
+def _is_worth_asking_again(answer: Any) -> bool:
+    """A refusal may have been a passing one, and format 1 kept a lone label without its score."""
+    return answer is None or (isinstance(answer, dict) and list(answer) == ["label"])
 
 
 class Service:
@@ -29,22 +28,25 @@ class Service:
         return is_url(model)
 
     def adapt(self, model: Any, matcher: LabelMatcher, options: ModelOptions) -> ModelAdapter:
-        options.refuse_all_but(SERVICE_OPTIONS, "a URL")
-        with needs_full_install():
-            from camo_datasets.models.patience import PatientClient
-            from camo_datasets.models.services import connect
+        # Imported here, so that the other kinds of model don't wait for the HTTP client to load.
+        from camo_datasets.models.retries import RetryingClient
+        from camo_datasets.models.services import connect
 
-            service = connect(model, options, matcher.positive)
-        ask = PatientClient(service, without_secrets(model), options.rate or _DEFAULT_RATE)
-        read, workers = AnswerReader(matcher.classes, None, options.multi_label), options.concurrency
+        options.refuse_all_but(SERVICE_OPTIONS, "a URL")
+        url = with_credentials(model)
+        service = connect(url, options, matcher.positive)
+        ask = RetryingClient(service, options.rate or _DEFAULT_RATE)
         if options.saved:
-            options.saved.open(ask, f"{without_secrets(model)} {options.service_model}")
+            options.saved.open(ask, f"{fingerprint(url)} {options.service_model}", forget=_is_worth_asking_again)
+        workers = options.concurrency or _DEFAULT_CONCURRENCY
+        gather = partial(gather_answers, ask, saved=options.saved, batch_size=service.batch_size, workers=workers)
+        reader = AnswerReader(gather, matcher, multi_label=options.multi_label or service.multi_label)
 
         def predict(texts: list[str]) -> Outputs:
-            sizes = {"batch_size": service.batch_size, "workers": workers or _DEFAULT_CONCURRENCY}
-            return service.read(gather_answers(ask, texts, options.saved, **sizes), read)
+            return service.read(gather(texts), reader)
 
-        return ModelAdapter(predict, matcher, save=lambda folder: without_secrets(model))
+        stored = for_storing(url)
+        return ModelAdapter(predict, matcher, save=lambda folder: stored)
 
 
 KINDS = [Service()]
