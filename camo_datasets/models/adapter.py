@@ -20,6 +20,8 @@ UNANSWERED = -1  # In place of a prediction.
 USUAL_ERRORS = {16: 0.01, 8: 0.05}  # By bits: a rounding error that is allowed for before any has been seen.
 
 _FIRST_SPOT_CHECKS, _TEXTS_A_SPOT_CHECK = 32, 200
+_FIRST_QUICK_TEXTS = 256  # The quick model is tried on this many, and then each time on as many again as it has had.
+_MOST_RESCORED = 0.5  # The quick model is about twice as fast, so it loses time if a larger share is scored again.
 _SAFETY_FACTOR = 3  # Gaps within this many times the largest rounding error are scored again in 32 bits.
 
 
@@ -43,12 +45,29 @@ class Rounding:
     """What the texts that were scored in both precisions have shown so far."""
 
     largest_error: float = 0.0  # Summed over the classes.
-    texts: int = 0
+    texts: int = 0  # Scored in both precisions.
+    quick_texts: int = 0
 
     @property
     def close_call(self) -> float:
         """Rounding could reverse a smaller gap than this between the two best classes."""
         return _SAFETY_FACTOR * self.largest_error
+
+    @property
+    def saves_time(self) -> bool:
+        """It doesn't once so many calls are close that the exact model alone would be faster."""
+        if self.quick_texts < _FIRST_QUICK_TEXTS:
+            return True
+        return self.close_call < 1 and self.texts <= _MOST_RESCORED * self.quick_texts
+
+
+def _joined(parts: list[Outputs]) -> Outputs:
+    """Only a model that answers for every text, under the same names, is run in several parts."""
+    if len(parts) == 1:
+        return parts[0]
+    truncated = [part.truncated for part in parts if part.truncated is not None]
+    scores = np.concatenate([part.scores for part in parts])
+    return parts[0]._replace(scores=scores, truncated=np.concatenate(truncated) if truncated else None)
 
 
 @dataclass(frozen=True)
@@ -63,21 +82,32 @@ class ModelAdapter:
     rounding: Rounding = field(default_factory=Rounding)  # The quick model's.
 
     def score(self, texts: list[str]) -> Scores:
-        outputs = self.quick_model(texts) if self.quick_model else None
-        is_quick = outputs is not None and bool(np.isfinite(outputs.scores).all())
-        if outputs is None or not is_quick:
-            outputs = self.model(texts)
+        outputs = self._outputs(texts)
         predictions, harm = np.full(len(texts), UNANSWERED, np.int32), np.full(len(texts), np.nan)
         categories = {}
         if len(outputs.scores):
-            if is_quick:
-                self._rescore_close_calls(texts, outputs)
             answered = slice(None) if outputs.answered is None else outputs.answered
             predictions[answered], harm[answered] = self.matcher.decide(outputs)
-            for name, scores in self.matcher.categories(outputs).items():
+            for name, scores in (outputs.categories or self.matcher.categories(outputs)).items():
                 categories[name] = np.full(len(texts), np.nan)
                 categories[name][answered] = scores
         return Scores(predictions, harm, outputs.truncated, categories)
+
+    def _outputs(self, texts: list[str]) -> Outputs:
+        """From the quick model for as long as that saves time, and after that from the exact one."""
+        parts, done = [], 0
+        while self.quick_model and self.rounding.saves_time and done < len(texts):
+            some = texts[done : done + max(_FIRST_QUICK_TEXTS, self.rounding.quick_texts)]
+            outputs = self.quick_model(some)
+            if not np.isfinite(outputs.scores).all():
+                break
+            self.rounding.quick_texts += len(some)
+            self._rescore_close_calls(some, outputs)
+            parts.append(outputs)
+            done += len(some)
+        if done < len(texts) or not parts:
+            parts.append(self.model(texts[done:]))
+        return _joined(parts)
 
     def _rescore_close_calls(self, texts: list[str], outputs: Outputs) -> None:
         """Scores again in 32 bits every text whose prediction rounding could have changed."""

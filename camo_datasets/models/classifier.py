@@ -22,6 +22,7 @@ from camo_datasets.models.precision import (
     Fp32Parts,
     evaluating,
     fast_dtype,
+    ignores_padding,
     in_32_bits,
     keeps_its_logits,
     needs_32_bits,
@@ -107,8 +108,15 @@ class Classifier:
             return None
         if self._fast_dtype:
             return 16
-        may_gain = has_8_bits(self.model.device) and self._eight_bits.weights
-        return 8 if may_gain and keeps_its_logits(self.model, self.encoder, self._eight_bits) else None
+        try:
+            may_gain = has_8_bits(self.model.device) and self._eight_bits.weights
+            return 8 if may_gain and keeps_its_logits(self.model, self.encoder, self._eight_bits) else None
+        except (AttributeError, RuntimeError, TypeError):
+            return None  # The 8-bit operations are private to torch, so a build may lack them or call them otherwise.
+
+    @cached_property
+    def _ignores_padding(self) -> bool:
+        return ignores_padding(self.model, self.encoder)
 
     def _logits(self, rows: list[list[int]], bits: int | None) -> torch.Tensor:
         device, is_shared = self.model.device, self.distributed and torch.distributed.is_initialized()
@@ -116,6 +124,8 @@ class Classifier:
         batches = list(token_batches(lengths, _CPU_BATCH_TOKENS if device.type == "cpu" else _GPU_BATCH_TOKENS))
         if is_shared:
             batches = batches[torch.distributed.get_rank() :: torch.distributed.get_world_size()]
+        if len(set(lengths)) > 1 and not self._ignores_padding:
+            batches = [batch[lengths[batch] == length] for batch in batches for length in np.unique(lengths[batch])]
         logits = torch.zeros(len(rows), len(self.labels), device=device)
         with (
             in_32_bits(self.model, self._fp32_parts if bits == 16 else "nothing"),

@@ -25,6 +25,9 @@ _TRIAL_TEXTS = (
 _GRADIENT_TOLERANCE = 0.1
 _LOGIT_TOLERANCE = 0.015
 _ROUGH_LOGIT_TOLERANCE = 0.04  # In 8 bits, MiniLM has 0.002 and BERT 0.01.
+_SHORT_TEXTS = ("Thanks", "what a fool")
+# How far the order of the arithmetic alone may move the logits, in 32 bits and in 16.
+_NOISE_IN_32_BITS, _NOISE_IN_16_BITS = 1e-5, 0.03
 
 
 def best_device() -> torch.device:
@@ -99,6 +102,22 @@ def keeps_its_logits(model: Any, encoder: Encoder, rounding: AbstractContextMana
         truth = model(**inputs).logits
         with rounding:
             return bool(model(**inputs).logits.dist(truth) <= _ROUGH_LOGIT_TOLERANCE * truth.norm())
+
+
+def ignores_padding(model: Any, encoder: Encoder) -> bool:
+    """Whether a text scores the same beside a longer one as alone. FNet and ConvBERT mix the padding into the text."""
+
+    def logits(rows: list[list[int]]) -> torch.Tensor:
+        return model(**{name: value.to(model.device) for name, value in encoder.pad(rows).items()}).logits.float()
+
+    *short_rows, long_row = encoder.encode([*_SHORT_TEXTS, _TRIAL_TEXTS[0]])
+    if max(map(len, short_rows)) >= len(long_row):  # A tiny max_length leaves nothing to try.
+        return False
+    with evaluating(model), torch.no_grad(), without_cudnn_attention(), in_32_bits(model, "everything"):
+        alone = torch.cat([logits([row]) for row in short_rows])
+        padded = logits([*short_rows, long_row])[:-1]
+    noise = _NOISE_IN_32_BITS if model.dtype == torch.float32 else _NOISE_IN_16_BITS
+    return bool(padded.dist(alone) <= noise * alone.norm())
 
 
 def needs_32_bits(model: Any, encoder: Encoder, dtype: torch.dtype, *, training: bool) -> Fp32Parts:

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -7,9 +8,13 @@ from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from camo_datasets import audit
 from camo_datasets.models import classifier
+from camo_datasets.models.adapter import ModelAdapter
 from camo_datasets.models.classifier import Classifier
 from camo_datasets.models.eight_bits import has_8_bits
+from camo_datasets.models.labels import Classes
 from camo_datasets.models.loading import load_for_training, load_tokenizer
+from camo_datasets.models.matching import LabelMatcher, LabelRules
+from camo_datasets.models.outputs import Outputs
 from camo_datasets.trainers import CamoConfig, CamoTrainer
 
 
@@ -116,6 +121,47 @@ def test_a_model_that_8_bits_would_spoil_stays_in_32(wide_classifier):
     with torch.no_grad():  # One feature dwarfs the rest, and is ignored.
         layer.intermediate.dense.bias[0], layer.output.dense.weight[:, 0] = 1e4, 0
     assert wide_classifier.quick_bits is None
+
+
+@pytest.mark.parametrize("error", [AttributeError, RuntimeError])
+@pytest.mark.parametrize("operation", ["qlinear_prepack", "qlinear_pointwise"])
+def test_a_torch_without_the_8_bit_operations_scores_in_32(wide_classifier, monkeypatch, operation, error):
+    monkeypatch.setattr(torch.ops.onednn, operation, Mock(side_effect=error))
+    assert wide_classifier.quick_bits is None
+    assert audit(wide_classifier, "demo", limit=20, levels="l1-v1", attack="none").rows == 20
+
+
+@pytest.mark.parametrize(("error", "quick_texts"), [(0.01, 3_000), (0.15, 256), (0.4, 256)])
+def test_the_quick_model_is_dropped_once_it_loses_time(error, quick_texts):
+    generator = np.random.default_rng(0)
+    exact = generator.uniform(size=3_000)
+    rounded, asked = (exact + generator.uniform(-error, error, size=3_000)).clip(0, 1), []
+
+    def outputs(scores):
+        return Outputs(("0", "1"), np.c_[1 - scores, scores], "exclusive", truncated=scores > 2)
+
+    adapter = ModelAdapter(
+        lambda rows: outputs(exact[rows]),
+        LabelMatcher(Classes(("0", "1"), ("1",)), LabelRules()),
+        quick_model=lambda rows: asked.extend(rows) or outputs(rounded[rows]),
+    )
+    scores = adapter.score(list(range(3_000)))
+    assert (scores.predictions == (exact > 0.5)).all()
+    assert (len(asked), len(scores.truncated)) == (quick_texts, 3_000)
+
+
+@pytest.mark.parametrize(
+    ("kind", "is_padded"), [("bert", True), ("gpt_neox", True), ("fnet", False), ("convbert", False)]
+)
+def test_a_text_scores_the_same_in_a_batch_as_alone(tiny_models, demo, kind, is_padded):
+    tokenizer, texts = load_tokenizer(str(tiny_models["encoder"])), list(demo["test"]["text"])[:12]
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = AutoConfig.for_model(kind, vocab_size=len(tokenizer), pad_token_id=0, **sizes)
+    torch.manual_seed(0)
+    scorer = Classifier(AutoModelForSequenceClassification.from_config(config), tokenizer)
+    alone = np.concatenate([scorer.outputs([text]).scores for text in texts])
+    assert scorer.outputs(texts).scores == pytest.approx(alone, abs=2e-7)
+    assert scorer._ignores_padding == is_padded
 
 
 def test_cudnn_attention_is_off_while_scoring_and_then_as_it_was(make_model, tiny_models):
