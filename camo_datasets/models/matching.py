@@ -119,13 +119,14 @@ class LabelMatcher:
         return predictions, np.where(flagged, np.maximum(harm, self.cut), np.minimum(harm, just_under))
 
     def categories(self, outputs: Outputs) -> dict[str, NDArray[np.float64]]:
-        """The scores, from 0 to 1, of each of the model's labels that means harm. A lone score is called "harmful"."""
-        by_class, means_harm = self.class_scores(outputs), self._means_harm(self._renamed(outputs))
-        if not means_harm.any():
-            return {}
-        scores = outputs.scores[:, means_harm]
-        margins = scores - scores.max(axis=1, keepdims=True) + self._margin(by_class)[:, None]
-        scores = np.where(self._on_our_scale(outputs)[:, None], scores.clip(0, 1), self._squeezed(margins))
+        """After `decide`: the scores, from 0 to 1, of each label that means harm. A lone score is called "harmful"."""
+        means_harm = self._means_harm(self._renamed(outputs))
+        own = outputs.scores[:, means_harm]
+        scores = own.clip(0, 1)
+        to_squeeze = ~self._on_our_scale(outputs)
+        if to_squeeze.any() and means_harm.any():
+            margins = own - own.max(axis=1, keepdims=True) + self._margin(self.class_scores(outputs))[:, None]
+            scores[to_squeeze] = self._squeezed(margins[to_squeeze])
         names = [_LONE_CATEGORY if name == HARM else name for name in compress(outputs.names, means_harm)]
         return dict(zip(names, scores.T, strict=True))
 
