@@ -1,6 +1,7 @@
 """The `camo` command. Each command is a documented function, and only the one that runs is imported."""
 
 import argparse
+import inspect
 import logging
 import pkgutil
 import sys
@@ -8,10 +9,12 @@ import traceback
 from collections.abc import Sequence
 
 from camo_datasets.cli.output import tell
+from camo_datasets.cli.stopping import Terminated
+from camo_datasets.data.reader.problems import OptionNeededError
 from camo_datasets.errors import CamoError, needs_full_install
 from camo_datasets.version import VERSION
 
-USER_ERROR, CRASH, INTERRUPTED = 2, 3, 130
+USER_ERROR, CRASH, INTERRUPTED, TERMINATED = 2, 3, 130, 143
 
 _COMMANDS = {
     "text": ("text:camouflage", "Camouflage a text, or each line of standard input."),
@@ -53,6 +56,10 @@ def _run(argv: Sequence[str]) -> int:
     options = vars(parser.parse_args(argv))
     try:
         return function(**options) or 0
+    except OptionNeededError as error:
+        if error.option in inspect.signature(function).parameters:
+            raise
+        raise CamoError(error.without_option) from None
     except SystemExit as error:  # From the user's own code, and not to be taken for a gate's verdict.
         raise CamoError(f"Something called sys.exit({error.code!r}) before the command had finished.") from None
 
@@ -67,6 +74,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (CamoError, OSError) as error:
         tell(f"camo: {error}")
         return USER_ERROR
+    except Terminated:
+        return TERMINATED
     except KeyboardInterrupt:
         return INTERRUPTED
     except SystemExit:  # From argparse.

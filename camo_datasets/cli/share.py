@@ -8,6 +8,7 @@ from typing import Any
 from camo_datasets import push
 from camo_datasets.cli.flags import one_or_list
 from camo_datasets.cli.output import show, tell
+from camo_datasets.cli.stopping import cleaning_up_on_sigterm
 from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.export.build import build as run_build
 
@@ -20,7 +21,8 @@ def build(data: Sequence[str], *, out: str, **options: Any) -> None:
         data: Files, a folder, a Hub dataset, or offenseval, constraint or demo.
         out: The dataset's folder. Its other configs and files stay.
     """
-    names = run_build(one_or_list(data), out, **options)
+    with cleaning_up_on_sigterm():
+        names = run_build(one_or_list(data), out, **options)
     tell(f"Configs built in {out}: {len(names)}, such as {names[-1]}.")
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from camo_datasets.data.builtin import BUILT_IN
 from camo_datasets.data.corpus import Corpus
 from camo_datasets.data.options import DataOptions
+from camo_datasets.data.reader.problems import option_needed
 from camo_datasets.data.reader.records import Reader
 from camo_datasets.data.reader.sources import SPLIT_NAMES, Sources, find_sources, mixes_splits
 from camo_datasets.data.splitting import assemble, one_class
@@ -26,9 +27,8 @@ def _choose_split(splits: Collection[Any], wanted: str | None, default: str) -> 
     if None in splits:
         raise CamoError(f"{flag('split')} chooses among a dataset's splits, and this data is one table.")
     if (wanted or default) not in splits:
-        raise CamoError(
-            f"There is no {wanted or default} split. Choose from {list(splits)} with {flag('split', 'NAME')}."
-        )
+        fix = f"Choose from {list(splits)} with {flag('split', 'NAME')}"
+        raise option_needed(f"There is no {wanted or default} split", "split", fix, "Give one split's file alone")
     return wanted or default
 
 

@@ -12,6 +12,7 @@ import pytest
 
 from camo_datasets import Camouflager
 from camo_datasets.cli import main
+from camo_datasets.data.loading import read_texts
 from camo_datasets.results import Run
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -43,6 +44,32 @@ def camo(capsys, monkeypatch, tmp_path):
         return main(list(map(str, arguments))), *capsys.readouterr()
 
     return run
+
+
+@pytest.mark.parametrize(
+    ("contents", "advice"),
+    [
+        (b"Export of May\n\ntext,label\nhi,ok\n", "title"),
+        (b"text\nni\xf1o\n", "UTF-8"),
+        (b'text,b\n"hi" you,1\n', "quotes"),
+        (b"a,b,c\n1,2,3\n", "Call one 'text'"),
+    ],
+)
+def test_advice_names_only_the_flags_that_a_command_takes(camo, monkeypatch, tmp_path, contents, advice):
+    def without_options(runs: str) -> None:
+        read_texts(runs)
+
+    (tmp_path / "odd.csv").write_bytes(contents)
+    monkeypatch.setattr("camo_datasets.cli.report.report", without_options)
+    code, _, err = camo("report", "odd.csv")
+    assert code == 2 and advice in err and "--" not in err
+    assert " --" in camo("restore", "hi", "--learn", "odd.csv")[2]
+
+
+def test_advice_on_a_file_of_spellings_names_no_flag_for_the_data(camo, tmp_path):
+    (tmp_path / "spellings.csv").write_bytes(b"word,spelling\nnino,ni\xf1o\n")
+    code, _, err = camo("scan", "comments.csv", "--spellings", "spellings.csv")
+    assert code == 2 and "Save it as UTF-8." in err and "--" not in err
 
 
 def test_text_takes_an_argument(camo):

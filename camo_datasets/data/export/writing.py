@@ -1,5 +1,6 @@
 """Writes a corpus's variants as Parquet, in one pass over each split and in as many processes as asked."""
 
+import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
@@ -19,6 +20,7 @@ from camo_datasets.data.configs import Variant
 from camo_datasets.data.corpus import Corpus, Rows
 from camo_datasets.data.export.manifest import content_hash
 from camo_datasets.data.tables import VariantTables
+from camo_datasets.data.workers import end_with_parent
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.errors import CamoError
 
@@ -70,7 +72,8 @@ class Writer:
             # One run of rows a process, because reaching a row means reading all before it.
             parts += [_Part(name, *ends) for ends in split.parts(count)]
         try:
-            done = Parallel(processes, max_nbytes=None)(delayed(self._write)(part) for part in parts)
+            parallel = Parallel(processes, max_nbytes=None, initializer=end_with_parent, initargs=(os.getpid(),))
+            done = parallel(delayed(self._write)(part) for part in parts)
         except BrokenProcessPool:
             raise CamoError("A worker process died, perhaps for lack of memory. Try a lower --num-proc.") from None
         splits = {part.split: {variant: Written() for variant in self.variants} for part in parts}

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from camo_datasets.data.options import DataOptions
 from camo_datasets.data.reader.formats import BATCH_ROWS, Table
+from camo_datasets.data.reader.problems import option_needed
 from camo_datasets.errors import CamoError, as_list, flag
 from camo_datasets.models.labels import label_name
 
@@ -15,13 +16,14 @@ logger = logging.getLogger(__name__)
 
 # The first of each wins outright. Two of the others in one file are ambiguous.
 _USUAL_NAMES = {
-    "text": "text body comment comment_text content message post sentence tweet tweet_text".split(),
+    "text": "text body comment comment_text content full_text message post sentence tweet tweet_text".split(),
     "label": "label class is_toxic labels toxic verdict".split(),
 }
 _ID_NAMES = ("id", "", "index", "unnamed:_0")
 _AUTHOR_NAMES = "author channel from name nick room sender speaker user user_id username".split()  # As in a chat log.
 _MOST_CLASSES_UNNAMED = 10  # In a column that is taken for the labels only because there is no other.
 _MOST_TITLE_ROWS = 20
+_SEPARATORS = "[,;\t|]"
 
 
 class Columns(NamedTuple):
@@ -70,6 +72,21 @@ def find_columns(table: Table, name: str, options: DataOptions, *, needs_label: 
 
 def column_name(cell: object) -> str:
     return "_".join(str(cell).casefold().split())
+
+
+def has_header(lines: Sequence[str]) -> bool:
+    """Whether a text file's first lines hold a row of column names, and not only messages."""
+    for place, line in enumerate(lines):
+        names = [column_name(cell.strip().strip('"')) for cell in re.split(_SEPARATORS, line)]
+        if len(names) == 1:
+            is_header = place == 0 and names[0] in _USUAL_NAMES["text"]
+        else:
+            # Under a title, it could as well be a message such as "thanks, post", which has a space after its comma.
+            is_usual = not {*_USUAL_NAMES["text"], *_USUAL_NAMES["label"]}.isdisjoint(names)
+            is_header = is_usual and (place == 0 or ", " not in line)
+        if is_header:
+            return True
+    return False
 
 
 def _could_be(role: str, cells: Sequence[Any]) -> bool:
@@ -135,9 +152,18 @@ class _Finder:
     def _no_column(self, problem: str, option: str) -> CamoError:
         known = {*_USUAL_NAMES["text"], *_USUAL_NAMES["label"], column_name(self._options.text_column)}
         for number, cells in islice(self._rows, _MOST_TITLE_ROWS):
-            names = [column_name(name) for cell in cells for name in re.split("[,;\t|]", str(cell))]
+            names = [column_name(name) for cell in cells for name in re.split(_SEPARATORS, str(cell))]
             if len(known.intersection(names)) > 1 or set(names).intersection(_USUAL_NAMES["text"]):
-                fix = f"If a title stands above it, pass {flag('header_row', number)}"
-                return CamoError(f"{self._name} has {problem}, but row {number} looks like the header. {fix}.")
+                return option_needed(
+                    f"{self._name} has {problem}, but row {number} looks like the header",
+                    "header_row",
+                    f"If a title stands above it, pass {flag('header_row', number)}",
+                    "If a title stands above it, delete that",
+                )
         found = [str(cell)[:40] for cell in self.header[:30]]
-        return CamoError(f"{self._name} has {problem}; its first row is {found}. Name one with {flag(option, 'NAME')}.")
+        return option_needed(
+            f"{self._name} has {problem}; its first row is {found}",
+            option,
+            f"Name one with {flag(option, 'NAME')}",
+            f"Call one {option.removesuffix('_column')!r}",
+        )

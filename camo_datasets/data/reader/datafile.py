@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from camo_datasets.data.reader.problems import BadRows, option_needed
 from camo_datasets.errors import CamoError, flag
 
 _DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -23,6 +24,8 @@ _ENCODINGS_BY_MARK = {
     "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
     "cp1252": (b"",),
 }
+# A few lines that can't be decoded are damage, and so is one more for each line that shows the encoding to be right.
+_FEW_DAMAGED_LINES = 3
 
 
 def is_unicode(text: str) -> bool:
@@ -34,11 +37,31 @@ def is_unicode(text: str) -> bool:
     return True
 
 
+class _OwnPosition(io.RawIOBase):
+    """One of several passes over a file that is already open."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._file.seek(self._position)
+        contents = self._file.read(len(buffer))
+        buffer[: len(contents)] = contents
+        self._position += len(contents)
+        return len(contents)
+
+
 @dataclass(frozen=True)
 class DataFile:
     path: Path
     member: str = ""  # Its name inside the zip file at `path`.
     key: str | None = None  # The one table to read, in a JSON file that holds several.
+    contents: IO[bytes] | None = None  # For a temporary file with no name on disk. `path` then only names it.
+    is_lines: bool = False  # It has a text on each line, and no header.
 
     @property
     def name(self) -> str:
@@ -64,7 +87,8 @@ class DataFile:
         """The uncompressed contents."""
         try:
             with ExitStack() as stack:
-                file: IO[bytes] = stack.enter_context(self.path.open("rb"))
+                opened = io.BufferedReader(_OwnPosition(self.contents)) if self.contents else self.path.open("rb")
+                file: IO[bytes] = stack.enter_context(opened)
                 if self.member:
                     file = stack.enter_context(zipfile.ZipFile(file).open(self.member))
                 decompress = _DECOMPRESSORS.get(PurePosixPath(self.name.lower()).suffix)
@@ -72,22 +96,41 @@ class DataFile:
         except _UNREADABLE as error:
             raise CamoError(f"{self.name} can't be read: {error}.") from None
 
-    def lines(self, encoding: str, longest: int) -> Iterator[str]:
-        """The lines of text, none of which may have more than `longest` characters."""
+    def lines(self, encoding: str, longest: int, bad_rows: BadRows | None = None) -> Iterator[str]:
+        """The lines of text, none of which may have more than `longest` characters.
+
+        Where bad rows are tolerated, a few lines may come with undecodable bytes, as halves of surrogate pairs.
+        """
+        bad_rows = bad_rows or BadRows()
+        damage_allowed = _FEW_DAMAGED_LINES if bad_rows.tolerated else 0
         try:
             with self.open() as contents, io.TextIOWrapper(contents, encoding, "surrogateescape") as file:
-                for number, line in enumerate(iter(lambda: file.readline(longest + 1), ""), 1):
-                    if len(line) > longest:
-                        raise CamoError(
-                            f"{self.name}: line {number} has more than the limit of {longest:,} characters."
-                        )
-                    if (number == 1 and "\0" in line) or not (line.isascii() or is_unicode(line)):
+                for number, line in enumerate(self._whole_lines(file, longest, bad_rows), 1):
+                    if not line.isascii():
+                        damage_allowed += bad_rows.tolerated if is_unicode(line) else -1
+                    if damage_allowed < 0 or (number == 1 and "\0" in line):
                         raise UnicodeError(f"line {number} is not {encoding}")
                     yield line.removeprefix("\ufeff")
         except UnicodeError as error:
-            with self.open() as contents:
-                start = contents.read(4)
-            likely = next(name for name, marks in _ENCODINGS_BY_MARK.items() if start.startswith(marks))
-            likely = {0: "utf-16-be", 1: "utf-16-le"}.get(start.find(0), likely) if likely == "cp1252" else likely
-            fix = f"Save it as UTF-8, or name its encoding, as in {flag('encoding', likely)}"
-            raise CamoError(f"{self.name}: {error}. {fix}.") from None
+            fix = f"Save it as UTF-8, or name its encoding, as in {flag('encoding', self._likely_encoding())}"
+            raise option_needed(f"{self.name}: {error}", "encoding", fix, "Save it as UTF-8") from None
+
+    def _whole_lines(self, file: IO[str], longest: int, bad_rows: BadRows) -> Iterator[str]:
+        pieces = iter(lambda: file.readline(longest + 1), "")
+        try:
+            for number, line in enumerate(pieces, 1):
+                if len(line) > longest:
+                    problem = f"{self.name}: line {number} has more than the limit of {longest:,} characters."
+                    bad_rows.add("too long", CamoError(problem))
+                    while not line.endswith("\n"):
+                        line = next(pieces, "\n")
+                    line = "\n"  # So that the later lines keep their numbers.
+                yield line
+        except EOFError as error:  # As in a compressed log that is still being written.
+            bad_rows.add("cut off", CamoError(f"{self.name} can't be read to its end: {error}."))
+
+    def _likely_encoding(self) -> str:
+        with self.open() as contents:
+            start = contents.read(4)
+        likely = next(name for name, marks in _ENCODINGS_BY_MARK.items() if start.startswith(marks))
+        return {0: "utf-16-be", 1: "utf-16-le"}.get(start.find(0), likely) if likely == "cp1252" else likely

@@ -5,11 +5,12 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import Any, NamedTuple
 
 from camo_datasets.data.options import DataOptions
 from camo_datasets.data.reader.datafile import DataFile
+from camo_datasets.data.reader.problems import BadRows, option_needed
 from camo_datasets.errors import MAX_CHARACTERS, CamoError, flag, unknown
 
 Cells = Iterator[tuple[int, Sequence[Any]]]
@@ -17,6 +18,7 @@ Cells = Iterator[tuple[int, Sequence[Any]]]
 BATCH_ROWS = 2_000
 LONGEST_LINE = 10 * MAX_CHARACTERS  # So that the check on texts, which knows the row, is usually the one to refuse.
 _LONGEST_JSON = 1_000 * MAX_CHARACTERS  # A whole JSON file is often one line.
+_LINES_TO_TELL_BY = 20
 _QUOTED = re.compile('"[^"]*"')
 
 
@@ -26,8 +28,8 @@ class Table(NamedTuple):
     features: Mapping[str, Any] = {}  # The column types that `datasets` keeps, which name a numbered label's classes.
 
 
-def _read_delimited(file: DataFile, options: DataOptions) -> Table:
-    lines = enumerate(file.lines(options.encoding, LONGEST_LINE), 1)
+def _read_delimited(file: DataFile, options: DataOptions, bad_rows: BadRows) -> Table:
+    lines = enumerate(file.lines(options.encoding, LONGEST_LINE, bad_rows), 1)
     found = ((number, line) for number, line in lines if number >= (options.header_row or 1) and line.strip(" ,;\t\n"))
     first, header = next(found, (1, ""))
     if re.fullmatch(r"sep=.\n", header):  # Excel's hint.
@@ -35,8 +37,15 @@ def _read_delimited(file: DataFile, options: DataOptions) -> Table:
     unquoted = _QUOTED.sub("", header)
     delimiter = max("\t,;|" if file.suffix == ".tsv" else ",;\t|", key=unquoted.count)
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+    row_lines: list[str] = []  # Those of the row that is being read.
+
+    def remembered_lines() -> Iterator[str]:
+        for _, line in chain([(first, header)], lines):
+            row_lines.append(line)
+            yield line
+
     reader = csv.reader(
-        chain([header], (line for _, line in lines)),
+        remembered_lines(),
         delimiter=delimiter,
         quoting=csv.QUOTE_NONE if options.literal_quotes else csv.QUOTE_MINIMAL,
         skipinitialspace=0 < unquoted.count(delimiter) == unquoted.count(f"{delimiter} "),
@@ -44,18 +53,29 @@ def _read_delimited(file: DataFile, options: DataOptions) -> Table:
     )
 
     def rows() -> Cells:
-        number = first - 1
-        try:
-            for number, cells in enumerate(reader, first):
-                yield number, cells
-        except csv.Error as error:
-            fix = f"Mend its quotes or, if the file doesn't quote its fields, pass {flag('literal_quotes')}"
-            raise CamoError(f"{file.name}, row {number + 1}: {error}. {fix}.") from None
+        for number in count(first):
+            row_lines.clear()
+            try:
+                yield number, next(reader)
+            except StopIteration:
+                return
+            except csv.Error as error:
+                fix = f"Mend its quotes or, if the file doesn't quote its fields, pass {flag('literal_quotes')}"
+                problem = option_needed(f"{file.name}, row {number}: {error}", "literal_quotes", fix, "Mend its quotes")
+                # Leaving the row out is only safe if its open quote has swallowed no other row.
+                if number == first or any(line.count(delimiter) >= unquoted.count(delimiter) for line in row_lines[1:]):
+                    raise problem from None
+                bad_rows.add("broken quotes", problem)
 
     return Table(rows(), delimiter)
 
 
-def _read_workbook(file: DataFile, options: DataOptions) -> Table:
+def _read_lines(file: DataFile, options: DataOptions, bad_rows: BadRows) -> Table:
+    lines = enumerate(file.lines(options.encoding, LONGEST_LINE, bad_rows), 1)
+    return Table(chain([(0, ["text"])], ((number, (line.removesuffix("\n"),)) for number, line in lines)))
+
+
+def _read_workbook(file: DataFile, options: DataOptions, bad_rows: BadRows) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
@@ -74,7 +94,8 @@ def _read_workbook(file: DataFile, options: DataOptions) -> Table:
     # A sheet of one row or one column beside a table is a note.
     sheets = {name: rows for name, rows in sheets.items() if len(rows) > 1 and len(rows[0]) > 1} or sheets
     if len(sheets) > 1:
-        raise CamoError(f"{file.name} has the sheets {list(sheets)}. Choose one with {flag('sheet', 'NAME')}.")
+        fix = f"Choose one with {flag('sheet', 'NAME')}"
+        raise option_needed(f"{file.name} has the sheets {list(sheets)}", "sheet", fix, "Save one of them alone")
     numbered = islice(enumerate(next(iter(sheets.values()), []), 1), (options.header_row or 1) - 1, None)
     return Table((number, [number_as_text(cell) for cell in row]) for number, row in numbered)
 
@@ -93,28 +114,44 @@ def _parse_json(text: str, file: DataFile, first_line: int = 1) -> Any:
         raise CamoError(f"{file.name}, line {first_line}: the JSON is nested too deeply.") from None
 
 
-def _read_json_lines(file: DataFile, options: DataOptions) -> Table:
-    lines = enumerate(file.lines(options.encoding, LONGEST_LINE), 1)
-    return _from_records(((n, _parse_json(line.strip(), file, n)) for n, line in lines if line.strip()), file.name)
+def _read_json_lines(file: DataFile, options: DataOptions, bad_rows: BadRows) -> Table:
+    def records() -> Iterator[tuple[int, Any]]:
+        for number, line in enumerate(file.lines(options.encoding, LONGEST_LINE, bad_rows), 1):
+            if stripped := line.strip():
+                try:
+                    yield number, _parse_json(stripped, file, number)
+                except CamoError as error:
+                    bad_rows.add("not JSON", error)
+
+    return _from_records(records(), file.name, bad_rows)
 
 
 def json_document(file: DataFile, options: DataOptions) -> Any:
     """What a .json file holds, or None if it is JSON Lines, which `Dataset.to_json` writes under that suffix."""
-    lines = file.lines(options.encoding, _LONGEST_JSON)
-    head = "".join(islice(lines, 10))
-    return None if re.match(r"\s*\{.*\}[ \t]*\n\s*\{", head) else _parse_json(head + "".join(lines), file)
+    head = "".join(first_lines(file, options))
+    if re.match(r"\s*\{.*\}[ \t]*\n\s*\{", head):
+        return None
+    return _parse_json("".join(file.lines(options.encoding, _LONGEST_JSON)), file)
 
 
-def _read_json(file: DataFile, options: DataOptions) -> Table:
+def first_lines(file: DataFile, options: DataOptions, longest: int = _LONGEST_JSON) -> list[str]:
+    """Enough lines to tell a file's format by, whatever is wrong with them. Blank ones are left out."""
+    lines = file.lines(options.encoding, longest, BadRows(tolerated=True))
+    return list(islice(filter(str.strip, lines), _LINES_TO_TELL_BY))
+
+
+def _read_json(file: DataFile, options: DataOptions, bad_rows: BadRows) -> Table:
     document = json_document(file, options)
     if document is None:
-        return _read_json_lines(file, options)
+        return _read_json_lines(file, options, bad_rows)
     if file.key is not None:
         document = document.get(file.key) if isinstance(document, dict) else None
-    return _from_python(document, file.name)
+    if isinstance(document, list) and document and all(isinstance(one, str | None) for one in document):
+        document = {"text": document}
+    return _from_python(document, file.name, bad_rows)
 
 
-def _read_parquet(file: DataFile, options: DataOptions) -> Table:
+def _read_parquet(file: DataFile, options: DataOptions, bad_rows: BadRows) -> Table:
     import datasets
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -139,16 +176,21 @@ def _from_arrow(columns: list[str], batches: Iterator[Any], features: Mapping[st
     return Table(chain([(0, columns)], enumerate(rows, 1)), features=features)
 
 
-def _from_records(records: Iterator[tuple[int, Any]], name: str) -> Table:
-    head = list(islice(records, BATCH_ROWS))
-    columns = list(dict.fromkeys(key for _, record in head if isinstance(record, dict) for key in record))
+def _from_records(records: Iterator[tuple[int, Any]], name: str, bad_rows: BadRows) -> Table:
+    def objects() -> Iterator[tuple[int, dict[str, Any]]]:
+        for number, record in records:
+            if isinstance(record, dict):
+                yield number, record
+            else:
+                bad_rows.add("not an object", CamoError(f"{name}, row {number}: expected an object with a text."))
 
-    def cells(number: int, record: Any) -> tuple[int, list[Any]]:
-        if not isinstance(record, dict):
-            raise CamoError(f"{name}, row {number}: expected an object with a text and a label.")
-        return number, [record.get(column) for column in columns]
-
-    return Table(chain([(0, columns)], (cells(*numbered) for numbered in chain(head, records))))
+    remaining = objects()
+    head = list(islice(remaining, BATCH_ROWS))
+    if not head and bad_rows.first:
+        raise bad_rows.first
+    columns = list(dict.fromkeys(key for _, record in head for key in record))
+    rows = ((number, [record.get(column) for column in columns]) for number, record in chain(head, remaining))
+    return Table(chain([(0, columns)], rows))
 
 
 def _from_columns(data: Mapping[str, Any], name: str) -> Table:
@@ -173,15 +215,15 @@ def is_records(value: object) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
-def _from_python(data: Any, name: str) -> Table:
+def _from_python(data: Any, name: str, bad_rows: BadRows) -> Table:
     if isinstance(data, list):
-        return _from_records(enumerate(data, 1), name)
+        return _from_records(enumerate(data, 1), name, bad_rows)
     if not isinstance(data, Mapping):
         raise CamoError(f"{name} must hold a list of records, or a list for each column.")
     return _from_columns(data, name)
 
 
-READERS: dict[str, Callable[[DataFile, DataOptions], Table]] = {
+READERS: dict[str, Callable[[DataFile, DataOptions, BadRows], Table]] = {
     **dict.fromkeys((".csv", ".tsv", ".txt"), _read_delimited),
     **dict.fromkeys((".jsonl", ".ndjson"), _read_json_lines),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), _read_workbook),
@@ -195,12 +237,14 @@ def is_dataset(value: object) -> bool:
     return "datasets" in sys.modules and isinstance(value, sys.modules["datasets"].Dataset)
 
 
-def read_table(source: Any, options: DataOptions) -> Table:
+def read_table(source: Any, options: DataOptions, bad_rows: BadRows | None = None) -> Table:
     """Starts a new pass over a `DataFile`, a Dataset, a DataFrame, a list of records or a mapping of columns."""
+    bad_rows = bad_rows or BadRows()
     if isinstance(source, DataFile):
-        return READERS[source.suffix](source, options)
+        read = _read_lines if source.is_lines else READERS[source.suffix]
+        return read(source, options, bad_rows)
     if isinstance(source, list | Mapping):
-        return _from_python(source, "The data")
+        return _from_python(source, "The data", bad_rows)
     if hasattr(source, "itertuples"):
         cells = source.astype(object).where(source.notna(), None)
         return Table(chain([(0, list(source.columns))], enumerate(cells.itertuples(index=False), 1)))

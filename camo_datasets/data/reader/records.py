@@ -4,23 +4,29 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from itertools import count
 from numbers import Real
 from typing import Any, NamedTuple
 
 from camo_datasets.data.options import DataOptions
-from camo_datasets.data.reader.columns import Columns, find_columns, is_blank, skip_to_header
+from camo_datasets.data.reader.columns import Columns, find_columns, has_header, is_blank, skip_to_header
 from camo_datasets.data.reader.datafile import DataFile, is_unicode
-from camo_datasets.data.reader.formats import number_as_text, read_table
+from camo_datasets.data.reader.formats import LONGEST_LINE, first_lines, number_as_text, read_table
+from camo_datasets.data.reader.problems import BadRows
+from camo_datasets.data.reader.quotes import quote_check
 from camo_datasets.errors import CamoError, check_text, flag
 from camo_datasets.models.labels import label_name
+
+BROKEN_CHARACTER = "a broken character"  # A reason why a text was mended.
 
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d+(?:e[+-]?\d+)?")
 # Only invisible characters, or what a spreadsheet leaves of a text that it took for a formula, such as "=) you idiot".
 _NO_TEXT = re.compile(
     r"[\s\0\u200b-\u200f\u2060\ufeff]*+(?:#NAME\?|#N/A|#(?:VALUE|REF|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!|Err:5\d\d)?\s*"
 )
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 _cached_label_name = lru_cache(maxsize=4096, typed=True)(label_name)
 
@@ -36,6 +42,17 @@ def _name_of(source: Any) -> str:
     return source.name if isinstance(source, DataFile) else "The data"
 
 
+def _as_lines_if_headless(source: Any, options: DataOptions) -> Any:
+    """A .txt file that has no sign of being a table has a text on each line."""
+    if not (isinstance(source, DataFile) and source.suffix == ".txt"):
+        return source
+    if options.text_column is not None or options.header_row:
+        return source
+    lines = first_lines(source, options, LONGEST_LINE)
+    is_table = has_header(lines) or all("\t" in line.strip() for line in lines)
+    return source if is_table else replace(source, is_lines=True)
+
+
 class Reader:
     """The records of some tables, one after another. Each pass reads them anew, so no large file is held in memory.
 
@@ -43,14 +60,23 @@ class Reader:
         sources: Whatever `read_table` reads. Each has its own header.
         options: What the user has said about the data.
         needs_label: If false, every record's label is "". If None, that is so only where there is no column of them.
+        tolerant: Mend or leave out a row that can't be read, and count it, instead of stopping.
     """
 
-    def __init__(self, sources: Sequence[Any], options: DataOptions, *, needs_label: bool | None = True) -> None:
+    def __init__(
+        self, sources: Sequence[Any], options: DataOptions, *, needs_label: bool | None = True, tolerant: bool = False
+    ) -> None:
+        if needs_label is False or options.unlabelled:
+            sources = [_as_lines_if_headless(source, options) for source in sources]
         self.name = _name_of(sources[0])
         self.dropped: Counter[str] = Counter()  # In the latest pass, by reason.
+        self.mended: Counter[str] = Counter()  # Likewise.
+        self.bad_rows = BadRows(tolerant)
         self._sources, self._options = sources, options
         self.columns = [
-            find_columns(read_table(source, options), _name_of(source), options, needs_label=needs_label)
+            find_columns(
+                read_table(source, options, BadRows(tolerant)), _name_of(source), options, needs_label=needs_label
+            )
             for source in sources
         ]
         self.declared_classes, self.is_labelled = self.columns[0].declared_classes, bool(self.columns[0].labels)
@@ -59,19 +85,24 @@ class Reader:
 
     def __iter__(self) -> Iterator[Record]:
         self.dropped = Counter()
+        self.mended = Counter()
+        self.bad_rows = BadRows(self.bad_rows.tolerated)
         positions = count()
         for source, columns in zip(self._sources, self.columns, strict=True):
             yield from self._records(source, columns, positions)
 
     def _records(self, source: Any, columns: Columns, positions: Iterator[int]) -> Iterator[Record]:
-        table, name, header = read_table(source, self._options), _name_of(source), columns.header
+        table = read_table(source, self._options, self.bad_rows)
+        name, header = _name_of(source), columns.header
         if skip_to_header(table, name) != header:
             raise data_changed(name)
-        quotes = _QuoteCheck(columns, table.delimiter if self._options.literal_quotes is None else "")
+        is_quoting_unknown = table.delimiter and self._options.literal_quotes is None
+        quotes = quote_check(columns, table.delimiter) if is_quoting_unknown else None
         width = _usable_width(columns) if table.delimiter else len(header)
+        is_lines = isinstance(source, DataFile) and source.is_lines  # A blank one counts, so that ids are line numbers.
         for number, cells in table.rows:
             try:
-                if all(map(is_blank, cells)):
+                if not is_lines and all(map(is_blank, cells)):
                     self.dropped["empty"] += 1
                     continue
                 if cells == header:
@@ -79,7 +110,8 @@ class Reader:
                     continue
                 if len(cells) != width:
                     cells = _fit(cells, columns, width)
-                text = read_text(cells[columns.text])
+                cell = cells[columns.text]
+                text = read_text(mend_text(cell, self.mended) if self.bad_rows.tolerated else cell)
                 if text is None:
                     self.dropped["no text"] += 1
                     next(positions)
@@ -89,12 +121,19 @@ class Reader:
                     self.dropped["no label"] += 1
                     continue
             except CamoError as error:
-                raise CamoError(f"{name}, row {number}: {error}") from None
-            quotes.note(number, cells, label)
+                problem = CamoError(f"{name}, row {number}: {error}")
+                if table.delimiter and any("\n" in (cell or "") for cell in cells):
+                    raise problem from None  # A stray quote may have merged many rows into this one.
+                self.bad_rows.add("malformed", problem)
+                next(positions)
+                continue
+            if quotes:
+                quotes.note(number, cells, label)
             row_id = next(positions) if columns.id is None else cells[columns.id]
             kept = tuple([None if cells[place] is None else str(cells[place]) for place in columns.kept])
             yield Record(str(row_id), text, label, kept + marks)
-        quotes.conclude(name)
+        if quotes:
+            quotes.conclude(name)
 
     def _read_label(self, cells: Sequence[Any], columns: Columns) -> tuple[str | None, tuple[str | None, ...]]:
         """The row's label and, if it comes from several columns, what each of them says."""
@@ -115,6 +154,24 @@ class Reader:
 
 def data_changed(name: str) -> CamoError:
     return CamoError(f"The data changed while it was being read ({name}). Work on a copy that nothing writes to.")
+
+
+def whole_characters(text: str) -> str:
+    """The text with U+FFFD in place of each undecodable byte or half of an emoji."""
+    return text if text.isascii() or is_unicode(text) else _SURROGATE.sub("\ufffd", text)
+
+
+def mend_text(cell: Any, mended: Counter[str]) -> Any:
+    """A cell of traffic as a text, if it can be made one. Leaving it out would give an evader a way to hide."""
+    if isinstance(cell, list):  # Telegram exports a text with formatting as its parts.
+        parts = [part.get("text") if isinstance(part, dict) else part for part in cell]
+        if all(isinstance(part, str) for part in parts):
+            mended["a text in parts"] += 1
+            cell = "".join(map(str, parts))
+    if isinstance(cell, str) and (whole := whole_characters(cell)) != cell:
+        mended[BROKEN_CHARACTER] += 1
+        return whole
+    return cell
 
 
 def read_text(cell: Any) -> str | None:
@@ -168,37 +225,3 @@ def _fit(cells: Sequence[Any], columns: Columns, width: int) -> Sequence[Any]:
         fix = "A text that holds the separator or a line break must be in quotes"
         raise CamoError(f"{len(cells)} cells under {width} column names. {fix}.")
     return [*cells, *[None] * (len(columns.header) - len(cells))]
-
-
-class _QuoteCheck:
-    """Finds rows that a stray quote has merged, in a file that doesn't quote its fields.
-
-    Such a row is valid CSV. It shows in that each of its lines is a whole row, and a swallowed line has a real label.
-    """
-
-    def __init__(self, columns: Columns, delimiter: str) -> None:
-        self._columns, self._delimiter = columns, delimiter
-        self._labels: set[str] = set()
-        self._swallowed: dict[str | None, int] = {}  # What would be a label, and the first row that holds it.
-
-    def note(self, number: int, cells: Sequence[Any], label: str) -> None:
-        self._labels.add(label)
-        if self._delimiter and self._columns.label is not None and "\n" in (row := self._joined(cells)):
-            lines = [line.split(self._delimiter) for line in row.split("\n") if line]
-            # Its rows may be ragged, so a label that follows the text is also looked for from the line's end.
-            place, from_end = self._columns.label, self._columns.label - len(self._columns.header)
-            if all(len(line) > max(1, place) for line in lines):
-                cells = [cell for line in lines for cell in {line[place], line[max(from_end, -len(line))]}]
-                inner = Counter(map(label_name, cells)) - Counter([label])
-                for name in inner:
-                    self._swallowed.setdefault(name, number)
-
-    def _joined(self, cells: Sequence[Any]) -> str:
-        return self._delimiter.join([cell or "" for cell in cells])
-
-    def conclude(self, name: str) -> None:
-        if rows := [number for label, number in self._swallowed.items() if label in self._labels]:
-            raise CamoError(
-                f"{name}, row {min(rows)}: a quote joins lines that look like rows of their own. If the file doesn't "
-                f"quote its fields, pass {flag('literal_quotes')}. If it does, pass --no-literal-quotes (or False)."
-            )

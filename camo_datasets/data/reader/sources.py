@@ -8,6 +8,7 @@ import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -33,6 +34,8 @@ def find_sources(data: Any, options: DataOptions) -> Sources:
     """The splits of a path, a pattern, a Hub id, data in memory, a list of files, or a mapping of splits to these."""
     if isinstance(data, str | os.PathLike):
         return _from_name(data, options)
+    if isinstance(data, DataFile):
+        return _tables_in(data, options)
     if is_file_list(data):
         if len(data) == 1:
             return _from_name(data[0], options)
@@ -129,7 +132,7 @@ def _from_file(path: Path, options: DataOptions) -> Sources:
 def _tables_in(file: DataFile, options: DataOptions) -> Sources:
     document = json_document(file, options) if file.suffix == ".json" else None
     keys = _table_keys(document) if isinstance(document, dict) else {None: None}
-    return {split: [DataFile(file.path, file.member, key)] for split, key in keys.items()}
+    return {split: [replace(file, key=key)] for split, key in keys.items()}
 
 
 def _from_datasets(name: str, config: str | None = None, *, saved: bool = False) -> Sources:

@@ -5,11 +5,13 @@ import re
 from pathlib import Path
 from typing import Any
 
+import regex
 from xxhash import xxh3_64_hexdigest
 
 from camo_datasets.data.options import DataOptions
 from camo_datasets.data.reader.columns import column_name, is_blank, skip_to_header
 from camo_datasets.data.reader.formats import read_table
+from camo_datasets.data.reader.problems import OptionNeededError
 from camo_datasets.data.reader.records import read_text
 from camo_datasets.data.reader.sources import find_sources
 from camo_datasets.errors import CamoError, as_list
@@ -17,22 +19,40 @@ from camo_datasets.errors import CamoError, as_list
 SPELLINGS_FILE = "spellings.csv"  # In a scan's folder.
 
 _FORMULA = re.compile(r"'*[-=+@\t\r]").match
+# What a terminal would act on, if the file were printed.
+_CONTROL = regex.compile(r"[\p{Cc}\p{Bidi_Control}\u2028\u2029]")
+_SPELT_OUT = re.compile("‹U\\+([0-9A-F]{4})›")
 _PLAIN_NAMES = ("word", "original", "original_text", "plain", "roots", "root")
 _DISGUISED_NAMES = ("spelling", "camouflaged", "disguised", "text")
 
 
 def as_spreadsheet_text(cell: str) -> str:
-    """With an apostrophe in front if a spreadsheet would take it for a formula. `read_spellings` takes that off."""
+    """With its control characters spelt out, and an apostrophe before a formula. `read_spellings` undoes both."""
+    cell = _CONTROL.sub(lambda found: f"‹U+{ord(found[0]):04X}›", cell)
     return f"'{cell}" if _FORMULA(cell) else cell
 
 
 def _read_cell(cell: Any) -> str | None:
-    text = read_text(cell)
-    return text.removeprefix("'") if text and _FORMULA(text) else text
+    if not (text := read_text(cell)):
+        return None
+    text = text.removeprefix("'") if _FORMULA(text) else text
+    return _SPELT_OUT.sub(_control_character, text)
+
+
+def _control_character(spelt_out: re.Match[str]) -> str:
+    character = chr(int(spelt_out[1], 16))
+    return character if _CONTROL.match(character) else spelt_out[0]
 
 
 def read_spellings(data: Any, encoding: str = "utf-8") -> list[tuple[str, str]]:
     """The distinct (plain, disguised) pairs of anything that the reader takes as one table, or of a scan."""
+    try:
+        return _read_pairs(data, encoding)
+    except OptionNeededError as error:  # A command's options are for its data, and not for this file.
+        raise CamoError(error.without_option) from None
+
+
+def _read_pairs(data: Any, encoding: str) -> list[tuple[str, str]]:
     if isinstance(data, str | os.PathLike) and Path(data, SPELLINGS_FILE).expanduser().is_file():
         data = Path(data, SPELLINGS_FILE)
     options, pairs = DataOptions(encoding=encoding), dict[tuple[str, str], None]()
