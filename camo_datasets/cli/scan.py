@@ -1,47 +1,73 @@
 """`camo scan`."""
 
 import json
+import re
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from camo_datasets.cli.flags import one_or_list, resolve_model
 from camo_datasets.cli.output import show, tell
+from camo_datasets.cli.stopping import cleaning_up_on_sigterm
 from camo_datasets.data.entry_points import entry_point
+from camo_datasets.data.options import DataOptions
+from camo_datasets.data.reader.columns import has_header
 from camo_datasets.data.reader.datafile import DataFile
-from camo_datasets.data.reader.formats import LONGEST_LINE
+from camo_datasets.data.reader.formats import first_lines, is_records
 from camo_datasets.errors import CamoError
 from camo_datasets.report.table import visible
-from camo_datasets.scanning.page import rise_name, sentence
+from camo_datasets.scanning.page import flood_words, rise_name, sentence
 from camo_datasets.scanning.scan import scan as run_scan
 from camo_datasets.scanning.summary import Summary
 
 _MOST_SHOWN, _SPELLINGS_SHOWN = 10, 4
 
+# How JSON starts, and a chat log's "[12:30] hello" doesn't.
+_ARRAY = re.compile(r'\[\s*(?:\{\s*"|\]\s*$|"(?:[^"\\]|\\.)*+"\s*(?:,|\]\s*$))').match
+_OBJECT = re.compile(r'\{\s*"').match
+_OBJECT_ON_ONE_LINE = re.compile(r'\{\s*".*\}\s*').fullmatch
+
 
 @contextmanager
-def _standard_input(options: dict[str, Any]) -> Iterator[Any]:
-    """JSON Lines, or CSV if a text column is named, or else a message on each line. The reader needs it as a file."""
+def _standard_input(options: dict[str, Any]) -> Iterator[DataFile]:
+    """The reader needs it as a file. That has no name on disk, so it is gone however the process ends."""
     if sys.stdin.isatty():
         raise CamoError("Name the data, as in camo scan messages.jsonl, or pipe it in.")
-    with tempfile.TemporaryDirectory() as folder:
-        with (path := Path(folder, "standard-input")).open("wb") as file:
-            shutil.copyfileobj(sys.stdin.buffer, file)
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(sys.stdin.buffer, copy)
+        file = DataFile(Path("standard-input"), contents=copy)
+        lines = first_lines(file, DataOptions(encoding=options.get("encoding", "utf-8")))
+        suffix = _json_suffix(lines)
+        if not suffix and ("text_column" in options or "header_row" in options or has_header(lines)):
+            suffix = ".csv"
+        yield replace(file, path=file.path.with_suffix(suffix), is_lines=not suffix)
 
-        def lines() -> Iterator[str]:
-            return DataFile(path).lines(options.get("encoding", "utf-8"), LONGEST_LINE)
 
-        first, suffix = next((line for line in lines() if line.strip()), ""), ".csv" * ("text_column" in options)
-        with suppress(json.JSONDecodeError, RecursionError):
-            suffix = ".jsonl" if isinstance(json.loads(first), dict) else suffix
-        yield path.rename(path.with_suffix(suffix)) if suffix else (line.removesuffix("\n") for line in lines())
+def _json_suffix(lines: list[str]) -> str:
+    """That of a file that starts with these lines, or "" if it isn't JSON. Some of the lines may be broken."""
+    start = "".join(lines).lstrip()
+    if _ARRAY(start):
+        return ".json"
+    objects = [line for line in lines if _OBJECT_ON_ONE_LINE(line)]
+    if len(lines) > 1 and 2 * len(objects) >= len(lines):
+        return ".jsonl"
+    if not _OBJECT(start):
+        return ""
+    with suppress(ValueError, RecursionError):
+        if not any(map(is_records, json.loads(lines[0]).values())):
+            return ".jsonl"
+    return ".json"
 
 
 def _lines(summary: Summary) -> Iterator[str]:
+    for flood in (summary.floods or [])[:_MOST_SHOWN]:
+        words = ", ".join(flood_words(flood)[:_SPELLINGS_SHOWN])
+        yield f"copies {flood.copies:>7,}  {words:<16} " + "  ".join(list(flood.spellings)[:_SPELLINGS_SHOWN])
     for rise in (summary.rising or [])[:_MOST_SHOWN]:
         spellings = "  ".join(rise.spellings[:_SPELLINGS_SHOWN]) if rise.word else "(can't be read)"
         yield f"rising {rise.messages:>7,}  {rise_name(rise):<16} {spellings}  (was {rise.before:,})"
@@ -63,10 +89,10 @@ def scan(data: Sequence[str] = (), *, model: str = "", **options: Any) -> None:
         model: Also find the messages that this passes and its guard flags. It is what `camo audit` takes.
     """
     options |= {"model": resolve_model(model) if model else None, "progress": True}
-    if list(data) in ([], ["-"]):
-        with _standard_input(options) as piped:
-            summary = run_scan(piped, **options)
-    else:
-        summary = run_scan(one_or_list(data), **options)
+    is_piped = list(data) in ([], ["-"])
+    with cleaning_up_on_sigterm(), _standard_input(options) if is_piped else nullcontext(one_or_list(data)) as source:
+        summary = run_scan(source, **options)
     show("\n".join(map(visible, _lines(summary))))
+    if summary.suspicious and (fewest := summary.settings["min_messages"]) > 1:
+        tell(f"A word or a spelling in fewer than {fewest} distinct messages isn't listed, as it may be private.")
     tell(f"report.html, suspicious.parquet and spellings.csv are in {summary.folder}")

@@ -1,12 +1,14 @@
 """Cuts a stream of messages into batches, and examines them in several processes."""
 
+import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import nullcontext
 
 from joblib.externals.loky import ProcessPoolExecutor
 
+from camo_datasets.data.workers import end_with_parent
 from camo_datasets.restore import Restorer
 from camo_datasets.scanning.examining import Message, PartialSummary, examine
 
@@ -31,10 +33,13 @@ def in_batches(messages: Iterable[Message]) -> Iterator[Batch]:
 
 def examine_all(
     batches: Iterable[Batch], restorer: Restorer, min_suspicion: float, processes: int
-) -> Iterator[tuple[Batch, PartialSummary]]:
+) -> Generator[tuple[Batch, PartialSummary], None, None]:
     """In order. This process takes a batch whenever the others have enough, and little is read ahead."""
     most_queued, most_held = _QUEUED_BATCHES * (processes - 1), _HELD_BATCHES * (processes - 1)
-    with ProcessPoolExecutor(processes - 1) if most_queued else nullcontext() as pool:
+    pool = None
+    if processes > 1:
+        pool = ProcessPoolExecutor(processes - 1, initializer=end_with_parent, initargs=(os.getpid(),))
+    with pool or nullcontext():
         started: deque[tuple[Batch, Future[PartialSummary]]] = deque()
         for batch in batches:
             if pool and sum(not future.done() for _, future in started) < most_queued:

@@ -10,7 +10,7 @@ from xxhash import xxh3_64_intdigest
 
 from camo_datasets.engine.edits import Edit, Rewrite
 from camo_datasets.engine.languages import get_language
-from camo_datasets.engine.protect import link_spans
+from camo_datasets.engine.protect import link_spans, outside_spans
 from camo_datasets.guard import Guard
 from camo_datasets.restore import Restorer
 from camo_datasets.restore.characters import EDGE_PADDING
@@ -28,7 +28,7 @@ _ODD_JOINT = (
 _has_odd_joint = regex.compile(f"(?V1){_ODD_JOINT}").search
 _TOKENS = regex.compile(r"(?<![^\s\"'(“‘])[^\s\"'()“”‘’.,:;?#@/=<>&_-][^\s\"'()“”‘’.,:;?/=<>&_]*").finditer
 _JOINTS = regex.compile(r"[-/,.…]+").split
-_RUN_ON = regex.compile(r"\p{L}{2,}[!|\p{Extended_Pictographic}]+\p{Lu}\p{L}*").fullmatch  # As in "great!Thanks".
+_RUN_ON = regex.compile(r"\p{L}{2,}+[!|\p{Extended_Pictographic}]++\p{Lu}\p{L}*").fullmatch  # As in "great!Thanks".
 
 
 class Message(NamedTuple):
@@ -64,17 +64,25 @@ class PartialSummary:
     unanswered: int = 0
     rows: dict[int, Row] = field(default_factory=dict)  # By place in the batch.
     sightings: list[Sighting] = field(default_factory=list)
+    # By place in the batch, the hash and the minute of each message that has a sighting.
+    disguised: dict[int, tuple[int, int | None]] = field(default_factory=dict)
+
+    def add_sightings(self, place: int, sightings: Iterable[Sighting]) -> None:
+        for sighting in dict.fromkeys(sightings):
+            self.sightings.append(sighting)
+            self.disguised[place] = (sighting.message, sighting.minute)
 
 
-def _odd_tokens(text: str, restorer: Restorer) -> Iterator[Edit]:
+def _odd_tokens(text: str, restorer: Restorer) -> list[Edit]:
     """Those that look disguised whatever they may mean, each as an edit that leaves it unread."""
-    if _has_odd_joint(text):
-        links = link_spans(text)
-        for found in _TOKENS(text):
-            token = found[0].rstrip("!*~")
-            is_odd = _has_odd_joint(token) and not restorer.frequency(token) and not _RUN_ON(token)
-            if is_odd and not any(start <= found.start() < end for start, end in links):
-                yield Edit(found.start(), found.start() + len(token), UNREADABLE, "unknown")
+    if not _has_odd_joint(text):
+        return []
+    odd = []
+    for found in _TOKENS(text):
+        token = found[0].rstrip("!*~")
+        if _has_odd_joint(token) and not restorer.frequency(token) and not _RUN_ON(token):
+            odd.append(Edit(found.start(), found.start() + len(token), UNREADABLE, "unknown"))
+    return outside_spans(odd, link_spans(text), len(text)) if odd else []
 
 
 def _differing_part(word: str, spelling: str) -> tuple[str, str]:
@@ -115,12 +123,12 @@ def examine(
     restorer, part = restorer or Restorer(), PartialSummary(Counter(one.minute for one in messages))
     for place, suspicion in enumerate(restorer.suspicion([one.text for one in messages])):
         text, is_suspicious = messages[place].text, suspicion >= min_suspicion
-        if (odd := list(_odd_tokens(text, restorer))) or is_suspicious:
+        if (odd := _odd_tokens(text, restorer)) or is_suspicious:
             row = Row(messages[place], suspicion, restorer(text))
             edited = {at for edit in row.reading.edits for at in range(edit.start, edit.end)}
             edits = [edit for edit in row.reading.edits if is_suspicious or edit.technique != "spelling"]
             edits += [token for token in odd if edited.isdisjoint(range(token.start, token.end))]
-            part.sightings += _sightings(row, edits, restorer)
+            part.add_sightings(place, _sightings(row, edits, restorer))
             if is_suspicious:
                 part.rows[place], part.suspicious = row, part.suspicious + 1
     return part
@@ -134,4 +142,4 @@ def add_evasions(part: PartialSummary, messages: Sequence[Message], guard: Guard
             continue
         text, restorer = messages[place].text, guard.restorer
         part.rows[place] = row = Row(messages[place], restorer.suspicion([text])[0], Rewrite(reading, edits), score)
-        part.sightings += _sightings(row, edits, restorer)
+        part.add_sightings(place, _sightings(row, edits, restorer))

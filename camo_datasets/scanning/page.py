@@ -9,7 +9,7 @@ from camo_datasets.report.page import PAGE, render
 from camo_datasets.report.plots import COLOURS, as_png, panels_for
 from camo_datasets.report.table import percent, visible
 from camo_datasets.scanning.examining import Row
-from camo_datasets.scanning.summary import Rise, Summary
+from camo_datasets.scanning.summary import Flood, Rise, Summary
 
 _MOST_PLOTTED = 12
 _USUAL, _RISING = COLOURS[:2]
@@ -19,17 +19,25 @@ def rise_name(rise: Rise) -> str:
     return rise.word or rise.spellings[0]
 
 
+def flood_words(flood: Flood) -> list[str]:
+    return list(dict.fromkeys(word or spelling for spelling, word in flood.spellings.items()))
+
+
 def sentence(summary: Summary) -> str:
     """What the page and the terminal both say first."""
     share = percent(summary.suspicious / summary.messages)
     said = f"{summary.suspicious:,} of {summary.messages:,} messages ({share}) look disguised"
     if "model" in summary.settings:
         said += f". The guard would stop {summary.evasions:,} that got past {summary.settings['model']}"
+    if summary.floods:
+        largest = summary.floods[0]
+        words = flood_words(largest)
+        said += f". One message{f' with “{words[0]}”' if words else ''} was sent {largest.copies:,} times"
     if summary.rising:
         first, others = summary.rising[0], len(summary.rising) - 1
         also = f", and so are {others:,} more" if others > 1 else ", and so is one more" if others else ""
         return f"{said}. “{rise_name(first)}” is rising{also}."
-    return f"{said}." if summary.rising is None else f"{said}. Nothing is rising beyond chance."
+    return f"{said}." if summary.rising is None or summary.floods else f"{said}. Nothing is rising beyond chance."
 
 
 def _plot(summary: Summary) -> bytes:
@@ -58,6 +66,7 @@ def write_page(summary: Summary, evasions: Sequence[Row], others: Sequence[Row],
         "scan.html.jinja",
         summary=summary,
         sentence=sentence(summary),
+        flood_words=flood_words,
         plot=_plot(summary) if summary.words else None,
         evasions=list(map(_example, evasions)),
         others=list(map(_example, others)),

@@ -1,6 +1,6 @@
 """Writes the suspicious rows as they come, and keeps a few of them for the page."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from heapq import nlargest
 from pathlib import Path
 
@@ -45,7 +45,7 @@ class RowWriter:
         self.evasions: list[Row] = []
         self.others: list[Row] = []
 
-    def write(self, parts: Iterable[PartialSummary], file: Path) -> Iterator[PartialSummary]:
+    def write(self, parts: Iterable[PartialSummary], file: Path) -> Generator[PartialSummary, None, None]:
         """Passes each part on."""
         waiting: list[Row] = []
         with pq.ParquetWriter(file, self._schema, compression="zstd") as writer:

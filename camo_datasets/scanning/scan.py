@@ -1,6 +1,8 @@
 """Scans traffic: who is disguising words now, and how?"""
 
+import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import chain, islice
@@ -10,28 +12,30 @@ from typing import Any
 from joblib import cpu_count
 from tqdm.auto import tqdm
 
-from camo_datasets.data.corpus import describe_dropped
 from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.language import other_language
 from camo_datasets.data.options import LABEL_OPTIONS, DataOptions
+from camo_datasets.data.reader.datafile import DataFile
 from camo_datasets.data.reader.spellings import read_spellings
 from camo_datasets.errors import CamoError, check_positive, flag
-from camo_datasets.files import PathLike, atomic_write, read_terms
+from camo_datasets.files import PathLike, read_terms
 from camo_datasets.guard import Guard, is_guard_folder
 from camo_datasets.models.options import INTERNAL_OPTIONS, ModelKeywords, ModelOptions
 from camo_datasets.restore import Restorer
 from camo_datasets.restore.restorer import restorer_in
-from camo_datasets.results.folder import RUNS, describe_data, describe_model, locked
+from camo_datasets.results.folder import RUNS, describe_data, locked
 from camo_datasets.scanning.batches import Batch, examine_all, in_batches
+from camo_datasets.scanning.changes import check_comparable, describe_reading, find_change
 from camo_datasets.scanning.examining import DEFAULT_SUSPICION, PartialSummary, add_evasions
 from camo_datasets.scanning.page import write_page
 from camo_datasets.scanning.rows import ROWS_FILE, RowWriter
 from camo_datasets.scanning.summary import Summary
-from camo_datasets.scanning.tally import merge
+from camo_datasets.scanning.tally import DEFAULT_MIN_MESSAGES, merge
 from camo_datasets.scanning.traffic import Traffic
 
 _SMALL_INPUT = 8  # Batches, for which starting processes isn't worth it.
 _DEFAULT_PROCESSES = 2  # Each takes about 400 MB.
+_DRAFT_FOLDER = ".draft"
 
 
 @entry_point(ModelOptions, DataOptions, without=(*INTERNAL_OPTIONS, *LABEL_OPTIONS))
@@ -42,7 +46,9 @@ def scan(
     model: Any = None,
     since: PathLike | Summary | None = None,
     time_column: str | None = None,
+    day_first: bool | None = None,
     min_suspicion: float = DEFAULT_SUSPICION,
+    min_messages: int = DEFAULT_MIN_MESSAGES,
     lang: str | None = None,
     restorer: Restorer | None = None,
     prefer: PathLike | None = None,
@@ -59,7 +65,9 @@ def scan(
         model: Also find the messages that this passes and its guard flags. It is a guard, or what `audit` takes.
         since: An earlier scan's folder, to find what is new or rising.
         time_column: The column of times, if its name isn't a usual one. The later half is compared with the earlier.
+        day_first: Whether 01/02/2025 is the first of February, if no other time in the column shows that.
         min_suspicion: A message is suspicious from this up. The default marks about 1% of ordinary text.
+        min_messages: List a word or a spelling from this many distinct messages up. A rarer one may be a password.
         lang: The language of the texts. The default is the restorer's, and otherwise English.
         restorer: One that you have taught your own words.
         prefer: A file with one of your own terms on each line.
@@ -70,20 +78,22 @@ def scan(
     Returns:
         The summary. Its `folder` says where everything was written.
     """
-    check_positive(num_proc=num_proc)
+    check_positive(num_proc=num_proc, min_messages=min_messages)
     if not 0 < min_suspicion <= 1:
         raise CamoError(f"{flag('min_suspicion')} must be above 0 and at most 1, not {min_suspicion}.")
     for_model = {name: options.pop(name) for name in ("positive", *ModelKeywords.__annotations__) if name in options}
-    traffic = Traffic(data, DataOptions(**options), time_column)
+    traffic = Traffic(data, DataOptions(**options), time_column, day_first)
     earlier = since if since is None or isinstance(since, Summary) else Summary.load(since)
     folder = Path(out or RUNS / f"scan-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}").expanduser()
     _check_is_free(folder)
     reader, guard = _restorer_and_guard(model, for_model, lang, restorer, prefer, spellings)
-    settings = {"data": describe_data(data), "lang": reader.lang, "min_suspicion": min_suspicion}
-    settings |= {} if model is None else {"model": describe_model(model)["model"]}
-    for key in ("lang", "min_suspicion"):
-        if earlier and earlier.settings.get(key, settings[key]) != settings[key]:
-            raise CamoError(f"The earlier scan had {flag(key, earlier.settings[key])}. Use the same.")
+    name = data.path.stem if isinstance(data, DataFile) else describe_data(data)
+    settings = {"data": name, "min_suspicion": min_suspicion, "min_messages": min_messages}
+    settings |= describe_reading(reader, model, for_model)
+    change = None
+    if earlier:
+        check_comparable(settings, earlier.settings)
+        change = find_change(settings, earlier.settings)
 
     batches = in_batches(traffic)
     if not (head := list(islice(batches, _SMALL_INPUT))):
@@ -95,15 +105,30 @@ def scan(
     processes = num_proc or (min(_DEFAULT_PROCESSES, cpu_count()) if len(head) == _SMALL_INPUT else 1)
     examined = examine_all(chain(head, batches), reader, min_suspicion, processes)
     rows = RowWriter(traffic.columns, has_model=guard is not None)
+    with closing(examined), _all_or_nothing(folder) as draft:
+        with closing(rows.write(_with_evasions(examined, guard, progress), draft / ROWS_FILE)) as parts:
+            summary = merge(parts, earlier, min_messages=min_messages, change=change)
+        summary.settings, summary.folder = settings, folder
+        summary.notes += traffic.notes(compares_times=not earlier)
+        write_page(summary, rows.evasions, rows.others, draft)
+        summary.save(draft)
+    return summary
+
+
+@contextmanager
+def _all_or_nothing(folder: Path) -> Iterator[Path]:
+    """Yields a hidden folder to write in. Its files move up once all are whole, so a failed scan can be repeated."""
     with locked(folder):
         _check_is_free(folder)
-        with atomic_write(folder / ROWS_FILE) as draft:
-            summary = merge(rows.write(_with_evasions(examined, guard, progress), draft), earlier)
-        summary.settings, summary.folder = settings, folder
-        summary.notes += _notes(traffic, summary, earlier)
-        write_page(summary, rows.evasions, rows.others, folder)
-        summary.save(folder)
-    return summary
+        draft = folder / _DRAFT_FOLDER
+        shutil.rmtree(draft, ignore_errors=True)  # A scan that was killed leaves one.
+        draft.mkdir()
+        try:
+            yield draft
+            for file in sorted(draft.iterdir()):
+                file.replace(folder / file.name)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
 
 
 def _check_is_free(folder: Path) -> None:
@@ -143,12 +168,3 @@ def _with_evasions(
                 add_evasions(part, batch, guard)
             bar.update(len(batch))
             yield part
-
-
-def _notes(traffic: Traffic, summary: Summary, earlier: Summary | None) -> Iterator[str]:
-    if traffic.left_out:
-        yield describe_dropped(traffic.left_out)
-    if traffic.untimed and not earlier:
-        yield f"{traffic.untimed:,} messages have no time in a form like 2025-01-31 14:30, so no trend counts them."
-    if earlier and earlier.settings.get("model") != summary.settings.get("model"):
-        yield "The earlier scan had another model or none, which alone can make a word seem to rise."

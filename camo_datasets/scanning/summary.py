@@ -11,13 +11,13 @@ from camo_datasets.errors import check_fields
 from camo_datasets.files import PathLike, atomic_write, stored_json
 
 SUMMARY_FILE = "summary.json"
-_FORMAT = 1
+_FORMAT = 2  # It adds the floods, and lists no rare spelling.
 
 
 @dataclass(frozen=True)
 class Spelling:
     spelling: str
-    messages: int  # Distinct ones, like every count of messages here but the summary's own.
+    messages: int  # Distinct ones, like every count of messages here but the summary's own and a flood's.
     tricks: list[str]
 
 
@@ -26,7 +26,15 @@ class Word:
     word: str
     messages: int
     evasions: int  # Of those, the ones that got past the model.
-    spellings: list[Spelling]  # The commonest first.
+    spellings: list[Spelling]  # The commonest first. Rare ones count in `messages`, and aren't listed.
+
+
+@dataclass(frozen=True)
+class Flood:
+    """One disguised message that was sent many times."""
+
+    copies: int
+    spellings: dict[str, str]  # Each with its word, which is empty if it can't be read.
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,7 @@ class Rise:
     before: int
     expected: float  # The messages at the earlier rate.
     p_value: float  # Already multiplied by the number of tests.
+    is_flood: bool = False  # The figures count the copies of its floods.
 
 
 @dataclass
@@ -51,12 +60,13 @@ class Summary:
     words: list[Word]  # The commonest first.
     unreadable: list[Spelling]
     tricks: dict[str, int]
-    most_unlisted: int = 0  # The lists are cut, and a spelling that they lack may be in this many messages.
+    most_unlisted: int = 0  # A word or a spelling that the lists lack may be in this many messages.
     rising: list[Rise] | None = None  # The surest first. None if there is nothing to compare with.
     compared: str = ""  # What `rising` compares.
     notes: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
     folder: Path | None = field(default=None, compare=False)  # Where the scan was written.
+    floods: list[Flood] | None = None  # The largest first. None in format 1, which didn't look for them.
 
     def save(self, folder: Path) -> None:
         """Writes spellings.csv and then summary.json."""
@@ -80,8 +90,10 @@ class Summary:
             words = [Word(**one | {"spellings": _spellings(one["spellings"])}) for one in stored["words"]]
             rising = stored["rising"] and [Rise(**one) for one in stored["rising"]]
             nested = {"words": words, "unreadable": _spellings(stored["unreadable"]), "rising": rising}
-            summary = cls(**stored | nested, folder=file.parent)
-            for part in (summary, *words, *summary.unreadable, *(one for word in words for one in word.spellings)):
+            floods = stored.get("floods") and [Flood(**one) for one in stored["floods"]]
+            summary = cls(**stored | nested | {"floods": floods}, folder=file.parent)
+            spellings = [one for word in words for one in word.spellings]
+            for part in (summary, *words, *spellings, *summary.unreadable, *(floods or ())):
                 check_fields(part)
         return summary
 

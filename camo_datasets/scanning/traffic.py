@@ -3,37 +3,26 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
 
 from camo_datasets.data.builtin import BUILT_IN
+from camo_datasets.data.corpus import describe_dropped
 from camo_datasets.data.loading import load_corpus, text_sources
 from camo_datasets.data.options import DataOptions
 from camo_datasets.data.reader.columns import column_name
-from camo_datasets.data.reader.records import Reader, read_text
+from camo_datasets.data.reader.problems import BadRows
+from camo_datasets.data.reader.records import BROKEN_CHARACTER, Reader, mend_text, read_text, whole_characters
 from camo_datasets.data.reader.sources import is_file_list
 from camo_datasets.errors import CamoError, as_list, flag
 from camo_datasets.scanning.examining import Message
+from camo_datasets.scanning.times import TimeColumn, is_time, usual_time_column
 
 _ID_NAME = re.compile(r"(?i:.*[_ .-]id|uuid|uid)|.*[a-z]I[dD]").fullmatch
-_TIME_NAMES = ("timestamp", "created_at", "time", "datetime", "date", "ts")
-_EARLIEST_SECONDS, _LATEST_SECONDS = 1e8, 1e10  # 1973 and 2286. A larger number counts milliseconds or less.
-
-
-def _minute(cell: str | None) -> int | None:
-    """Since 1970. A time with no zone is taken for UTC."""
-    text = (cell or "").strip().removesuffix(" UTC").replace("/", "-")
-    with suppress(ValueError):
-        moment = datetime.fromisoformat(text)
-        if not text.isdigit() or len(text) == len("20250131"):
-            return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() // 60)
-    with suppress(ValueError):
-        seconds = (float(text) / 1_000**power for power in range(4))
-        return next((int(one // 60) for one in seconds if _EARLIEST_SECONDS <= one < _LATEST_SECONDS), None)
-    return None
+# With more bad rows than both of these, the data isn't dirty: it is being read in the wrong way.
+_FEW_BAD_ROWS = 20
+_LARGEST_BAD_SHARE = 0.25
 
 
 def _is_texts(data: Any) -> bool:
@@ -45,22 +34,25 @@ def _is_texts(data: Any) -> bool:
 
 
 class Traffic:
-    """It can be gone through once.
+    """It can be gone through once. A row that can't be read is mended or left out, and `notes` counts those.
 
     Attributes:
         columns: The names of each message's own columns.
-        left_out: The rows that aren't messages, by reason, once they have been gone through.
     """
 
-    def __init__(self, data: Any, options: DataOptions, time_column: str | None) -> None:
-        self.columns, self.left_out, self.untimed = ["id"], Counter[str](), 0
-        self._is_time_given = time_column is not None
-        self._time_place: int | None = None
+    def __init__(self, data: Any, options: DataOptions, time_column: str | None, day_first: bool | None = None) -> None:
+        self.columns = ["id"]
+        self._left_out = Counter[str]()
+        self._mended = Counter[str]()
+        self._bad_rows = BadRows(tolerated=True)
         self._texts: Iterable[tuple[object, object]] = ()  # Each with its id.
         self._reader: Reader | None = None
+        self._times: TimeColumn | None = None
+        self._time_place = 0
+        self._unused_times: list[str] = []  # The columns that seem to hold times, if none has a usual name.
         is_built_in = isinstance(data, str) and data in BUILT_IN
         if not (is_built_in or _is_texts(data)):
-            self._open(text_sources(data, options), options, time_column)
+            self._open(text_sources(data, options), options, time_column, day_first)
         elif time_column or options.keep_columns or options.text_column is not None:
             raise CamoError("The data is only texts, so no option can name a column of it.")
         elif is_built_in:
@@ -70,45 +62,81 @@ class Traffic:
         else:
             self._texts = enumerate(data)
 
-    def _open(self, sources: list[Any], options: DataOptions, time_column: str | None) -> None:
-        found = Reader(sources, options, needs_label=False).columns
-        shared = set.intersection(*({column_name(cell) for cell in one.header} for one in found))
-        header = [str(cell).strip() for cell in found[0].header if column_name(cell) in shared]
-        time_column = time_column or next((name for name in _TIME_NAMES if name in shared), None)
+    def _open(self, sources: list[Any], options: DataOptions, given_time: str | None, day_first: bool | None) -> None:
+        found = Reader(sources, options, needs_label=False, tolerant=True).columns
+        names = [Counter(map(column_name, one.header)) for one in found]
+        header = [str(cell).strip() for cell in found[0].header if all(own[column_name(cell)] for own in names)]
+        texts = {str(one.header[one.text]) for one in found}
+        if len(texts) == 1 and len(header) > 1:  # Named now, so that the guess is only announced once.
+            options = replace(options, text_column=texts.pop())
+
+        def reader_of(columns: list[str]) -> Reader:
+            return Reader(sources, replace(options, keep_columns=columns), needs_label=False, tolerant=True)
+
+        time_column = given_time or usual_time_column(header)
         wanted = [*filter(_ID_NAME, header), *as_list(options.keep_columns), *as_list(time_column)]
         kept = {column_name(name): name for name in reversed(wanted) if column_name(name) != "id"}
         self.columns += reversed(kept.values())
+        self._reader = reader_of(self.columns[1:])
         if time_column:
             self._time_place = list(map(column_name, self.columns)).index(column_name(time_column))
-        texts = {str(one.header[one.text]) for one in found}  # Named now, so that the guess is only announced once.
-        options = replace(
-            options, keep_columns=self.columns[1:], text_column=texts.pop() if len(texts) == 1 else options.text_column
-        )
-        self._reader = Reader(sources, options, needs_label=False)
+            self._times = TimeColumn(
+                time_column,
+                all_cells=lambda: (record.kept[0] for record in reader_of([time_column])),
+                day_first=day_first,
+                was_named=given_time is not None,
+            )
+        elif len(header) > 1:
+            unique = [name for name in header if all(own[column_name(name)] == 1 for own in names)]
+            others = [name for name in unique if name != options.text_column and not _ID_NAME(f"_{name}")]
+            for record in islice(reader_of(others), 1):
+                self._unused_times = [name for name, cell in zip(others, record.kept, strict=True) if is_time(cell)]
 
     def __iter__(self) -> Iterator[Message]:
+        count = 0
+        for message in self._from_table(self._reader) if self._reader else self._from_texts():
+            count += 1
+            yield message
+        bad = self._bad_rows.left_out.total()
+        if self._bad_rows.first and (not count or bad > max(_FEW_BAD_ROWS, _LARGEST_BAD_SHARE * (bad + count))):
+            raise CamoError(f"{bad:,} of the {bad + count:,} rows can't be read. {self._bad_rows.first}")
+
+    def _from_texts(self) -> Iterator[Message]:
         for row_id, cell in self._texts:
             try:
-                text = read_text(cell)
+                text = read_text(mend_text(cell, self._mended))
             except CamoError as error:
-                raise CamoError(f"Row {row_id}: {error}") from None
+                self._bad_rows.add("malformed", CamoError(f"Row {row_id}: {error}"))
+                continue
             if text is None:
-                self.left_out["no text"] += 1
+                self._left_out["no text"] += 1
             else:
                 yield Message(text, None, (str(row_id),))
-        if self._reader:
-            for record in self._reader:
-                columns = (record.id, *record.kept)
-                yield Message(record.text, None if self._time_place is None else self._time(columns), columns)
-            self.left_out += self._reader.dropped
 
-    def _time(self, columns: tuple[str | None, ...]) -> int | None:
-        cell = columns[self._time_place or 0]
-        if (minute := _minute(cell)) is None:
-            if self._is_time_given and (cell or "").strip():
-                forms = "as 2025-01-31 14:30, or as seconds since 1970"
-                raise CamoError(
-                    f"{flag('time_column')} has {str(cell)[:40]!r} in row {columns[0]}. Write times {forms}."
-                )
-            self.untimed += 1
-        return minute
+    def _from_table(self, reader: Reader) -> Iterator[Message]:
+        for record in reader:
+            columns = tuple([cell and whole_characters(cell) for cell in (record.id, *record.kept)])
+            minute = self._times.minute(columns[self._time_place], record.id) if self._times else None
+            yield Message(record.text, minute, columns)
+        self._left_out = reader.dropped
+        self._mended = reader.mended
+        self._bad_rows = reader.bad_rows
+        if self._times:
+            self._times.check_some_were_read()
+
+    def notes(self, *, compares_times: bool) -> Iterator[str]:
+        """What whoever reads the scan should know of its data, once that has been gone through."""
+        if left_out := self._left_out + self._bad_rows.left_out:
+            yield describe_dropped(left_out)
+        if self._bad_rows.first:
+            yield f"The first row that couldn't be read: {self._bad_rows.first}"
+        if self._mended:
+            reasons = ", ".join(f"{count:,} ({reason})" for reason, count in self._mended.items())
+            yield f"Rows mended and scanned: {reasons}."
+        if self._mended[BROKEN_CHARACTER]:
+            yield f"A broken character is half an emoji, or shows that a file needs {flag('encoding', 'cp1252')}."
+        if compares_times and self._times:
+            yield from self._times.notes()
+        if compares_times and self._unused_times:
+            fix = flag("time_column", self._unused_times[0])
+            yield f"No trend was looked for. The columns {self._unused_times} seem to hold times: pass {fix}."

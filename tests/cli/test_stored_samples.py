@@ -30,17 +30,17 @@ class Terminal:
     """Runs commands in an empty folder, and expects each to succeed."""
 
     def __init__(self, request):
-        self._fixture = request.getfixturevalue
+        self.fixture = request.getfixturevalue
 
     def camo(self, *arguments):
         code = main(list(map(str, arguments)))
-        out, err = self._fixture("capsys").readouterr()
+        out, err = self.fixture("capsys").readouterr()
         assert code == 0, err
         return out + err
 
     def classifier(self, restorer=None):
         """The folder of a trained model, with a sample's restorer if one is given."""
-        folder = shutil.copytree(self._fixture("sweep_run") / "naive" / "model", Path("classifier"))
+        folder = shutil.copytree(self.fixture("sweep_run") / "naive" / "model", Path("classifier"))
         if restorer:
             shutil.copy(restorer / "restorer.json", folder)
         return folder
@@ -53,7 +53,7 @@ class Terminal:
             with TestClient(server.config.app, base_url="http://127.0.0.1") as client:
                 answers.append(client.post(path, json={"input": text}).json()["results"][0])
 
-        self._fixture("monkeypatch").setattr(uvicorn.Server, "run", answer_once)
+        self.fixture("monkeypatch").setattr(uvicorn.Server, "run", answer_once)
         self.camo("serve", *arguments, "--port", 0)
         return answers[0]
 
@@ -114,7 +114,7 @@ def serve_the_guard(terminal, sample):
 
 def scan_since(terminal, sample):
     terminal.camo("scan", "messages.csv", "--since", sample, "--min-suspicion", 0.7, "--out", "scan")
-    assert "the 15 of the earlier scan" in Path("scan/summary.json").read_text("utf-8")
+    assert "of the earlier scan" in Path("scan/summary.json").read_text("utf-8")
 
 
 def scan_with_the_spellings(terminal, sample):
@@ -128,6 +128,13 @@ def restore_with_the_spellings(terminal, sample):
 def audit_with_the_spellings(terminal, sample):
     shown = terminal.camo("audit", "terms.txt", *LABELLED, "--spellings", sample, *QUICK_AUDIT)
     assert "Of the 2 given pairs" in shown
+
+
+def sweep_with_the_spellings(terminal, sample):
+    model = terminal.fixture("tiny_models")["encoder"]
+    recipe = ("--model", model, "--regimes", "robust", "--epochs", 1, "--levels", "l1-v1", "--out", "sweep")
+    terminal.camo("sweep", "labelled.csv", "--positive", "toxic", "--spellings", sample, *recipe)
+    assert [one.name for one in Run.load("sweep").reports] == ["robust"]
 
 
 def build_into(terminal, sample):
@@ -160,6 +167,13 @@ RESTORER = [
     serve_behind_the_restorer,
     push_model_with_the_restorer,
 ]
+SCAN = [
+    scan_since,
+    scan_with_the_spellings,
+    restore_with_the_spellings,
+    audit_with_the_spellings,
+    sweep_with_the_spellings,
+]
 COMMANDS = {
     "answers-v1.sqlite": [resume_an_audit],
     "folder-v1": [build_into, push_dataset, scan_the_rows],
@@ -170,7 +184,8 @@ COMMANDS = {
     "run-v1": [*RUN, push_model_with_these_scores],
     "run-v1-attacked": [*RUN, push_model_with_these_scores],
     "run-v2": RUN,  # It is a blocklist's audit, which no model can be pushed with.
-    "scan-v1": [scan_since, scan_with_the_spellings, restore_with_the_spellings, audit_with_the_spellings],
+    "scan-v1": SCAN,
+    "scan-v2": SCAN,
 }
 CASES = [
     pytest.param(sample.name, command, id=f"{sample.name}-{getattr(command, '__name__', 'unlisted')}")

@@ -69,6 +69,13 @@ def test_a_scan_of_version_1():
     assert read_spellings(STORED / "scan-v1") == [("idiot", "1d10t"), ("ass", "@$$")]
 
 
+def test_a_scan_of_version_2():
+    summary = Summary.load(STORED / "scan-v2")
+    assert (summary.messages, summary.floods[0].copies, summary.floods[0].spellings) == (103, 60, {"@$$": "ass"})
+    assert [(one.word, one.is_flood) for one in summary.rising] == [("ass", True)]
+    assert read_spellings(STORED / "scan-v2") == [("idiot", "1d10t"), ("ass", "@$$")]
+
+
 def test_saved_answers_of_version_1(tmp_path):
     expected = {"you idiot": {"toxic": 0.9, "ok": 0.1}, "thanks": {"toxic": 0.2, "ok": 0.8}, "?": None}
     with closing(SavedAnswers(Path(shutil.copy(STORED / "answers-v1.sqlite", tmp_path)))) as saved:

@@ -1,0 +1,149 @@
+"""Finds the column of times in a user's traffic, and reads its cells as minutes since 1970."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, tzinfo
+from functools import cached_property, lru_cache
+
+from dateutil import parser, tz
+
+from camo_datasets.errors import CamoError, flag
+
+# Without their case and separators, so that createdAt is created_at. The first that the data has is taken.
+_USUAL_NAMES = (
+    "timestamp createdat createdutc timestampms time datetime date ts created "
+    "createtime createdtime creationdate postedat publishedat sentat"
+).split()
+
+# A time outside these years is a placeholder, such as 0 or 0001-01-01.
+_EARLIEST_SECONDS = datetime(1980, 1, 1, tzinfo=UTC).timestamp()
+_LATEST_SECONDS = datetime(2100, 1, 1, tzinfo=UTC).timestamp()
+_UNITS_A_SECOND = (1, 1e3, 1e6, 1e9)
+_NO_YEAR = datetime(1, 1, 1)  # dateutil would take what a text lacks from today's date.
+_LONGEST_TIME = 100
+_MONTHS = 12
+_ROWS_TO_GIVE_UP_AFTER = 1_000
+
+_NUMBER = re.compile(r"\d+(?:\.\d*)?(?:[eE]\+?\d+)?").fullmatch
+_DAY_AND_MONTH = re.compile(r"\D*(\d\d?)([/.-])(\d\d?)\2\d\d").match
+# The name of a zone beside its offset, as JavaScript and Go write it. dateutil would read GMT-0800 as east of GMT.
+_ZONE_BESIDE_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|(?<=[+-]\d{4}) (?:[A-Z]+|\(.*\))$")
+_HOURS_BY_ZONE = {"EDT": -4, "EST": -5, "CDT": -5, "CST": -6, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}  # RFC 2822.
+
+
+def usual_time_column(header: Sequence[str]) -> str | None:
+    by_name = {re.sub(r"[\W_]", "", name.casefold()): name for name in header}
+    return next((by_name[name] for name in _USUAL_NAMES if name in by_name), None)
+
+
+def _zone(name: str | None, offset: int | None) -> tzinfo | int:
+    """A time with no zone is taken for UTC. One with an unknown zone isn't read."""
+    if offset is not None or name is None:
+        return offset or 0
+    if name in _HOURS_BY_ZONE:
+        return 3600 * _HOURS_BY_ZONE[name]
+    if zone := tz.gettz(name):
+        return zone
+    raise ValueError(f"Unknown zone {name}.")
+
+
+@lru_cache(maxsize=1024)
+def _minute(text: str, day_first: bool = False) -> int | None:
+    if _NUMBER(text):
+        for units in _UNITS_A_SECOND:
+            if _EARLIEST_SECONDS <= float(text) / units < _LATEST_SECONDS:
+                return int(float(text) / units // 60)
+        if len(text) not in (len("20250131"), len("202501311430"), len("20250131143000")):
+            return None
+    with suppress(ValueError, ArithmeticError):
+        moment = _parse(text, day_first)
+        seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        if _EARLIEST_SECONDS <= seconds < _LATEST_SECONDS:
+            return int(seconds // 60)
+    return None
+
+
+def _parse(text: str, day_first: bool) -> datetime:
+    # Python's own parser is far faster, but it takes any character after the date for a separator, even a digit.
+    if not text.isdigit():
+        with suppress(ValueError):
+            return datetime.fromisoformat(text.removesuffix(" UTC").replace("/", "-"))
+    return parser.parse(_ZONE_BESIDE_OFFSET.sub("", text), default=_NO_YEAR, dayfirst=day_first, tzinfos=_zone)
+
+
+def _as_text(cell: str | None) -> str:
+    return (cell or "").strip()[:_LONGEST_TIME]
+
+
+def is_time(cell: str | None) -> bool:
+    return _minute(_as_text(cell)) is not None
+
+
+def _shows_day_first(date: re.Match[str]) -> bool | None:
+    """None if the date could be read either way. Nobody writes the month first with dots."""
+    first, separator, second = date.groups()
+    if separator == "." or int(first) > _MONTHS:
+        return True
+    return False if int(second) > _MONTHS else None
+
+
+class TimeColumn:
+    """Reads a column's cells, and counts those that have no time.
+
+    Args:
+        name: The column's name.
+        all_cells: Starts a new pass over the column. That is only needed for a date such as 01/02/2025.
+        day_first: Whether such a date has its day first, if the user has said.
+        was_named: Whether the user chose the column, in which case it is an error if it can't be read.
+    """
+
+    def __init__(
+        self, name: str, *, all_cells: Callable[[], Iterable[str | None]], day_first: bool | None, was_named: bool
+    ) -> None:
+        self._name = name
+        self._all_cells = all_cells
+        self._given_day_first = day_first
+        self._was_named = was_named
+        self._timed = 0
+        self._untimed = 0
+        self._first_unread = ""
+        self._advice = "Write times as 2025-01-31 14:30, or as seconds since 1970"
+
+    @cached_property
+    def _is_day_first(self) -> bool | None:
+        """As the first date in the column that can be read only one way has it."""
+        if self._given_day_first is not None:
+            return self._given_day_first
+        dates = (_DAY_AND_MONTH(_as_text(cell)) for cell in self._all_cells())
+        orders = (_shows_day_first(date) for date in dates if date)
+        return next((order for order in orders if order is not None), None)
+
+    def minute(self, cell: str | None, row: str) -> int | None:
+        text = _as_text(cell)
+        minute = self._read(text)
+        if minute is not None:
+            self._timed += 1
+            return minute
+        self._untimed += 1
+        if text and not self._first_unread:
+            self._first_unread = f"{text[:40]!r} in row {row}"
+        if self._untimed == _ROWS_TO_GIVE_UP_AFTER:
+            self.check_some_were_read()
+        return None
+
+    def _read(self, text: str) -> int | None:
+        if not _DAY_AND_MONTH(text):
+            return _minute(text)
+        if self._is_day_first is not None:
+            return _minute(text, self._is_day_first)
+        self._advice = f"Say whether the day comes first, with {flag('day_first')} or --no-day-first (or False)"
+        return None
+
+    def check_some_were_read(self) -> None:
+        if self._was_named and self._first_unread and not self._timed:
+            raise CamoError(f"{flag('time_column')} has {self._first_unread}. {self._advice}.")
+
+    def notes(self) -> Iterator[str]:
+        if self._untimed:
+            yield f"{self._untimed:,} messages have no time in {self._name!r}, so no trend counts them. {self._advice}."
