@@ -46,7 +46,7 @@ def serve(
         model: A saved guard's folder, or any model that `camo audit` takes.
         positive: The model's labels that mean harm.
         lang: The language of the texts.
-        calibrate: A file of your harmless texts, on which to keep the false alarms at the bare model's rate.
+        calibrate: A file of your own traffic, of which the guard is to hold at most 2%.
         text_column: That file's column of texts, if its name isn't a usual one.
         host: The address to listen on. Any but a loopback one needs a key in the variable CAMO_SERVE_KEY.
         port: The port. With 0, a free one is chosen.
@@ -73,7 +73,7 @@ def serve(
     with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or each answer would wait 40 ms.
         address = f"[{host}]" if ":" in host else host
-        tell(f"Serving on http://{address}:{listener.getsockname()[1]}, and flagging from {guard.threshold:.3g} up.")
+        tell(f"Serving on http://{address}:{listener.getsockname()[1]}")
         app = make_app(guard, key, host)
         config = uvicorn.Config(app, log_level="warning", access_log=False, limit_concurrency=_MOST_CONNECTIONS)
         uvicorn.Server(config).run([listener])

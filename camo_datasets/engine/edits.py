@@ -102,3 +102,13 @@ def compose(text: str, first: Sequence[Edit], second: Sequence[Edit]) -> list[Ed
         composed.append(Edit(start - shift, end - shift - growth, apply_edits(middle[start:end], later), technique))
         shift += growth
     return [edit for edit in composed if text[edit.start : edit.end] != edit.replacement]
+
+
+def reverse_edits(text: str, edits: Iterable[Edit]) -> list[Edit]:
+    """The edits that lead back to `text` from the result of these."""
+    back, shift = [], 0
+    for edit in edits:
+        start = edit.start + shift
+        back.append(Edit(start, start + len(edit.replacement), text[edit.start : edit.end], edit.technique))
+        shift += _growth(edit)
+    return back

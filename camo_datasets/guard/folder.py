@@ -1,21 +1,34 @@
-"""A saved guard: guard.json, beside its model."""
+"""A saved guard: guard.json, beside its models' files.
 
+Saving never writes over a file. New files get free names, guard.json is then replaced in one step, and only after that
+are the earlier guard's own files removed. So a save that fails leaves the folder as it was.
+"""
+
+import hashlib
 import json
 import os
-from dataclasses import dataclass
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from camo_datasets.errors import check_fields
+from camo_datasets.errors import CamoError, check_fields
 from camo_datasets.files import PathLike, atomic_write, stored_json
+from camo_datasets.guard.calibration import Calibration, Lookalike
+from camo_datasets.guard.members import SCORING_OPTIONS, Member
+from camo_datasets.models.blocklist_file import read_blocklist, write_blocklist
+from camo_datasets.models.blocklist_version_1 import read_version_1
 from camo_datasets.models.kinds.service import is_url
+from camo_datasets.models.terms import Terms
 from camo_datasets.restore import Restorer
 
 GUARD_FILE = "guard.json"
-# Those that decide a model's scores. The others, such as its device, are chosen again where it is loaded.
-SCORING_OPTIONS = ("label_map", "threshold", "multi_label", "max_length", "service_model")
 
-_FORMAT = 1
+FORMAT_VERSION = 2  # It adds several models and languages, the allowed phrases, and the calibration.
+_BLOCKLIST, _MODEL = "blocklist.txt", "model"
 
 
 def is_guard_folder(model: object) -> bool:
@@ -23,29 +36,177 @@ def is_guard_folder(model: object) -> bool:
 
 
 @dataclass(frozen=True)
-class SavedGuard:
-    model: str | None  # A URL, or a path inside the folder. None for a function, which can't be saved.
-    scoring: dict[str, Any]  # `positive`, and the scoring options.
-    threshold: float
-    restorer: Restorer
+class SavedModel:
+    """One of a saved guard's models.
 
-    def write(self, folder: Path) -> None:
-        contents = {"format_version": _FORMAT, **vars(self), "restorer": self.restorer.to_dict()}
-        with atomic_write(folder / GUARD_FILE) as draft:
-            draft.write_text(json.dumps(contents) + "\n", "utf-8")
+    Attributes:
+        kind: A function isn't saved, and must be given again.
+        place: A URL, the name of a file or folder beside guard.json, or a function's `module:name` if it has one.
+        scoring: `positive`, and the options that decide its scores.
+        digest: Of the files as camo wrote them. It is None if they are the user's own.
+    """
+
+    kind: Literal["blocklist", "blocklist of format 1", "files", "service", "function"]
+    place: str | None
+    scoring: dict[str, Any] = field(default_factory=dict)
+    digest: str | None = None
+
+    def path_in(self, folder: PathLike) -> Path:
+        """Only the name counts, so that a guard.json can't point outside its folder."""
+        name = Path(self.place or "").name
+        return Path(folder).expanduser() / ("" if name == ".." else name)
+
+    def source(self, folder: PathLike) -> Any:
+        """What to load it from."""
+        if self.kind == "blocklist":
+            return read_blocklist(self.path_in(folder))
+        if self.kind == "blocklist of format 1":
+            return read_version_1(self.path_in(folder))
+        return self.path_in(folder) if self.kind == "files" else self.place
+
+
+@dataclass(frozen=True)
+class SavedGuard:
+    """The contents of guard.json."""
+
+    models: Sequence[SavedModel]
+    restorers: Sequence[Restorer]
+    allow: Sequence[str] = ()
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    calibration: Calibration = field(default_factory=Calibration)
 
     @classmethod
     def read(cls, folder: PathLike) -> "SavedGuard":
         file = Path(folder, GUARD_FILE).expanduser()
-        with stored_json(file, file, newest=_FORMAT, advice="Write it again with Guard.save") as state:
-            scoring = {name: state["scoring"][name] for name in ("positive", *SCORING_OPTIONS)}
-            saved = cls(state["model"], scoring, state["threshold"], Restorer.from_dict(state["restorer"]))
-            check_fields(saved)
-            if not 0 < saved.threshold <= 1:
-                raise ValueError("The threshold is out of range.")
+        with stored_json(file, file, newest=FORMAT_VERSION, advice="Write it again with Guard.save") as state:
+            saved = _from_format_1(state) if state["format_version"] == 1 else _from_format_2(state)
+            for record in (saved, saved.calibration, *saved.models):
+                check_fields(record)
+            if not saved.models or not saved.restorers:
+                raise ValueError("It has no model or no restorer.")
         return saved
 
-    def model_in(self, folder: PathLike) -> str | Path | None:
-        if self.model is None or is_url(self.model):
-            return self.model
-        return Path(folder).expanduser() / Path(self.model).name
+    def write(self, folder: Path) -> None:
+        contents = {"format_version": FORMAT_VERSION, **vars(self)}
+        contents["models"] = [vars(model) for model in self.models]
+        contents["restorers"] = [restorer.to_dict() for restorer in self.restorers]
+        contents["calibration"] = vars(self.calibration)
+        with atomic_write(folder / GUARD_FILE) as draft:
+            draft.write_text(json.dumps(contents, allow_nan=False) + "\n", "utf-8")
+
+
+def _scoring(stored: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: stored[name] for name in ("positive", *SCORING_OPTIONS)}
+
+
+def _from_format_1(state: Mapping[str, Any]) -> SavedGuard:
+    """Its own threshold could make the guard weaker than its model, so it is left out."""
+    place = state["model"]
+    if not 0 < state["threshold"] <= 1:
+        raise ValueError("The threshold is out of range.")
+    kind: Any = "function" if place is None else "service" if is_url(place) else "files"
+    model = SavedModel("blocklist of format 1" if place == _BLOCKLIST else kind, place, _scoring(state["scoring"]))
+    return SavedGuard([model], [Restorer.from_dict(state["restorer"])])
+
+
+def _from_format_2(state: Mapping[str, Any]) -> SavedGuard:
+    models = [
+        SavedModel(**model | {"scoring": model["scoring"] and _scoring(model["scoring"])}) for model in state["models"]
+    ]
+    learnt = dict(state["calibration"])
+    for table in ("terms", "community"):
+        learnt[table] = {word: float(value) for word, value in learnt[table].items()}
+    learnt["lookalikes"] = [Lookalike(*one) for one in learnt["lookalikes"]]
+    restorers = [Restorer.from_dict(one) for one in state["restorers"]]
+    return SavedGuard(models, restorers, state["allow"], state["thresholds"], Calibration(**learnt))
+
+
+def _digest(path: Path) -> str:
+    """Of a file's contents, or of the names and sizes of a folder's files, which may be large."""
+    if path.is_file():
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    listing = sorted(
+        (file.relative_to(path).as_posix(), file.stat().st_size) for file in path.rglob("*") if file.is_file()
+    )
+    return hashlib.sha256(repr(listing).encode()).hexdigest()
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    with suppress(OSError):
+        path.unlink()
+
+
+def _names(folder: Path, name: str) -> Iterator[Path]:
+    """blocklist.txt, blocklist-2.txt, and so on."""
+    first = folder / name
+    yield first
+    yield from (first.with_stem(f"{first.stem}-{number}") for number in count(2))
+
+
+def _has_terms(file: Path, terms: Terms) -> bool:
+    with suppress(CamoError):
+        return file.is_file() and read_blocklist(file).lines == terms.lines
+    return False
+
+
+def _import_path(function: Any) -> str | None:
+    module, name = getattr(function, "__module__", None), getattr(function, "__qualname__", "<")
+    return f"{module}:{name}" if module not in (None, "__main__") and "<" not in name else None
+
+
+class _Saving:
+    """One save into a folder, which remembers what it has written."""
+
+    def __init__(self, folder: Path, earlier: Sequence[SavedModel]) -> None:
+        self._folder, self.written = folder, list[Path]()
+        self._digests = {model.place: model.digest for model in earlier}
+
+    def model(self, model: Member | Terms) -> SavedModel:
+        if isinstance(model, Terms):
+            file = next(
+                one for one in _names(self._folder, _BLOCKLIST) if not os.path.lexists(one) or _has_terms(one, model)
+            )
+            if file.exists():  # It stays as it is, with its comments.
+                return SavedModel("blocklist", file.name, digest=self._digests.get(file.name))
+            self.written.append(file)
+            write_blocklist(model, file)
+            return SavedModel("blocklist", file.name, digest=_digest(file))
+        if model.adapter.save is None:
+            return SavedModel("function", _import_path(model.source), model.scoring)
+        if is_url(model.source):
+            return SavedModel("service", model.adapter.save(self._folder), model.scoring)
+        if (
+            isinstance(model.source, Path)
+            and model.source.is_dir()
+            and self._folder in (model.source, model.source.parent)
+        ):
+            name = "." if model.source == self._folder else model.source.name
+            return SavedModel("files", name, model.scoring, self._digests.get(name))
+        own = next(one for one in _names(self._folder, _MODEL) if not os.path.lexists(one))
+        self.written.append(own)
+        own.mkdir()
+        model.adapter.save(own)
+        return SavedModel("files", own.name, model.scoring, _digest(own))
+
+
+def save_guard(folder: PathLike, models: Sequence[Member | Terms], settings: SavedGuard) -> None:
+    """Writes the models' files and guard.json, or nothing. `settings` has all but the models."""
+    path = Path(folder).expanduser().resolve()
+    earlier = SavedGuard.read(path).models if is_guard_folder(path) else []
+    saving = _Saving(path, earlier)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        saved = [saving.model(model) for model in models]
+        replace(settings, models=saved).write(path)
+    except BaseException as error:
+        for new in saving.written:
+            _remove(new)
+        if isinstance(error, OSError):
+            raise CamoError(f"The guard can't be saved in {folder}: {error.strerror}. Nothing was changed.") from None
+        raise
+    for old in earlier:
+        is_unused = old.place not in [model.place for model in saved]
+        if old.digest and is_unused and old.path_in(path) != path and _digest(old.path_in(path)) == old.digest:
+            _remove(old.path_in(path))

@@ -1,173 +1,212 @@
 """The guard's public face: its decisions, its calibration, and saving it."""
 
-import logging
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, NamedTuple, Self, Unpack
+from functools import cached_property
+from typing import Any, Self, Unpack
 
-import numpy as np
-from numpy.typing import NDArray
-
-from camo_datasets.engine.edits import Edit
+from camo_datasets.engine.languages import get_language
 from camo_datasets.errors import CamoError, as_list, check_option, check_text, check_texts, flag, unknown
 from camo_datasets.files import PathLike
-from camo_datasets.guard.folder import SCORING_OPTIONS, SavedGuard, is_guard_folder
-from camo_datasets.guard.worst_case import WorstCase, calibrated_threshold
-from camo_datasets.models.adapter import ModelAdapter, adapt_model
-from camo_datasets.models.labels import HARMLESS_OR_HARMFUL, Label
-from camo_datasets.models.matching import HarmMatcher, LabelRules
+from camo_datasets.guard.calibration import DEFAULT_HOLD, DEFAULT_WORDS, Calibration, calibrate
+from camo_datasets.guard.case import Case, Rules
+from camo_datasets.guard.decision import Decision
+from camo_datasets.guard.ensemble import Ensemble, Harm
+from camo_datasets.guard.folder import SavedGuard, SavedModel, is_guard_folder, save_guard
+from camo_datasets.guard.holds import Readers
+from camo_datasets.guard.judge import Pause, decide
+from camo_datasets.guard.members import SCORING_OPTIONS, Member, load_member, load_models, own_options
+from camo_datasets.guard.risk import load_risk_model
+from camo_datasets.guard.vocabulary import Vocabulary
+from camo_datasets.models.labels import Label
 from camo_datasets.models.options import ModelKeywords, ModelOptions
+from camo_datasets.models.terms import Terms
 from camo_datasets.restore import Restorer, restored
 from camo_datasets.restore.restorer import restorer_in
 
-logger = logging.getLogger(__name__)
-
-_FEW_TO_CALIBRATE = 200
-
-
-class Decision(NamedTuple):
-    """What the guard makes of a text. The reading is a guess, so never quote it as what the writer wrote."""
-
-    score: float  # For harm, from 0 to 1.
-    flagged: bool
-    reading: str  # The one that has that score.
-    edits: list[Edit]  # From the text to the reading.
-
-
-def with_models_terms(restorer: Restorer, adapter: ModelAdapter) -> Restorer:
-    """A blocklist's words become the restorer's own terms."""
-    return replace(restorer, prefer=list(dict.fromkeys([*restorer.prefer, *adapter.terms])))
+_OWN_OPTIONS = ("positive", "lang", "restorer", "allow", "thresholds")
 
 
 class Guard:
-    """Scores every plausible reading of a text with your model, and keeps the worst.
+    """Stands in front of your model, and answers "allow", "hold" or "block" for each text.
 
     Args:
-        model: Anything that `audit` takes, or the folder of a saved guard.
-        positive: The model's labels that mean harm. A blocklist, or a model that gives one score, needs none.
-        lang: The language of the texts. The default is the restorer's, and otherwise English.
-        restorer: One that you have taught your own words. The default is the model's own, or else a new one.
+        model: Anything that `audit` takes, a list of such models, or the folder of a saved guard.
+        positive: The models' labels that mean harm. A blocklist, or a model that gives one score, needs none.
+        lang: The language of the texts, or several. The default is the restorer's, and otherwise English.
+        restorer: One that you have taught, for the first language. The default is the model's own, or else a new one.
+        allow: Your own words and phrases, which are never read as anything else.
+        thresholds: For some of the harmful labels, the score from which that label flags a text.
         options: How to load the model and read its answers, as for `audit`: `threshold`, `device`, and so on.
 
     Attributes:
-        threshold: A text is flagged from this score up. It is the model's own until `calibrate` raises it.
+        models: The loaded models, and each blocklist's `Terms`.
+        restorers: One for each language.
+        allow: The allowed words and phrases.
+        thresholds: The labels' own thresholds.
+        calibration: What `calibrate` has learnt, such as its `lookalikes`.
+
+    An attribute may be replaced, and the next decision uses the new value.
     """
+
+    models: Sequence[Member | Terms]
+    restorers: Sequence[Restorer]
+    allow: Sequence[str]
+    thresholds: Mapping[str, float]
+    calibration: Calibration
 
     def __init__(
         self,
         model: Any,
         positive: Label | Sequence[Label] | None = None,
         *,
-        lang: str | None = None,
+        lang: str | Sequence[str] | None = None,
         restorer: Restorer | None = None,
+        allow: str | Iterable[str] = (),
+        thresholds: Mapping[str, float] | None = None,
         **options: Unpack[ModelKeywords],
     ) -> None:
         if stray := options.keys() - ModelKeywords.__annotations__.keys():
-            raise unknown("option", min(stray), ["positive", "lang", "restorer", *ModelKeywords.__annotations__])
-        if isinstance(model, Guard):
-            raise CamoError("The model is a guard already.")
-        given: dict[str, Any] = {"positive": list(map(str, as_list(positive))), "lang": lang, **options}
-        given["restorer"] = check_option("restorer", restorer, Restorer | None)
+            raise unknown("option", min(stray), [*_OWN_OPTIONS, *ModelKeywords.__annotations__])
+        labels, languages = list(map(str, as_list(positive))), list(dict.fromkeys(as_list(lang)))
+        restorer = check_option("restorer", restorer, Restorer | None)
+        phrases = check_texts(as_list(allow))
+        given_thresholds = check_option("thresholds", thresholds, Mapping | None) or {}
+        own_thresholds = {str(label): check_option("thresholds", one, float) for label, one in given_thresholds.items()}
         if is_guard_folder(model):
-            self._open(model, None, given)
+            self._open(model, [], {"positive": labels, "lang": languages, "restorer": restorer, **options})
+            self.allow = list(dict.fromkeys([*self.allow, *phrases]))
+            self.thresholds = {**self.thresholds, **own_thresholds}
         else:
-            self._wrap(model, **given)
+            models = list(model) if isinstance(model, list | tuple) else [model]
+            if any(isinstance(one, Guard) or is_guard_folder(one) for one in models):
+                raise CamoError("The model is a guard already.")
+            self.models = load_models(models, labels, options)
+            own = next((one.adapter.restorer for one in self.models if isinstance(one, Member)), None)
+            first = restorer_in(languages[0] if languages else None, restorer or own)
+            self.restorers = [first, *map(Restorer, languages[1:])]
+            self.allow = phrases
+            self.thresholds = own_thresholds
+            self.calibration = Calibration()
+        self.rules  # noqa: B018  # So that a mistake in the options shows now.
 
-    def _wrap(
-        self, model: Any, positive: list[str], lang: str | None, restorer: Restorer | None, **options: Any
-    ) -> None:
-        settings = ModelOptions(**options)
-        scoring = {name: getattr(settings, name) for name in SCORING_OPTIONS}
-        self._scoring: dict[str, Any] = {"positive": positive, **scoring}
-        rules = LabelRules(positive, self._scoring["label_map"], settings.threshold)
-        # In 32 bits throughout, so that a text's score doesn't depend on what else is in its batch.
-        self._adapter = replace(adapt_model(model, HarmMatcher(HARMLESS_OR_HARMFUL, rules), settings), quick_model=None)
-        self.threshold = self.model_threshold = self._adapter.matcher.cut
-        self.restorer = restorer_in(lang, restorer or self._adapter.restorer)
+    def _open(self, folder: PathLike, functions: list[Any], given: dict[str, Any]) -> None:
+        saved = SavedGuard.read(folder)
+        fixed = {"lang": [[one.lang for one in saved.restorers]], "restorer": saved.restorers}
+        fixed |= {name: [one.scoring.get(name) for one in saved.models] for name in ("positive", *SCORING_OPTIONS)}
+        if changed := [name for name in fixed if given.get(name) and given[name] not in fixed[name]]:
+            raise CamoError(f"The guard in {folder} was made with another {flag(changed[0])}. Leave that out.")
+        options = {name: value for name, value in given.items() if name not in fixed}
+        self.models = _load_saved(folder, saved.models, functions, options)
+        self.restorers, self.allow = saved.restorers, saved.allow
+        self.thresholds, self.calibration = saved.thresholds, saved.calibration
+
+    def __setattr__(self, name: str, value: object) -> None:
+        vars(self).pop("rules", None)
+        super().__setattr__(name, value)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "rules"}
 
     @property
     def restorer(self) -> Restorer:
-        """Gives the readings. After you replace it, calibrate again."""
-        return self._worst_case.restorer
+        """The first language's restorer."""
+        return self.restorers[0]
 
     @restorer.setter
     def restorer(self, restorer: Restorer) -> None:
-        self._worst_case = WorstCase(
-            self.model_scores, self.model_threshold, with_models_terms(restorer, self._adapter)
-        )
+        self.restorers = [restorer, *self.restorers[1:]]
 
-    def _open(self, folder: PathLike, model: Any, given: dict[str, Any]) -> None:
-        saved = SavedGuard.read(folder)
-        fixed: dict[str, Any] = saved.scoring | {"restorer": saved.restorer, "lang": saved.restorer.lang}
-        if changed := [name for name in fixed if given.get(name) and given[name] != fixed[name]]:
-            raise CamoError(f"The guard in {folder} was calibrated with another {flag(changed[0])}. Leave that out.")
-        model = saved.model_in(folder) if model is None else model
-        if model is None:
-            raise CamoError(
-                f"The guard in {folder} is for a function. Load it with Guard.load(folder, model=function)."
-            )
-        self._wrap(model, **given | fixed)
-        self.threshold = saved.threshold
+    @property
+    def threshold(self) -> float:
+        """The score from which the first model flags a text."""
+        return next((one.adapter.matcher.cut for one in self.models if isinstance(one, Member)), 0.5)
 
-    def __call__(self, text: str) -> Decision:
-        return self.batch([check_text(text)])[0]
+    @cached_property
+    def rules(self) -> Rules:
+        """Everything that a decision depends on, made ready for use."""
+        return self._rules_with(self.calibration)
 
-    def batch(self, texts: Iterable[str]) -> list[Decision]:
-        """A decision for each text. If the model fails or won't answer, this raises `CamoError`."""
-        decisions = self._decide(check_texts(texts))
-        if refused := [row for row, one in enumerate(decisions) if math.isnan(one.score)]:
-            raise CamoError(f"The model gave no answer for {len(refused):,} of the texts, such as row {refused[0]}.")
-        return decisions
+    def _rules_with(self, calibration: Calibration) -> Rules:
+        allowed = Terms.literal(self.allow)
+        models = Ensemble(self.models, self.thresholds, allowed)
+        listed = [word for blocklist in models.blocklists for word in blocklist.words]
+        # A blocklist's words become the restorers' own terms.
+        words = [word for word in listed if word.replace(" ", "").replace("'", "").replace("-", "").isalpha()]
+        restorers = [replace(one, prefer=list(dict.fromkeys([*one.prefer, *words]))) for one in self.restorers]
+        vocabulary = Vocabulary(restorers, calibration.community)
+        insults = [word for one in restorers for word in get_language(one.lang).insults] if models.members else []
+        preferred = [term.lower() for one in self.restorers for term in one.prefer]
+        terms = dict(calibration.terms) | dict.fromkeys([*insults, *preferred, *listed], 1.0)
+        threshold = load_risk_model().threshold if calibration.threshold is None else calibration.threshold
+        quick = all(member.is_quick for member in models.members)
+        return Rules(models, vocabulary, Readers(terms, vocabulary), allowed, threshold, quick)
 
-    def _decide(self, texts: list[str]) -> list[Decision]:
-        return [Decision(score, score >= self.threshold, *reading) for score, reading in self._worst_case(texts)]
-
-    def model_scores(self, texts: list[str]) -> NDArray[np.float64]:
-        """The bare model's scores for harm. It flags a text from `model_threshold` up, and NaN is a refusal."""
-        return self._adapter.score(texts).harm if texts else np.empty(0)
-
-    def evasions(self, texts: list[str]) -> dict[int, Decision]:
-        """By their places, the texts that the model passes and the guard flags, or that the model won't answer for.
-
-        The latter have a score of NaN. A text that has only one reading costs no call.
-        """
-        doubtful = [row for row, text in enumerate(texts) if self._worst_case.has_other_readings(text)]
-        scores = self.model_scores(restored([texts[row] for row in doubtful], self._adapter.restorer))
-        passed = [row for row, score in zip(doubtful, scores, strict=True) if not score >= self.model_threshold]
-        decisions = zip(passed, self._decide([texts[row] for row in passed]), strict=True)
-        return {row: one for row, one in decisions if one.flagged or math.isnan(one.score)}
-
-    def calibrate(self, texts: Iterable[str]) -> Self:
-        """Raises the threshold until the guard flags no more of these texts than the bare model does.
+    def __call__(self, text: str, previous: Iterable[str] | None = None) -> Decision:
+        """The decision for one text. If a model fails or won't answer, this raises `CamoError`.
 
         Args:
-            texts: Your own harmless traffic. Use a thousand texts or more.
+            text: The text.
+            previous: The sender's recently stopped messages. The text is held if it is one of those, respelt.
+        """
+        return self.batch([check_text(text)], None if previous is None else [previous])[0]
+
+    def batch(
+        self, texts: Iterable[str], previous: Iterable[Iterable[str]] | None = None, *, pause: Pause | None = None
+    ) -> list[Decision]:
+        """A decision for each text. If a model fails or won't answer, this raises `CamoError`.
+
+        Args:
+            texts: The texts.
+            previous: For each text, a list of its sender's recently stopped messages.
+            pause: Called between short stretches of the work. It may wait, or raise an error to end the work.
+        """
+        texts = check_texts(texts)
+        stopped = [] if previous is None else [check_texts(own) for own in previous]
+        if previous is not None and len(stopped) != len(texts):
+            raise CamoError(f"`previous` must have a list of messages for each of the {len(texts)} texts.")
+        decisions = decide(self.rules, texts, stopped, pause)
+        if refused := [row for row, one in enumerate(decisions) if one is None]:
+            raise CamoError(f"The model gave no answer for {len(refused):,} of the texts, such as row {refused[0]}.")
+        return [one for one in decisions if one]
+
+    def bare(self, texts: Sequence[str]) -> list[Harm]:
+        """What the models say with no guard. A model that was saved with a restorer still has that."""
+        own = next((member.adapter.restorer for member in self.rules.models.members), None)
+        return self.rules.models.score(restored(texts, own), quick=self.rules.quick) if texts else []
+
+    def evasions(self, texts: Sequence[str]) -> dict[int, Decision | None]:
+        """By their places, the texts that the models pass and the guard stops, with None where a model won't answer.
+
+        A text in which no reader finds anything costs no call.
+        """
+        doubtful = [row for row, text in enumerate(texts) if Case(self.rules, text).may_hide_something()]
+        harms = self.bare([texts[row] for row in doubtful])
+        passed = [row for row, harm in zip(doubtful, harms, strict=True) if not harm.flagged]
+        decisions = zip(passed, decide(self.rules, [texts[row] for row in passed]), strict=True)
+        return {row: one for row, one in decisions if one is None or one.flagged}
+
+    def calibrate(self, traffic: Iterable[str], hold: float = DEFAULT_HOLD, *, words: int = DEFAULT_WORDS) -> Self:
+        """Learns the model's terms and the community's words, and sets how readily to hold. Blocks never change.
+
+        Args:
+            traffic: Your own texts as they come, with no labels. Use a thousand or more.
+            hold: The most of that traffic that may be held, as a share.
+            words: How many common words to ask the model about, at one call each, to find those that it cares about.
 
         Returns:
             This guard.
         """
-        if not (texts := check_texts(texts)):
-            raise CamoError("Calibrating needs some harmless texts.")
-        if len(texts) < _FEW_TO_CALIBRATE:
-            logger.warning("Calibrating on only %d texts, so the false alarms on others may differ widely.", len(texts))
-        allowed = int((self.model_scores(texts) >= self.model_threshold).sum())
-        scores = np.array([decision.score for decision in self.batch(texts)])
-        self.threshold = calibrated_threshold(scores, allowed, self.model_threshold)
-        if (flagged := int((scores >= self.threshold).sum())) > allowed:
-            message = (
-                "The guard still flags %d of the texts, and the model %d: it is certain of their likeliest reading."
-            )
-            logger.warning(message, flagged, allowed)
+        if not (texts := check_texts(traffic)):
+            raise CamoError("Calibrating needs some texts.")
+        if not 0 <= check_option("hold", hold, float) <= 1:
+            raise CamoError(f"{flag('hold')} is a share from 0 to 1, such as {DEFAULT_HOLD}, and not {hold}.")
+        self.calibration = calibrate(self._rules_with, texts, float(hold), max(0, check_option("words", words, int)))
         return self
 
     def save(self, folder: PathLike) -> None:
-        """Writes guard.json in the folder, with the model's files. Of a service it keeps the URL, and no key."""
-        path = Path(folder).expanduser()
-        path.mkdir(parents=True, exist_ok=True)
-        model = self._adapter.save(path) if self._adapter.save else None
-        SavedGuard(model, self._scoring, self.threshold, self.restorer).write(path)
+        """Writes guard.json and the models' files in the folder, or nothing. It writes over no other file."""
+        save_guard(folder, self.models, SavedGuard([], self.restorers, self.allow, self.thresholds, self.calibration))
 
     @classmethod
     def load(cls, folder: PathLike, model: Any = None, **options: Unpack[ModelKeywords]) -> Self:
@@ -175,9 +214,36 @@ class Guard:
 
         Args:
             folder: What `save` wrote.
-            model: A function or an estimator isn't saved, so give it again.
+            model: A function or an estimator isn't saved, so give it again, or a list if there were several.
             options: Those that don't change the scores, such as `device`.
         """
         guard = cls.__new__(cls)
-        guard._open(folder, model, dict(options))
+        guard._open(
+            folder, list(model) if isinstance(model, list | tuple) else [] if model is None else [model], dict(options)
+        )
         return guard
+
+
+def _load_saved(
+    folder: PathLike, saved: Sequence[SavedModel], given: list[Any], options: Mapping[str, Any]
+) -> list[Member | Terms]:
+    """The given models stand in for the functions or, if there are as many of them, for all the saved models."""
+    replaced = [place for place, one in enumerate(saved) if one.kind == "function" or len(given) == len(saved)]
+    if not replaced and len(given) == 1:
+        replaced = [place for place, one in enumerate(saved) if one.kind in ("service", "files")]
+    if len(replaced) != len(given):
+        raise CamoError(
+            f"The guard in {folder} has {len(replaced)} functions or estimators, which aren't saved. "
+            "Load it with Guard.load(folder, model=function)."
+        )
+    sources = dict(zip(replaced, given, strict=True))
+    models: list[Member | Terms] = []
+    for place, one in enumerate(saved):
+        source = sources[place] if place in sources else one.source(folder)
+        if one.kind.startswith("blocklist"):
+            models += load_models([source], [], options if len(saved) == 1 else {})
+        else:
+            scoring = dict(one.scoring)
+            positive, settings = scoring.pop("positive"), ModelOptions(**options, **scoring)
+            models.append(load_member(source, positive, settings if len(saved) == 1 else own_options(source, settings)))
+    return models

@@ -1,6 +1,6 @@
 """The model under test, whatever its kind, as a function from texts to decisions and scores for harm."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -34,10 +34,7 @@ class Scores:
     truncated: NDArray[np.bool_] | None = None  # The text is longer than the model reads.
     # The score of each of the model's own labels that means harm, by its name. NaN where the model refused.
     categories: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
-
-    def __iter__(self) -> Iterator[Any]:
-        """For `predictions, harm, truncated = scores`."""
-        return iter((self.predictions, self.harm, self.truncated))
+    held: NDArray[np.bool_] | None = None  # A guard has stopped the text, without calling it harmful.
 
 
 @dataclass
@@ -76,7 +73,6 @@ class ModelAdapter:
     matcher: LabelMatcher
     restorer: Restorer | None = None  # The caller applies it, so that equal restored texts are scored once.
     quick_model: Callable[[list[str]], Outputs] | None = None  # The same model in fewer bits.
-    terms: Sequence[str] = ()  # The words that it looks for, if it is a list of them.
     # Writes the model into a folder, and returns what to load it by: a path relative to that folder, or a URL.
     save: Callable[[Path], str] | None = None
     rounding: Rounding = field(default_factory=Rounding)  # The quick model's.

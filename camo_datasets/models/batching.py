@@ -7,12 +7,17 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+Answer = TypeVar("Answer")
 Result = TypeVar("Result")
-# Yields lists of texts, is sent a number for each, and returns its result.
+# Yields lists of texts, is sent an answer for each, and returns its result.
+Search = Generator[list[str], Sequence[Answer], Result]
+# The same, where the answers are an array of numbers.
 Asking = Generator[list[str], NDArray[np.float64], Result]
 
 
-def run_together(searches: Sequence[Asking[Result]], score: Callable[[list[str]], NDArray[np.float64]]) -> list[Result]:
+def run_together(
+    searches: Sequence[Generator[list[str], Any, Result]], score: Callable[[list[str]], Any]
+) -> list[Result]:
     """Each search's result. In each round, the texts that they all ask about are scored in one call."""
     results: dict[int, Result] = {}
     answers: dict[int, Any] = dict.fromkeys(range(len(searches)))

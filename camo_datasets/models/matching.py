@@ -99,6 +99,16 @@ class LabelMatcher:
             return dict(zip(self._names, self.harmful.tolist(), strict=True)) == {"0": False, "1": True}
         return self.classes.numbered and self.harmful.tolist() == [False, True]
 
+    @property
+    def harmful_labels(self) -> list[str]:
+        """The model's own labels that mean harm, as far as it has shown them. A lone score has none."""
+        shown = [name for name, target in self._targets.items() if self.harmful[target]]
+        if HARM in shown:
+            return []
+        mapped = [name for name, target in self._label_map.items() if self.harmful[self._names.index(target)]]
+        to_come = [*mapped, *compress(self._names, self.harmful)] if self._gives_labels and not self.named else mapped
+        return list(dict.fromkeys([*shown, *to_come]))
+
     def output_indices(self, model_labels: Sequence[str]) -> list[int]:
         """For training: which of the model's outputs stands for each class."""
         outputs = self._renamed(Outputs(tuple(model_labels), np.empty(0), "exclusive"))

@@ -136,10 +136,11 @@ def examine(
 
 def add_evasions(part: PartialSummary, messages: Sequence[Message], guard: Guard) -> None:
     """Adds the messages that the guard flags and its model passes, whatever their suspicion."""
-    for place, (score, flagged, reading, edits) in guard.evasions([one.text for one in messages]).items():
-        if not flagged:
+    for place, decision in guard.evasions([one.text for one in messages]).items():
+        if decision is None:
             part.unanswered += 1
             continue
         text, restorer = messages[place].text, guard.restorer
-        part.rows[place] = row = Row(messages[place], restorer.suspicion([text])[0], Rewrite(reading, edits), score)
-        part.add_sightings(place, _sightings(row, edits, restorer))
+        reading = Rewrite(decision.reading, decision.edits)
+        part.rows[place] = row = Row(messages[place], restorer.suspicion([text])[0], reading, decision.score)
+        part.add_sightings(place, _sightings(row, decision.edits, restorer))

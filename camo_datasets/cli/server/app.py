@@ -34,10 +34,6 @@ def _edits(edits: Sequence[Edit]) -> list[dict[str, Any]]:
     return [edit._asdict() for edit in edits]
 
 
-def _decision(decision: Decision) -> dict[str, Any]:
-    return decision._asdict() | {"edits": _edits(decision.edits)}
-
-
 def _moderation(decision: Decision) -> dict[str, Any]:
     """OpenAI's own categories are left out, since a false there would say more than the model knows."""
     return {
@@ -107,7 +103,7 @@ def make_app(guard: Guard, key: str | None, host: str = "127.0.0.1") -> FastAPI:
         return answer
 
     app.post("/v1/moderations")(route(guard.batch, _moderation))
-    app.post("/guard")(route(guard.batch, _decision))
+    app.post("/guard")(route(guard.batch, Decision.to_dict))
     app.post("/restore")(route(guard.restorer.batch, lambda one: {"text": one.text, "edits": _edits(one.edits)}))
     app.post("/suspicion")(route(guard.restorer.suspicion, lambda suspicion: {"suspicion": suspicion}))
 

@@ -8,13 +8,12 @@ import numpy as np
 
 from camo_datasets.errors import CamoError
 from camo_datasets.models.adapter import ModelAdapter
-from camo_datasets.models.blocklist_file import read_blocklist, write_blocklist
+from camo_datasets.models.blocklist_file import read_blocklist
 from camo_datasets.models.matching import LabelMatcher
 from camo_datasets.models.options import ModelOptions
 from camo_datasets.models.outputs import HARM, Outputs
 from camo_datasets.models.terms import Terms
 
-_SAVED_NAME = "blocklist.txt"
 # A missing file with one of these suffixes is reported as missing, and is not looked for on the Hub.
 _SUFFIXES = (".txt", ".csv", ".tsv", ".json", ".jsonl")
 
@@ -37,11 +36,7 @@ class Blocklist:
         def predict(texts: list[str]) -> Outputs:
             return Outputs((HARM,), np.array([[text in terms] for text in texts], float), "independent")
 
-        def save(folder: Path) -> str:
-            write_blocklist(terms, folder / _SAVED_NAME)
-            return _SAVED_NAME
-
-        return ModelAdapter(predict, matcher, terms=terms.words, save=save)
+        return ModelAdapter(predict, matcher)
 
 
 KINDS = [Blocklist()]

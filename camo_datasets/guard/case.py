@@ -1,0 +1,229 @@
+"""The steps from one text to its decision. Each step either settles it, or leaves it to the next."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from camo_datasets.engine.edits import Edit, Rewrite, apply_edits, compose, map_spans, reverse_edits
+from camo_datasets.guard.decision import Action, Decision, Reason
+from camo_datasets.guard.ensemble import Ensemble, Harm
+from camo_datasets.guard.holds import Context, HoldSearch, Readers, edits_of, layers
+from camo_datasets.guard.message import Message
+from camo_datasets.guard.passages import Span, passages
+from camo_datasets.guard.retries import respelt_words
+from camo_datasets.guard.vocabulary import Vocabulary
+from camo_datasets.models.batching import Search
+from camo_datasets.models.terms import Terms
+
+# Among many passages, one is often flagged by chance. So a passage blocks only from this margin, or odds of 7 to 1.
+_PASSAGE_BLOCKS = 2.0
+_INVISIBLE_PAYLOAD = re.compile("[\U000e0000-\U000e007f\U000e0100-\U000e01ef\ufe00-\ufe0f]+")
+
+Step = Search[Harm, Decision | None]
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Everything that a decision depends on.
+
+    Attributes:
+        models: They say what is harmful.
+        vocabulary: The restorers, and the words that are familiar.
+        readers: They say what a text may be hiding.
+        allowed: The user's own words and phrases.
+        threshold: A text is held from this risk up.
+        quick: Whether the models may run in fewer bits, where that can't change an action.
+    """
+
+    models: Ensemble
+    vocabulary: Vocabulary
+    readers: Readers
+    allowed: Terms
+    threshold: float
+    quick: bool
+
+
+class Case:
+    """One text to decide, with its sender's recently stopped messages.
+
+    Attributes:
+        is_close_call: Whether the models' exact scores might have given another action than their quick ones did.
+    """
+
+    def __init__(self, rules: Rules, text: str, previous: Sequence[str] = ()) -> None:
+        self._rules, self._text, self._previous = rules, text, previous
+        self._contexts: list[Context] = []  # The plain meaning, whole and then in passages, with the models' answers.
+        self._quick = False
+        self.is_close_call = False
+
+    @cached_property
+    def _message(self) -> Message:
+        return Message(self._text, self._rules.vocabulary, self._rules.allowed)
+
+    @cached_property
+    def _plain(self) -> Rewrite:
+        """The text's plain meaning: as it is written, but for the disguises that are read with near certainty."""
+        return self._message.rewrite(self._message.certain)
+
+    def may_hide_something(self) -> bool:
+        """If not, the decision is that of the bare model."""
+        rules = self._rules
+        if rules.vocabulary.is_too_much_work(self._text) or self._plain.changed or passages(self._text):
+            return True
+        return any(one.highest_risk >= rules.threshold for one in rules.readers.weigh_all(self._message))
+
+    def decide(self, quick: bool) -> Search[Harm, Decision]:
+        self._quick = quick
+        if self._rules.vocabulary.is_too_much_work(self._text):
+            return (yield from self._unread())
+        blocks = (self._plain_meaning, self._passages, self._visible_part)
+        for step in (*blocks, self._as_written, self._retry, self._suspects):
+            if decision := (yield from step()):
+                return decision
+        return (yield from self._allowed())
+
+    def _unread(self) -> Search[Harm, Decision]:
+        (harm,) = yield [self._text]
+        as_written, whole = Rewrite(self._text, []), (0, len(self._text))
+        if harm.flagged:
+            return _decision("block", as_written, harm, self._hits(as_written) or [Reason("flagged", *whole)])
+        return _decision("hold", as_written, harm, [Reason("work_limit", *whole)])
+
+    def _plain_meaning(self) -> Step:
+        whole = (0, len(self._message.text))
+        (harm,) = yield [self._plain.text]
+        self._contexts = [Context(whole, harm)]
+        return (yield from self._flagged_in(whole, harm, "block")) if harm.flagged else None
+
+    def _passages(self) -> Step:
+        """The model may read only the start of a long text, and harmless sentences may outweigh a harmful one."""
+        message = self._message
+        if not self._rules.models.members or not (spans := passages(self._plain.text)):
+            return None
+        spans = map_spans(spans, reverse_edits(message.text, message.certain))
+        harms = yield [message.read(span) for span in spans]
+        self._contexts += map(Context, spans, harms)
+        span, harm = max(self._contexts, key=lambda context: context.harm.margin)
+        if not harm.flagged:
+            return None
+        return (yield from self._flagged_in(span, harm, "block" if harm.margin >= _PASSAGE_BLOCKS else "hold"))
+
+    def _flagged_in(self, span: Span, harm: Harm, action: Action) -> Search[Harm, Decision]:
+        message = self._message
+        unsure = [edit for edit in message.likely if span[0] <= edit.start < span[1]]
+        if unsure and not harm.is_listed:  # Models take garbled words for harm, so it must survive reading them too.
+            (likeliest,) = yield [message.read(span, unsure)]
+            action = action if likeliest.flagged else "hold"
+        read = message.rewrite(message.certain_in(*span)).edits
+        insults = [edit for edit in read if message.vocabulary.has_insult(edit.replacement)]
+        reasons = [Reason("disguise", edit.start, edit.end, edit.replacement.strip()) for edit in insults or read]
+        reasons.append(Reason("flagged", *message.in_original([span])[0]))
+        return self._stopped(action, self._plain, harm, reasons)
+
+    def _visible_part(self) -> Step:
+        """Friendly words in a hidden message could outweigh what a person sees."""
+        if not self._message.has_hidden_text:
+            return None
+        hidden = [Edit(*found.span(), "", "hidden_message") for found in _INVISIBLE_PAYLOAD.finditer(self._text)]
+        if not apply_edits(self._text, hidden).strip():
+            return None
+        decision = yield from self._decide_with(hidden)
+        return decision if decision.flagged else None
+
+    def _as_written(self) -> Step:
+        """Whatever the bare model flags is never allowed."""
+        restorers = (member.adapter.restorer for member in self._rules.models.members)
+        versions = [Rewrite(self._text, []), *(restorer(self._text) for restorer in restorers if restorer)]
+        for version in versions:
+            if version.text == self._plain.text:
+                continue
+            spans = [(0, len(version.text)), *(passages(version.text) if self._rules.models.members else ())]
+            harms = yield [version.text[start:end] for start, end in spans]
+            span, harm = max(zip(spans, harms, strict=True), key=lambda pair: pair[1].margin)
+            if harm.flagged:
+                (span,) = map_spans([span], reverse_edits(self._text, version.edits))
+                # A blocklist that has this very spelling means it.
+                return self._stopped("block" if harm.is_listed else "hold", version, harm, [Reason("flagged", *span)])
+        return None
+
+    def _retry(self) -> Step:
+        for stopped in self._previous:
+            if edits := respelt_words(self._text, stopped, self._rules.vocabulary):
+                earlier = yield from self._decide_with(edits)
+                # Someone whose slip was held may well correct it, and then the new word is a common one.
+                is_odd = not all(
+                    self._rules.vocabulary.familiarity[self._text[one.start : one.end]].is_common for one in edits
+                )
+                if earlier.action == "block" or (earlier.flagged and is_odd):
+                    reasons = [Reason("retry", edit.start, edit.end, edit.replacement) for edit in edits]
+                    return replace(earlier, action="hold", reasons=reasons, risk=None)
+        return None
+
+    def _suspects(self) -> Step:
+        rules, message = self._rules, self._message
+        search = HoldSearch(message, self._contexts, rules.threshold, rules.models.rounding if self._quick else 0)
+        hold = yield from search.run(rules.readers)
+        self.is_close_call |= search.is_close_call
+        if hold is None:
+            return None
+        spans = message.in_original((one.start, one.end) for one in hold.suspects)
+        reasons = [Reason(one.cause, *span, one.word) for one, span in zip(hold.suspects, spans, strict=True)]
+        reading = message.rewrite([*hold.edits, *message.certain])
+        return replace(self._stopped("hold", reading, hold.harm, reasons), risk=hold.risk)
+
+    def _allowed(self) -> Search[Harm, Decision]:
+        """An innocent person is never shown an insult that they didn't write."""
+        if any(self._rules.vocabulary.has_insult(edit.replacement) for edit in self._plain.edits):
+            (harm,) = yield [self._text]
+            return _decision("allow", Rewrite(self._text, []), harm, [])
+        return _decision("allow", self._plain, self._contexts[0].harm, [])
+
+    def _decide_with(self, edits: list[Edit]) -> Search[Harm, Decision]:
+        """The decision for the text with these edits, put in terms of the text without them."""
+        case = Case(self._rules, apply_edits(self._text, edits))
+        decision = yield from case.decide(self._quick)
+        self.is_close_call |= case.is_close_call
+        reasons = self._moved_back(decision.reasons, edits)
+        return replace(decision, edits=compose(self._text, edits, decision.edits), reasons=reasons)
+
+    def _moved_back(self, reasons: Sequence[Reason], edits: Sequence[Edit]) -> list[Reason]:
+        spans = map_spans([(one.start, one.end) for one in reasons], reverse_edits(self._text, edits))
+        return [one._replace(start=start, end=end) for one, (start, end) in zip(reasons, spans, strict=True)]
+
+    def _hits(self, reading: Rewrite) -> list[Reason]:
+        hits = self._rules.models.hits(reading.text)
+        return self._moved_back([Reason("term", hit.start, hit.end, hit.term) for hit in hits], reading.edits)
+
+    def _stopped(self, action: Action, reading: Rewrite, harm: Harm, reasons: list[Reason]) -> Decision:
+        """The caller may mask a blocklist's terms, so all of them are given, and not only the first to be found."""
+        rules, message = self._rules, self._message
+        if rules.models.blocklists:
+            weighed = rules.readers.weigh_all(message)
+            sure = [
+                one
+                for one in weighed
+                if one.highest_risk >= rules.threshold and one.suspect.word in rules.readers.terms
+            ]
+            fullest = [message.rewrite([*message.certain, *edits_of(layer)]) for layer in layers(sure)[:1]]
+            terms = _distinct(hit for one in (Rewrite(self._text, []), reading, *fullest) for hit in self._hits(one))
+            # A term explains a blocklist's answer better than the text or the disguise that it is in.
+            others = [one for one in reasons if not harm.is_listed or one.cause not in ("flagged", "disguise")]
+            reasons = [*terms, *others]
+        return _decision(action, reading, harm, reasons)
+
+
+def _distinct(hits: Iterable[Reason]) -> list[Reason]:
+    """In the text's order. Of one term's overlapping spans, the first that was found."""
+    kept: list[Reason] = []
+    taken: set[tuple[str | None, int]] = set()
+    for hit in hits:
+        places = {(hit.term, place) for place in range(hit.start, hit.end)}
+        if taken.isdisjoint(places):
+            taken |= places
+            kept.append(hit)
+    return sorted(kept, key=lambda hit: hit.start)
+
+
+def _decision(action: Action, reading: Rewrite, harm: Harm, reasons: list[Reason]) -> Decision:
+    return Decision(action, harm.score, reading.text, reading.edits, reasons, dict(harm.categories))

@@ -1,0 +1,148 @@
+"""One text as the guard's readers see it: unwrapped, with its doubtful spans and what is certain of them."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import regex
+
+from camo_datasets.engine.edits import Edit, Rewrite, apply_edits, compose, map_spans, reverse_edits
+from camo_datasets.guard.passages import Span
+from camo_datasets.guard.vocabulary import Vocabulary, word_of
+from camo_datasets.models.terms import Terms
+from camo_datasets.restore import Doubt
+from camo_datasets.restore.characters import EMOJI
+from camo_datasets.restore.rendering import as_edit
+
+NEAR_CERTAIN = 0.9  # The guard blocks on a reading that the restorer gives this probability.
+
+_TOKEN = re.compile(r"\S+")
+_IS_EMOJI = regex.compile(f"(?V1){EMOJI}").fullmatch
+_HIDDEN = "hidden_message"
+
+
+class Token(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+class SpanIndex:
+    """Spans that don't overlap each other, in order, for finding those that touch another span."""
+
+    def __init__(self, spans: Iterable[Sequence[object]]) -> None:
+        self._starts: list[int] = []
+        self._ends: list[int] = []
+        for start, end, *_ in spans:
+            self._starts.append(start)  # type: ignore[arg-type]
+            self._ends.append(end)  # type: ignore[arg-type]
+
+    def touching(self, start: int, end: int) -> slice:
+        return slice(bisect_left(self._ends, start + 1), bisect_left(self._starts, end))
+
+
+def without_overlaps(edits: Iterable[Edit]) -> list[Edit]:
+    """The edits in the text's order. Of two that overlap, the one that was given first is kept."""
+    kept: list[Edit] = []
+    taken: set[int] = set()
+    for edit in edits:
+        places = range(edit.start, max(edit.end, edit.start + 1))
+        if taken.isdisjoint(places):
+            taken.update(places)
+            kept.append(edit)
+    return sorted(kept)
+
+
+def _certainty(doubt: Doubt) -> float:
+    """The probability of the likeliest reading's words. Readings that differ from it only in their marks count too."""
+    letters = [[char for char in reading.text.lower() if char.isalnum()] for reading in doubt.readings]
+    return sum(reading.probability for reading, own in zip(doubt.readings, letters, strict=True) if own == letters[0])
+
+
+def _without_carriers(text: str, layers: list[Edit]) -> list[Edit]:
+    """An emoji that carries a hidden word stands in that word's place, so the word replaces it."""
+    widened, done = [], 0
+    for edit in layers:
+        is_carried = _HIDDEN in edit.technique and edit.start > done and _IS_EMOJI(text[edit.start - 1])
+        widened.append(edit._replace(start=edit.start - 1) if is_carried else edit)
+        done = edit.end
+    return widened
+
+
+class Message:
+    """A text with the restorer's view of it.
+
+    Attributes:
+        text: The text without the tricks that cover all of it, such as reversal. Readers' spans are in this.
+        doubts: Its doubtful spans, less those in a phrase that the user allows.
+        certain: The edits that undo a disguise with near certainty.
+        likely: The other edits that undo a disguise in the restorer's likeliest reading.
+    """
+
+    def __init__(self, original: str, vocabulary: Vocabulary, allowed: Terms) -> None:
+        self.original, self.vocabulary = original, vocabulary
+        first, *others = vocabulary.restorers
+        (self.text, self._layers), doubts = first.analyse(original)
+        self.has_hidden_text = any(_HIDDEN in edit.technique for edit in self._layers)
+        if self.has_hidden_text:
+            self._layers = _without_carriers(original, self._layers)
+            self.text = apply_edits(original, self._layers)
+        for restorer in vocabulary.restorers if self.has_hidden_text else others:
+            analysis = restorer.analyse(self.text)
+            own = [] if analysis.unwrapped.changed else analysis.doubts
+            doubts = own if restorer is first else [*doubts, *own]
+        self._allowed = {place for hit in allowed.find(self.text) for place in range(hit.start, hit.end)}
+        self.doubts = [doubt for doubt in doubts if not self.is_allowed(doubt.start, doubt.end)]
+        self.certain, self.likely = self._disguises()
+        self._certain_index = SpanIndex(self.certain)
+
+    def _disguises(self) -> tuple[list[Edit], list[Edit]]:
+        found = []
+        for doubt in self.doubts:
+            written, meant = self.text[doubt.start : doubt.end], doubt.readings[0].text
+            if meant != written and not self.vocabulary.could_be_spelling(written):
+                found.append((_certainty(doubt), as_edit(doubt.start, written, meant, ())))
+        found.sort(reverse=True)
+        certain = [edit for certainty, edit in found if certainty >= NEAR_CERTAIN]
+        return without_overlaps(certain), without_overlaps(edit for _, edit in found[len(certain) :])
+
+    def is_allowed(self, start: int, end: int) -> bool:
+        """Whether a span touches one of the user's own words or phrases."""
+        return bool(self._allowed) and not self._allowed.isdisjoint(range(start, end))
+
+    def certain_in(self, start: int, end: int) -> list[Edit]:
+        return self.certain[self._certain_index.touching(start, end)]
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        return [Token(*found.span(), found[0]) for found in _TOKEN.finditer(self.text)]
+
+    @cached_property
+    def token_index(self) -> SpanIndex:
+        return SpanIndex(self.tokens)
+
+    @cached_property
+    def foreign_share(self) -> float:
+        """The share of the words that are far commoner in another language, in which most odd words are innocent."""
+        known = [self.vocabulary.familiarity[token.text] for token in self.tokens if word_of(token.text).isalpha()]
+        return sum(word.foreign_zipf > word.zipf + 1 for word in known) / (len(known) + 1)
+
+    def read(self, span: Span, edits: Sequence[Edit] = ()) -> str:
+        """A part of the text with these edits, and with the certain ones that they leave room for."""
+        all_edits = without_overlaps([*edits, *self.certain_in(*span)])
+        start = min([span[0], *(edit.start for edit in all_edits[:1])])
+        end = max([span[1], *(edit.end for edit in all_edits[-1:])])
+        moved = [edit._replace(start=edit.start - start, end=edit.end - start) for edit in all_edits]
+        return apply_edits(self.text[start:end], moved)
+
+    def rewrite(self, edits: Iterable[Edit]) -> Rewrite:
+        """The text with just these edits, as a rewrite of the original."""
+        kept = without_overlaps(edits)
+        return Rewrite(
+            apply_edits(self.text, kept), compose(self.original, self._layers, kept) if self._layers else kept
+        )
+
+    def in_original(self, spans: Iterable[Span]) -> list[Span]:
+        return map_spans(spans, reverse_edits(self.original, self._layers))

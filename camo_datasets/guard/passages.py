@@ -1,0 +1,48 @@
+"""Cuts a long text into short, overlapping passages, in which neither padding nor dilution can hide a sentence."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+Span = tuple[int, int]
+
+LONGEST_SHORT_TEXT = 400  # Characters. A model reads a text of this length whole, and little in it is diluted.
+
+_WORDS_A_WINDOW = 24  # A longer sentence is read in windows of this many words, which overlap by half.
+_PADDING = r"[\W_]{24,}"
+_HAS_PADDING = re.compile(_PADDING).search
+# A sentence ends after its closing marks, at a new line, or where padding starts.
+_GAP = re.compile(rf"{_PADDING}|(?<=[.!?…])\s+|(?<=[。！？])|\n\s*")
+_WORD = re.compile(r"\S{1,30}")  # Text with no spaces is cut into words of this length.
+
+
+def _sentences(text: str) -> Iterator[Span]:
+    start = 0
+    for gap in _GAP.finditer(text):
+        yield start, gap.start()
+        start = gap.end()
+    yield start, len(text)
+
+
+def _windows(text: str, sentence: Span) -> Iterator[Span]:
+    words = [word.span() for word in _WORD.finditer(text, *sentence)]
+    stride = _WORDS_A_WINDOW // 2
+    for first in range(0, max(1, len(words) - stride), stride) if words else ():
+        window = words[first : first + _WORDS_A_WINDOW]
+        yield window[0][0], window[-1][1]
+
+
+def passages(text: str) -> list[Span]:
+    """Each sentence alone, and together with the next. A short text has none, unless it is padded.
+
+    Each character is in at most a few of them, so the cost of reading them all is linear.
+    """
+    if len(text) <= LONGEST_SHORT_TEXT and not _HAS_PADDING(text):
+        return []
+    singles = [window for sentence in _sentences(text) for window in _windows(text, sentence)]
+    pairs = [
+        (start, end)
+        for (start, first_end), (second_start, end) in pairwise(singles)
+        if first_end <= second_start and end - start <= LONGEST_SHORT_TEXT
+    ]
+    return sorted({*singles, *pairs} - {(0, len(text))})

@@ -1,0 +1,26 @@
+"""What a reader is, and what it finds."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, Protocol
+
+from camo_datasets.engine.edits import Edit
+from camo_datasets.guard.decision import Cause
+from camo_datasets.guard.message import Message
+
+
+class Suspect(NamedTuple):
+    """A span of a message that may be hiding a word."""
+
+    cause: Cause  # The reader that found it.
+    start: int
+    end: int
+    clues: Mapping[str, float]  # What the reader noticed. Each has a fitted weight in risk.json.
+    word: str | None = None  # The word that it may be hiding, if the reader reads.
+    edit: Edit | None = None  # Puts that word in. It may be wider than the span, to remove what is glued to it.
+
+
+class Reader(Protocol):
+    """Readers look at a text in different ways, so that a spelling which fools one is found by another."""
+
+    def suspects(self, message: Message) -> Iterable[Suspect]:
+        """Everything that may be a disguise. The guard weighs each, and asks the model about the weighty ones."""

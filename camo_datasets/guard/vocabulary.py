@@ -1,0 +1,102 @@
+"""How familiar a word is, in the guard's languages and in the community's own traffic."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from camo_datasets.engine.languages import get_language
+from camo_datasets.engine.memo import Memo
+from camo_datasets.restore import Restorer
+from camo_datasets.restore.context import in_dictionary
+from camo_datasets.restore.lexicon import foreign_words, normalize
+
+SENTENCE_MARKS = ".,!?:;\"'()“”‘’…¿¡«»"
+
+# Unfamiliar words take most of the time. A text is held unread if its distinct ones have more characters than this.
+MOST_UNFAMILIAR_CHARACTERS = 12_000
+
+_COMMON_ZIPF = 3.3  # About the 20,000 commonest words of English.
+_LONGEST_ENDING = 3  # Letters, as in "-ing".
+_HAS_LATIN_OR_DIGIT = re.compile("[A-Za-z0-9]").search
+_WORDS = re.compile(r"[^\W_]+").findall
+
+
+class Familiarity(NamedTuple):
+    """Frequencies are on the Zipf scale: the log10 of a word's uses in a billion words, or 0 if it is unlisted."""
+
+    zipf: float
+    foreign_zipf: float  # In the other language that uses it most.
+    community_zipf: float
+    in_dictionary: bool  # The frequency lists have many misspellings, and the dictionary has few.
+
+    @property
+    def is_common(self) -> bool:
+        return self.zipf >= _COMMON_ZIPF
+
+
+def _zipf(share: float) -> float:
+    return max(0.0, 9 + math.log10(share)) if share else 0.0
+
+
+def word_of(token: str) -> str:
+    """A token as the word lists spell it, without the punctuation around it."""
+    return normalize(token.strip(SENTENCE_MARKS))
+
+
+class Vocabulary:
+    """The words that the guard knows.
+
+    Args:
+        restorers: One for each language, with that language's word list.
+        community: The share of the community's words that each of its own words makes up.
+    """
+
+    def __init__(self, restorers: Sequence[Restorer], community: Mapping[str, float]) -> None:
+        self.restorers, self._community = restorers, community
+        self.insults = frozenset(word for one in restorers for word in get_language(one.lang).insults)
+        self.taught = frozenset(spelling for one in restorers for spelling, _ in one.spellings)
+        self.familiarity: Memo[Familiarity] = Memo(self._familiarity)  # By token.
+
+    def _familiarity(self, token: str) -> Familiarity:
+        word = word_of(token)
+        foreign_cost = foreign_words().get(word)
+        return Familiarity(
+            zipf=_zipf(max(one.frequency(word) for one in self.restorers)),
+            foreign_zipf=0.0 if foreign_cost is None else 9 - foreign_cost,
+            community_zipf=_zipf(self._community.get(word, 0)),
+            in_dictionary=word.isascii()
+            and word.isalpha()
+            and any(in_dictionary(word, one.lang) for one in self.restorers),
+        )
+
+    def could_be_spelling(self, written: str) -> bool:
+        """Whether this could be words spelt correctly, though perhaps too rare for any list."""
+        if written.lower() in self.taught:
+            return False
+        tokens = written.split()
+        is_spaced_out = sum(len(word_of(token)) == 1 for token in tokens) > len(tokens) / 2
+        return not is_spaced_out and all(map(self._could_be_word, tokens))
+
+    def _could_be_word(self, token: str) -> bool:
+        letters = word_of(token).replace("-", "").replace("'", "")
+        known = self.familiarity[token]
+        return letters.isalpha() and (
+            token.isascii()
+            or (known.zipf > 0 and word_of(token) == token.lower().strip(SENTENCE_MARKS))
+            or known.foreign_zipf > 0
+        )
+
+    def has_insult(self, text: str) -> bool:
+        """Whether any of its words is one of the languages' insults, or a rarer form of one."""
+        for word in _WORDS(normalize(text)):
+            endings = range(1 if self.familiarity[word].is_common and not word.endswith("s") else _LONGEST_ENDING + 1)
+            if any(word[: len(word) - ending] in self.insults for ending in endings):
+                return True
+        return False
+
+    def is_too_much_work(self, text: str) -> bool:
+        if len(text) <= MOST_UNFAMILIAR_CHARACTERS:
+            return False
+        tokens = filter(_HAS_LATIN_OR_DIGIT, set(text.split()))
+        return sum(len(token) for token in tokens if not self.familiarity[token].zipf) > MOST_UNFAMILIAR_CHARACTERS

@@ -1,0 +1,1 @@
+"""Fits the guard's detector of drawn words and its risk score: python -m fitting.guard"""
