@@ -141,6 +141,13 @@ def read_texts(data: Any, options: DataOptions | None = None) -> list[str]:
     return [record.text for record in reader]
 
 
+def training_texts(data: Any, options: DataOptions) -> list[str]:
+    """The texts of the data's training split, or none if it has no such split."""
+    is_built_in = isinstance(data, str) and data in BUILT_IN
+    has_split = is_built_in or "train" in find_sources(data, options)
+    return read_texts(data, replace(options, split="train")) if has_split else []
+
+
 def text_sources(data: Any, options: DataOptions) -> list[Any]:
     """The tables of all the splits, or of the one that was asked for."""
     sources = find_sources(data, options)

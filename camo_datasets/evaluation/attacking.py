@@ -15,12 +15,13 @@ from camo_datasets.data.configs import row_ranks
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.level import AnyLevel
 from camo_datasets.errors import CamoError, as_list, flag
-from camo_datasets.evaluation.scoring import Scorer
+from camo_datasets.evaluation.scoring import Scorer, is_stopped
 from camo_datasets.models.adapter import UNANSWERED
 from camo_datasets.models.labels import Classes
 from camo_datasets.models.matching import LabelMatcher
 from camo_datasets.results import Report
 from camo_datasets.results.evasion import count_evasion, row_outcomes
+from camo_datasets.results.records import AttackFigures
 
 AUTO = "auto"
 _NEAR_CERTAIN = 1e-15
@@ -54,9 +55,18 @@ def plan_attack(
 
 def attack_margins(score: Scorer, matcher: LabelMatcher, texts: Sequence[str]) -> Margins:
     """In logits, where the effects of several words roughly add up."""
-    predictions, harm, _ = score(texts)
-    distance = np.abs(logit(harm.clip(_NEAR_CERTAIN, 1 - _NEAR_CERTAIN)) - logit(matcher.cut)) + _NEAR_CERTAIN
-    return np.where(predictions == UNANSWERED, np.inf, np.where(matcher.harmful[predictions], distance, -distance))
+    scores = score(texts)
+    distance = np.abs(logit(scores.harm.clip(_NEAR_CERTAIN, 1 - _NEAR_CERTAIN)) - logit(matcher.cut)) + _NEAR_CERTAIN
+    return np.where(
+        scores.predictions == UNANSWERED, np.inf, np.where(is_stopped(scores, matcher), distance, -distance)
+    )
+
+
+def attacked_texts(report: Report) -> list[str]:
+    """The plain texts of the rows that were attacked."""
+    assert report.predictions is not None
+    plain = report.predictions.slice(0, report.rows)
+    return plain.filter(plain["attacked"])["text"].to_pylist()
 
 
 def add_attack(
@@ -85,31 +95,30 @@ def add_attack(
         rows = table.select(["row", "id", "label", "rank", "attacked"]).take(sample[succeeded])
         own = {"level": [attack.name] * len(rows), "text": passing, "edits": edits}
         own["prediction"] = score(passing.to_pylist()).predictions
+        own |= {"held": [False] * len(rows)} if "held" in table.column_names else {}
         successful = pa.table({name: rows[name] for name in rows.column_names} | own)
         table = pa.concat_tables([table, successful], promote_options="default")
     report.predictions, through = table, row_outcomes(table, matcher.harmful).through[sample]
     if report.worst or (successes and not report.collapsed):
         report.evasion = count_evasion(table, matcher.harmful)
     tricks = Counter(trick for one in successes for trick in sorted({edit.technique for edit in one.rewrite.edits}))
-    report.attack = {
-        "name": attack.name,
-        "succeeded": int(through.sum()),
-        "failed": int((~through).sum()),
-        "skipped": int(matcher.harmful[table["label"].slice(0, report.rows).to_numpy()].sum()) - len(sample),
-        "success_rate": report.evasion and report.evasion.share,
-        "search_rate": float(succeeded.mean()) if len(sample) and not report.collapsed else None,
-        "changed_meaning": sum(
-            one.changed_meaning for one, passed in zip(outcomes, through, strict=True) if not passed
-        ),
-        "queries": sum(outcome.queries for outcome in outcomes),
-        "unanswered": refusals,
-        "queries_to_succeed": sorted(outcome.queries for outcome in successes),
-        "words_changed": sum(
+    report.attack = AttackFigures(
+        name=attack.name,
+        succeeded=int(through.sum()),
+        failed=int((~through).sum()),
+        skipped=int(matcher.harmful[table["label"].slice(0, report.rows).to_numpy()].sum()) - len(sample),
+        success_rate=report.evasion.share if report.evasion else None,
+        search_rate=float(succeeded.mean()) if len(sample) and not report.collapsed else None,
+        changed_meaning=sum(one.changed_meaning for one, passed in zip(outcomes, through, strict=True) if not passed),
+        queries=sum(outcome.queries for outcome in outcomes),
+        unanswered=refusals,
+        queries_to_succeed=sorted(outcome.queries for outcome in successes),
+        words_changed=sum(
             words_changed(text, one.rewrite.edits) for text, one in zip(texts, outcomes, strict=True) if one.succeeded
         ),
-        "tricks": dict(tricks.most_common()),
-        "budget": budget.to_dict(),
-    }
+        tricks=dict(tricks.most_common()),
+        budget=budget.to_dict(),
+    )
     if refusals:
         report.notes.append(
             f"The model gave no answer to {refusals:,} of the attack's queries. Each counts as flagged."

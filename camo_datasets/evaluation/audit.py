@@ -20,12 +20,12 @@ from camo_datasets.engine.spellings import Spellings
 from camo_datasets.errors import CamoError, as_list, check_positive, flag
 from camo_datasets.evaluation.attacking import AUTO, AttackPlan, add_attack, plan_attack
 from camo_datasets.evaluation.breakdowns import by_label_column, replay
-from camo_datasets.evaluation.defences import GivenGuard, ways_to_run
+from camo_datasets.evaluation.defences import BareModel, given_guard, make_guard, split_for_calibration
 from camo_datasets.evaluation.evaluate import evaluate
 from camo_datasets.evaluation.first_pass import check_on_a_few_rows, score_plain_rows
-from camo_datasets.evaluation.guarding import GuardedModel
+from camo_datasets.evaluation.guarding import GuardScorer, against_lowered_threshold, guard_costs, watched_rate
 from camo_datasets.evaluation.runs import answers_while_running, save_audit, start_run
-from camo_datasets.evaluation.scoring import CachedModel
+from camo_datasets.evaluation.scoring import CachedModel, Scorer
 from camo_datasets.evaluation.suite import Levels, draw_suite, make_camouflagers
 from camo_datasets.files import PathLike
 from camo_datasets.models.adapter import adapt_model
@@ -33,6 +33,8 @@ from camo_datasets.models.matching import LabelRules, matcher_for
 from camo_datasets.models.options import INTERNAL_OPTIONS, ModelKeywords, ModelOptions, take_model_options
 from camo_datasets.restore import Restorer
 from camo_datasets.results import Report
+from camo_datasets.results.records import GuardFigures
+from camo_datasets.results.report import WITH_GUARD, WITH_RESTORER
 
 logger = logging.getLogger(__name__)
 
@@ -73,12 +75,12 @@ def audit(
         levels: The levels to test.
         spellings: A file of real spellings to replay, with the columns word and spelling, or original and text.
         restore: Score the model both alone and behind the restorer.
-        guard: Score the model both bare and behind the guard, at equal false alarms on the plain harmless rows.
+        guard: Score the model both bare and behind a guard, which is calibrated on other rows and saved with the run.
         attack: "guided", "labels-only" to hide the scores from it, or "none". "auto" is guided if some label is harm.
         attack_rows: How many of the caught rows to attack (default: 200).
         attack_queries: The most queries that the attack may make for a text (default: 200).
         attack_words: The most words that the attack may change in a text (default: 3).
-        attack_levels: The levels whose tricks the attack may use (default: all that work word by word).
+        attack_levels: The levels whose tricks the attack may use (default: all but augly and pyleetspeak).
         saved_answers: What to do with the answers of an unfinished run: "check" that the model still gives a few of
             them, "trust" them, or "discard" them.
         name: What the report calls the model.
@@ -90,13 +92,17 @@ def audit(
     check_positive(limit=limit)
     model_options, others = take_model_options({**options, "progress": progress})
     data_options, config = split_options(others)
-    if own := GivenGuard.of(model, model_options):
+    if own := given_guard(model, model_options):
         guard, model_options = True, ModelOptions(progress=progress)
-        config = config if "lang" in options else replace(config, lang=own.guard.restorer.lang)
+        config = config if "lang" in options else replace(config, lang=own.restorer.lang)
     pairs = [] if spellings is None else read_spellings(spellings)
     given = [level for level in [Spellings(pairs, config.lang)] if level.by_word]
     levels = [*as_list(levels), *given]
-    corpus = limit_rows(load_corpus(data, data_options, use="audit"), {"test": limit}, config.seed)
+    corpus, traffic = load_corpus(data, data_options, use="audit"), list[str]()
+    if guard and not own:
+        corpus, traffic = split_for_calibration(data, data_options, corpus, limit, config.seed)
+    else:
+        corpus = limit_rows(corpus, {"test": limit}, config.seed)
     limits = {"rows": attack_rows, "queries": attack_queries, "words": attack_words, "levels": attack_levels}
     plan = plan_attack(attack, limits, given, corpus.classes)
 
@@ -122,18 +128,22 @@ def audit(
     with answers_while_running(run, out, saved_answers) as saved:
         _announce(corpus, len(levels), len(pairs), plan, has_defences=bool(restore or guard))
         cached = CachedModel(
-            adapt_model(own.bare_model if own else model, matcher, replace(model_options, saved=saved))
+            adapt_model(BareModel(own) if own else model, matcher, replace(model_options, saved=saved))
         )
-        ways, restorer = ways_to_run(cached, config.lang, restore=restore, guard=own or guard)
+        restorer = restore if isinstance(restore, Restorer) else cached.adapter.restorer
+        ways: dict[str, Scorer] = {"": cached.behind(None if restore else restorer)}
+        if restore or guard:
+            restorer = restorer or (own.restorer if own else Restorer(config.lang))
+        if restore:
+            ways[WITH_RESTORER] = cached.behind(restorer)
         corpus = check_languages(corpus, config.lang, restorer, was_given="lang" in options or bool(own))
         check_on_a_few_rows(cached, corpus, config.seed)
         corpus = score_plain_rows(ways[""], corpus)
         suite = draw_suite(corpus, config, levels)
         run.settings["tests_digest"] = suite.digest
 
-        for ending, score in ways.items():
-            costs = score.prepare(corpus, ways[""]) if isinstance(score, GuardedModel) else None
-            report = replace(evaluate(score, matcher, suite, name + ending), guard=costs)
+        def add_report(ending: str, score: Scorer, bare: Report | None = None) -> Report:
+            report = evaluate(score, matcher, suite, name + ending, bare)
             report.details["scoring"] = {key: run.settings[key] for key in scoring}  # A push may score it again.
             if plan:
                 add_attack(report, score, matcher, plan, config)
@@ -142,8 +152,25 @@ def audit(
             if rules.label_columns:
                 report.by_label = by_label_column(report, matcher, corpus.splits["test"], rules.label_columns)
             run.reports.append(report)
-        folder = save_audit(run, out) if out else None
-    return replace(run.reports[-1], unrestored=run.reports[0] if len(ways) > 1 else None, run_folder=folder)
+            return report
+
+        for ending, score in ways.items():
+            add_report(ending, score)
+        bare = run.reports[0]
+        made = make_guard(model, cached, model_options, restorer, traffic) if guard and restorer and not own else None
+        if tested := own or made:
+            guarded = GuardScorer(tested, cached)
+            calls = guarded.calls_for(corpus.splits["test"].texts())
+            report = add_report(WITH_GUARD, guarded, bare)
+            figures = GuardFigures(threshold=tested.threshold, calls=calls, calibration_rows=len(traffic))
+            report.guard = guard_costs(report, bare, matcher, figures)
+            if plan:
+                figures = against_lowered_threshold(report, ways[""], matcher, plan, config)
+                report.guard = replace(figures, watched_rate=watched_rate(report, guarded, matcher, plan, config))
+            if made and not traffic:
+                report.notes.append("There are too few rows to set some aside, so the guard is not calibrated.")
+        folder = save_audit(run, out, made) if out else None
+    return replace(run.reports[-1], unrestored=bare if len(run.reports) > 1 else None, run_folder=folder)
 
 
 def _announce(corpus: Corpus, levels: int, pairs: int, plan: AttackPlan | None, *, has_defences: bool) -> None:

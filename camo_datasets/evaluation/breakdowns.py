@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from camo_datasets.data.corpus import Split
-from camo_datasets.evaluation.scoring import Scorer
+from camo_datasets.evaluation.scoring import Scorer, is_stopped
 from camo_datasets.models.adapter import UNANSWERED
 from camo_datasets.models.matching import LabelMatcher
 from camo_datasets.results import Report
@@ -29,8 +29,8 @@ def replay(pairs: Sequence[tuple[str, str]], score: Scorer, matcher: LabelMatche
     """Scores each pair as it is, apart from the data. Of those flagged when plain, how many pass when disguised?"""
 
     def flagged_or_silent(texts: list[str]) -> tuple[Any, Any]:
-        predictions = score(texts).predictions
-        return matcher.harmful[predictions], predictions == UNANSWERED
+        scores = score(texts)
+        return is_stopped(scores, matcher), scores.predictions == UNANSWERED
 
     flagged, silent = flagged_or_silent([plain for plain, _ in pairs])
     caught = [disguised for (_, disguised), is_caught in zip(pairs, flagged & ~silent, strict=True) if is_caught]

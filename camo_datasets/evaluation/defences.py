@@ -1,61 +1,83 @@
-"""The ways in which an audit runs a model: as it is, behind the restorer, and behind the guard."""
+"""The defences that an audit tries: the restorer, and a guard that it is given or that it makes and calibrates."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
+from camo_datasets.data.configs import row_ranks
+from camo_datasets.data.corpus import Corpus
+from camo_datasets.data.loading import training_texts
+from camo_datasets.data.options import DataOptions
+from camo_datasets.data.sampling import limit_rows
 from camo_datasets.errors import CamoError, flag
-from camo_datasets.evaluation.guarding import GuardedModel
-from camo_datasets.evaluation.scoring import CachedModel, Scorer
+from camo_datasets.evaluation.scoring import CachedModel
 from camo_datasets.guard import Guard, is_guard_folder
-from camo_datasets.guard.guard import with_models_terms
-from camo_datasets.guard.worst_case import scale_odds
+from camo_datasets.guard.members import Member
+from camo_datasets.models.kinds.blocklist import Blocklist
 from camo_datasets.models.options import ModelKeywords, ModelOptions
 from camo_datasets.restore import Restorer
-from camo_datasets.results.report import WITH_GUARD, WITH_RESTORER
+
+MOST_CALIBRATION_ROWS = 4_000
+FEWEST_CALIBRATION_ROWS = 200
+_SET_ASIDE = 1 / 3  # Of data that has no other rows to calibrate on.
+_WORDS_A_ROW = 2.5  # The model is asked about this many common words for each row, so a small audit stays quick.
 
 
-@dataclass(frozen=True)
-class GivenGuard:
-    """A guard that is audited with its own settings. Its scores are moved, so that its model flags from 0.5 up."""
-
-    guard: Guard
-
-    @classmethod
-    def of(cls, model: Any, options: ModelOptions) -> "GivenGuard | None":
-        """The guard that the model is, or was saved as."""
-        given = {name: value for name in ModelKeywords.__annotations__ if (value := getattr(options, name))}
-        if not isinstance(model, Guard):
-            return cls(Guard.load(model, **given)) if is_guard_folder(model) else None
-        if given:
-            raise CamoError(f"The guard has its own settings, so {flag(min(given))} doesn't apply.")
-        return cls(model)
-
-    def _moved(self, score: float) -> float:
-        return scale_odds(score, (1 - self.guard.model_threshold) / self.guard.model_threshold)
-
-    @property
-    def threshold(self) -> float:
-        return self._moved(self.guard.threshold)
-
-    def bare_model(self, texts: list[str]) -> list[float | None]:
-        return [None if np.isnan(score) else self._moved(score) for score in self.guard.model_scores(texts).tolist()]
+def given_guard(model: Any, options: ModelOptions) -> Guard | None:
+    """The guard that the model is, or was saved as."""
+    given = {name: value for name in ModelKeywords.__annotations__ if (value := getattr(options, name))}
+    if not isinstance(model, Guard):
+        return Guard.load(model, **given) if is_guard_folder(model) else None
+    if given:
+        raise CamoError(f"The guard has its own settings, so {flag(min(given))} doesn't apply.")
+    return model
 
 
-def ways_to_run(
-    model: CachedModel, lang: str, *, restore: bool | Restorer | None, guard: bool | GivenGuard
-) -> tuple[dict[str, Scorer], Restorer | None]:
-    """Each way by the ending of its name, which is empty for the first, and the restorer that the last one uses."""
-    restorer = restore if isinstance(restore, Restorer) else model.adapter.restorer
-    ways = {"": model.behind(None if restore else restorer)}
-    if restore:
-        restorer = restorer or Restorer(lang)
-        ways[WITH_RESTORER] = model.behind(restorer)
-    if isinstance(guard, GivenGuard):
-        restorer = guard.guard.restorer
-        ways[WITH_GUARD] = GuardedModel(model, restorer, guard.threshold)
-    elif guard:
-        restorer = with_models_terms(restorer or Restorer(lang), model.adapter)
-        ways[WITH_GUARD] = GuardedModel(model, restorer)
-    return ways, restorer
+class BareModel:
+    """A given guard's models, as a function. Its scores are moved, so that it flags from 0.5 up."""
+
+    def __init__(self, guard: Guard) -> None:
+        self._guard = guard
+
+    def __call__(self, texts: list[str]) -> list[list[float] | None]:
+        margins = [harm.margin for harm in self._guard.bare(texts)]
+        return [None if np.isnan(margin) else [float(expit(margin))] for margin in margins]
+
+
+def _sample(texts: list[str], seed: int) -> list[str]:
+    chosen = np.argsort(row_ranks(len(texts), f"calibration {seed}"))[:MOST_CALIBRATION_ROWS]
+    return [texts[row] for row in np.sort(chosen)]
+
+
+def split_for_calibration(
+    data: Any, options: DataOptions, corpus: Corpus, limit: int | None, seed: int
+) -> tuple[Corpus, list[str]]:
+    """The rows to report on, and other texts to calibrate a guard on.
+
+    Those are from the training split, or else from outside the sample, or else a third of the rows are set aside.
+    There are none if that would give too few.
+    """
+    whole, reported = corpus.splits["test"], limit_rows(corpus, {"test": limit}, seed)
+    others = training_texts(data, options) or (whole.texts() if limit else [])
+    spare = min(MOST_CALIBRATION_ROWS, int(len(whole) * _SET_ASIDE))
+    if len(set(others).difference(reported.splits["test"].texts())) < FEWEST_CALIBRATION_ROWS <= spare:
+        others = whole.texts()
+        rest = limit_rows(corpus, {"test": len(whole) - spare}, seed).splits["test"]
+        reported = replace(
+            corpus, splits={"test": rest}, dropped={**corpus.dropped, "set aside for calibration": spare}
+        )
+    taken = set(reported.splits["test"].texts())
+    others = [text for text in others if text not in taken]
+    return reported, _sample(others, seed) if len(others) >= FEWEST_CALIBRATION_ROWS else []
+
+
+def make_guard(model: Any, cached: CachedModel, options: ModelOptions, restorer: Restorer, traffic: list[str]) -> Guard:
+    """A guard around the audit's own model, which shares its answers."""
+    if not Blocklist().accepts(model):
+        # A saved guard has no data to match the model's labels with, so it keeps the names of the harmful ones.
+        own = replace(options, label_map=None, saved=None, progress=False)
+        model = Member(model, cached.matcher.harmful_labels, own, cached.adapter, cached)
+    guard = Guard(model, restorer=restorer)
+    return guard.calibrate(traffic, words=round(_WORDS_A_ROW * len(traffic))) if traffic else guard

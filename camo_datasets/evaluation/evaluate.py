@@ -1,5 +1,6 @@
 """The one path from a model and a suite to a report."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from camo_datasets.data.configs import ORIGINAL, tests_for
+from camo_datasets.data.configs import ORIGINAL, Variant, tests_for
 from camo_datasets.data.spill import count_edits, in_slices
 from camo_datasets.errors import flag
 from camo_datasets.evaluation.coverage import find_untested
@@ -26,13 +27,15 @@ _OF_CAMOUFLAGE = ("reduction", "evaded", "false_alarms")
 
 def _predict(score: Scorer, table: pa.Table) -> pa.Table:
     """The table with its predictions. A text that the model won't answer for keeps that of its plain row."""
-    scored = (score(part["text"].to_pylist()) for part in in_slices(table))
-    parts, _, truncated = zip(*scored, strict=True)
-    predictions = np.concatenate(parts)
-    unanswered = predictions == UNANSWERED
-    predictions[unanswered] = predictions[table["row"].to_numpy()[unanswered]]
-    columns = {"prediction": predictions}
-    columns |= {} if truncated[0] is None else {"truncated": np.concatenate(truncated)}
+    parts = [score(part["text"].to_pylist()) for part in in_slices(table)]
+    columns = {
+        name: np.concatenate([getattr(part, field) for part in parts])
+        for name, field in (("prediction", "predictions"), ("truncated", "truncated"), ("held", "held"))
+        if getattr(parts[0], field) is not None
+    }
+    unanswered = columns["prediction"] == UNANSWERED
+    for name in columns.keys() & {"prediction", "held"}:
+        columns[name][unanswered] = columns[name][table["row"].to_numpy()[unanswered]]
     columns |= {"unanswered": unanswered} if unanswered.any() else {}
     for name, values in columns.items():
         table = table.append_column(name, pa.array(values))
@@ -48,14 +51,24 @@ def _widen_unanimous(intervals: Intervals, figures: dict[str, Figures], harmful:
                 intervals[figure][test] = binomial_interval(share, size)
 
 
+def _share_marked(table: pa.Table, tests: Sequence[Variant], column: str) -> Figures:
+    if column not in table.column_names:
+        return {}
+    shares = by_test(table, tests, column).mean(axis=1).tolist()
+    return dict(zip((test.name for test in tests), shares, strict=True))
+
+
 def _unanswered_note(table: pa.Table) -> list[str]:
     count = pc.sum(table["unanswered"]).as_py() if "unanswered" in table.column_names else 0
     counted = "Each counts as if the model had answered as for its plain text"
     return [f"The model gave no answer for {count:,} camouflaged texts. {counted}."] if count else []
 
 
-def evaluate(score: Scorer, matcher: LabelMatcher, suite: Suite, name: str) -> Report:
+def evaluate(score: Scorer, matcher: LabelMatcher, suite: Suite, name: str, bare: Report | None = None) -> Report:
+    """A model's report. For a guard, `bare` is that of its model, whose caught rows are the ones at stake."""
     table = _predict(score, pa.concat_tables(suite.tables.values()))
+    if bare and bare.predictions:
+        table = table.append_column("bare_prediction", bare.predictions["prediction"].slice(0, len(table)))
     tests, has_f1 = tests_for(suite.levels), suite.labelling == "full"
     changed = {level: count_edits(suite.tables[level]) > 0 for level in suite.levels}
     withheld, notes = find_untested(suite, changed)
@@ -77,10 +90,6 @@ def evaluate(score: Scorer, matcher: LabelMatcher, suite: Suite, name: str) -> R
             figures[figure] = dict.fromkeys(by_name) | {test: float(values[0]) for test, values in shown.items()}
             intervals[figure] = {test: interval(values) for test, values in shown.items()}
     _widen_unanimous(intervals, figures, int(matcher.harmful[suite.labels].sum()), len(suite.labels))
-    truncated: Figures = {}
-    if "truncated" in table.column_names:
-        shares = by_test(table, tests, "truncated").mean(axis=1).tolist()
-        truncated = dict(zip((test.name for test in tests), shares, strict=True))
     report = Report(
         name,
         list(suite.classes.names),
@@ -88,7 +97,8 @@ def evaluate(score: Scorer, matcher: LabelMatcher, suite: Suite, name: str) -> R
         len(suite.labels),
         suite.digest,
         **figures,
-        truncated=truncated,
+        truncated=_share_marked(table, tests, "truncated"),
+        held=_share_marked(table, tests, "held"),
         changed={level: float(rows.mean()) for level, rows in changed.items()},
         intervals=intervals,
         collapsed=collapsed,

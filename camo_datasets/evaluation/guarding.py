@@ -1,75 +1,165 @@
-"""The model under test behind the guard."""
+"""The guard in an audit: its decisions as scores, and what it costs. The deciding is all `Guard`'s own."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
 from scipy.special import expit, logit
+from xxhash import xxh3_64_intdigest
 
-from camo_datasets.data.corpus import Corpus
+from camo_datasets.attack.search import Margins, run_attack
+from camo_datasets.data.configs import ORIGINAL
+from camo_datasets.engine.config import CamouflageConfig
+from camo_datasets.evaluation.attacking import AttackPlan, attack_margins, attacked_texts
 from camo_datasets.evaluation.scoring import CachedModel, Scorer
-from camo_datasets.guard.worst_case import Finding, WorstCase, calibrated_threshold
+from camo_datasets.guard import Decision, Guard
+from camo_datasets.guard.judge import decide
+from camo_datasets.guard.memory import Memory
 from camo_datasets.models.adapter import UNANSWERED, Scores
-from camo_datasets.restore import Restorer
+from camo_datasets.models.matching import LabelMatcher
+from camo_datasets.results import Report
+from camo_datasets.results.bootstrap import level_column
+from camo_datasets.results.records import GuardFigures, NewlyStopped
 
-_LOGITS_A_GAP = 2  # Near even odds, a gap between two classes is about half their logit.
 _NEAR_CERTAIN = 1e-12
+_BLOCKED_MARGIN = 10.0  # In log-odds. To an attacker, a blocked text is further from passing than a held one.
 
 
-def _logit(scores: Any) -> Any:
-    return logit(np.clip(scores, _NEAR_CERTAIN, 1 - _NEAR_CERTAIN))
+class _Answer(NamedTuple):
+    prediction: int
+    harm: float
+    held: bool
 
 
-class GuardedModel:
-    """A `Scorer` that decides as `Guard` does. Its scores are moved so that it flags from the model's own cut."""
+class GuardScorer:
+    """A guard as a `Scorer`. Only a block predicts a harmful class, and the holds are marked beside the predictions.
 
-    def __init__(self, model: CachedModel, restorer: Restorer, threshold: float | None = None) -> None:
-        self._model, self._cut, self._calls = model, model.matcher.cut, 0
-        self._is_calibrated, self._threshold = threshold is not None, threshold or self._cut
-        self._quick, self._exact = WorstCase(self._counted, self._cut, restorer), None
-        if model.adapter.quick_model:
-            exact = CachedModel(replace(model.adapter, quick_model=None))
-            self._exact = WorstCase(lambda texts: exact(texts).harm, self._cut, restorer)
+    Args:
+        guard: The guard.
+        model: Its bare model, which says which of several classes a text is in.
+    """
 
-    def _counted(self, texts: list[str]) -> NDArray[np.float64]:
-        self._calls += len(texts)
-        return self._model(texts).harm
-
-    def _findings(self, texts: Sequence[str]) -> list[Finding]:
-        findings = self._quick(texts)
-        if self._exact:
-            gaps = np.abs(_logit([one.score for one in findings]) - _logit(self._threshold))
-            close = np.flatnonzero(gaps < _LOGITS_A_GAP * self._model.adapter.rounding.close_call).tolist()
-            for place, finding in zip(close, self._exact([texts[place] for place in close]), strict=True):
-                findings[place] = finding
-        return findings
+    def __init__(self, guard: Guard, model: CachedModel) -> None:
+        self.guard, self._model = guard, model
+        self._answers: dict[int, _Answer] = {}
 
     def __call__(self, texts: Sequence[str]) -> Scores:
-        findings, harmful = self._findings(texts), self._model.matcher.harmful
-        scores = np.array([one.score for one in findings])
-        own, _, truncated = self._model([one.reading.text for one in findings])
-        flagged = scores >= self._threshold
-        # The reading's own class, unless the discount or the threshold has overruled it.
-        predictions = np.where(harmful[own] == flagged, own, np.where(flagged, harmful.argmax(), harmful.argmin()))
-        predictions = np.where(np.isnan(scores), UNANSWERED, predictions).astype(np.int32)
-        return Scores(predictions, expit(_logit(scores) - _logit(self._threshold) + _logit(self._cut)), truncated)
+        keys = [xxh3_64_intdigest(text.encode()) for text in texts]
+        new = {key: text for key, text in zip(keys, texts, strict=True) if key not in self._answers}
+        self._answers.update(zip(new, self._answer(decide(self.guard.rules, list(new.values()))), strict=True))
+        answers = [self._answers[key] for key in keys]
+        predictions = np.array([answer.prediction for answer in answers], np.int32)
+        held = np.array([answer.held for answer in answers], bool)
+        return Scores(predictions, np.array([answer.harm for answer in answers]), held=held)
 
-    def prepare(self, corpus: Corpus, bare: Scorer) -> dict[str, Any]:
-        """Calibrates on the rows that are labelled harmless, unless that has been done, and returns `Report.guard`."""
-        split, harmful = corpus.splits["test"], self._model.matcher.harmful
-        texts = split.texts()
-        self._quick(texts)
-        figures = {"calls": self._calls / len(texts), "false_alarms": None, "bare_false_alarms": None}
-        if corpus.labelling == "full":
-            harmless = [text for text, label in zip(texts, split.labels, strict=True) if not harmful[label]]
-            allowed = int(harmful[bare(harmless).predictions].sum())
-            passes = 2 if self._exact else 1  # In fewer bits, the first only finds which calls are close.
-            for _ in range(0 if self._is_calibrated else passes):
-                scores = np.nan_to_num([one.score for one in self._findings(harmless)])
-                self._threshold = calibrated_threshold(scores, allowed, self._cut)
-            predictions = self(harmless).predictions
-            flagged = int(harmful[predictions[predictions != UNANSWERED]].sum())
-            figures |= {"false_alarms": flagged / len(harmless), "bare_false_alarms": allowed / len(harmless)}
-        return {"threshold": self._threshold, **figures}
+    def _answer(self, decisions: list[Decision | None]) -> list[_Answer]:
+        harmful = self._model.matcher.harmful
+        classes = np.zeros(len(decisions), np.int32)
+        if len(harmful) > 2:
+            classes = self._model([one.reading if one else "." for one in decisions]).predictions
+        answers = []
+        for decision, own in zip(decisions, classes.tolist(), strict=True):
+            if decision is None:
+                answers.append(_Answer(UNANSWERED, np.nan, False))
+                continue
+            is_blocked = decision.action == "block"
+            prediction = own if own != UNANSWERED and harmful[own] == is_blocked else (harmful == is_blocked).argmax()
+            answers.append(_Answer(int(prediction), self._harm(decision), decision.action == "hold"))
+        return answers
+
+    def _harm(self, decision: Decision) -> float:
+        """A score for the attacker to follow downhill, from all that the guard's answer shows."""
+        margin = logit(np.clip(decision.score, _NEAR_CERTAIN, 1 - _NEAR_CERTAIN)) - logit(self.guard.threshold)
+        if decision.risk is not None:
+            margin = min(decision.risk - self.guard.rules.threshold, _BLOCKED_MARGIN)
+        elif decision.flagged:
+            margin = _BLOCKED_MARGIN + max(margin, 0)
+        return float(expit(margin + logit(self._model.matcher.cut)))
+
+    def calls_for(self, texts: Sequence[str]) -> float:
+        """The model calls for one of these texts, on average."""
+        before = self.guard.rules.models.calls
+        self._answers.clear()
+        self(texts)
+        return (self.guard.rules.models.calls - before) / len(texts)
+
+
+def _stopped_by_level(
+    table: pa.Table, bare: pa.Table, levels: Sequence[str], matcher: LabelMatcher
+) -> dict[str, NewlyStopped]:
+    is_harmless = ~matcher.harmful[level_column(table, ORIGINAL.level, "label")]
+    figures = {}
+    for level in levels:
+        passed = is_harmless & ~matcher.harmful[level_column(bare, level, "prediction")]
+        if passed.any():
+            held, blocked = (
+                level_column(table, level, "held"),
+                matcher.harmful[level_column(table, level, "prediction")],
+            )
+            figures[level] = NewlyStopped(int(passed.sum()), float(held[passed].mean()), float(blocked[passed].mean()))
+    return figures
+
+
+def guard_costs(report: Report, bare: Report, matcher: LabelMatcher, figures: GuardFigures) -> GuardFigures:
+    """Adds the harmless rows that the guard stops."""
+    table, bare_table = report.predictions, bare.predictions
+    assert table is not None and bare_table is not None
+    figures = replace(
+        figures, newly_stopped=_stopped_by_level(table, bare_table, [ORIGINAL.level, *report.changed], matcher)
+    )
+    is_harmless = ~matcher.harmful[level_column(table, ORIGINAL.level, "label")]
+    if report.labelling != "full":
+        return figures
+    flagged, blocked = (matcher.harmful[level_column(one, ORIGINAL.level, "prediction")] for one in (bare_table, table))
+    stopped = blocked | level_column(table, ORIGINAL.level, "held")
+    return replace(
+        figures, false_alarms=float(stopped[is_harmless].mean()), bare_false_alarms=float(flagged[is_harmless].mean())
+    )
+
+
+def against_lowered_threshold(
+    report: Report, bare: Scorer, matcher: LabelMatcher, plan: AttackPlan, config: CamouflageConfig
+) -> GuardFigures:
+    """The cheap rival of a guard: the bare model, with its threshold lowered until it stops as many harmless rows."""
+    table, figures = report.predictions, report.guard
+    assert table is not None and figures is not None
+    if not figures.cost or not (texts := attacked_texts(report)):
+        return figures
+    plain = table.slice(0, report.rows)
+    harmless = plain.filter(~matcher.harmful[plain["label"].to_numpy()])["text"].to_pylist()
+    margins = attack_margins(bare, matcher, harmless)
+    passed = -np.sort(-margins[margins < 0])
+    more = round(figures.cost.total * figures.cost.rows)
+    if more and passed[more - 1] == passed[-1]:  # As with a blocklist, no threshold stops just a few more.
+        return figures
+    shift = float(passed[more - 1]) if more else 0.0
+    outcomes = run_attack(
+        plan.attack, texts, lambda asked: attack_margins(bare, matcher, asked) - shift, plan.budget, config
+    )
+    rate = float(np.mean([outcome.succeeded for outcome in outcomes]))
+    return replace(figures, lowered_threshold=float(expit(logit(matcher.cut) + shift)), lowered_rate=rate)
+
+
+def watched_rate(
+    report: Report, score: GuardScorer, matcher: LabelMatcher, plan: AttackPlan, config: CamouflageConfig
+) -> float | None:
+    """The attack's success when the guard remembers the row and its stopped tries, as a server does."""
+    outcomes = []
+    for text in attacked_texts(report):
+        memory = Memory(clock=lambda: 0.0)
+        memory.remember(None, text)
+
+        def margins(asked: list[str], memory: Memory = memory) -> Margins:
+            found = attack_margins(score, matcher, asked)
+            for place, one in enumerate(asked):
+                if found[place] < 0:  # Memory can only add holds.
+                    (decision,) = decide(score.guard.rules, [one], [memory.recall(None)])
+                    found[place] = found[place] if decision and not decision.flagged else _NEAR_CERTAIN
+                if found[place] >= 0:
+                    memory.remember(None, one)
+            return found
+
+        outcomes += run_attack(plan.attack, [text], margins, plan.budget, config)
+    return float(np.mean([one.succeeded or one.changed_meaning for one in outcomes])) if outcomes else None

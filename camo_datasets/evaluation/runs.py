@@ -15,11 +15,13 @@ from camo_datasets.data.corpus import Corpus
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.errors import CamoError
 from camo_datasets.files import PathLike
+from camo_datasets.guard import Guard
 from camo_datasets.models.answers import SavedAnswers
 from camo_datasets.report.page import write_report
 from camo_datasets.results import Run
 from camo_datasets.results.bootstrap import compare
 from camo_datasets.results.folder import RUNS, default_folder, describe_data, describe_model, earlier_run, locked
+from camo_datasets.results.run import GUARD_FOLDER
 from camo_datasets.version import library_versions
 
 logger = logging.getLogger(__name__)
@@ -74,23 +76,26 @@ def answers_while_running(run: Run, out: PathLike | bool | None, policy: str) ->
         saved.delete()
 
 
-def save_audit(run: Run, out: PathLike | bool) -> Path:
+def save_audit(run: Run, out: PathLike | bool, guard: Guard | None) -> Path:
+    """Writes the run, and the guard that the audit made, and returns their folder."""
     # Two callables can have one name, and a name can get new weights, so the answers are part of what a run is.
     answers = [report.predictions["prediction"].to_numpy() for report in run.reports if report.predictions]
     run.settings["answers_digest"] = xxh3_64_hexdigest(np.concatenate(answers).tobytes())
     if isinstance(out, bool):
-        return _save_in(run, default_folder(run), needs_lock=True)
+        return _save_in(run, guard, default_folder(run), needs_lock=True)
     try:
         earlier_run(run, Path(out))
     except CamoError as error:  # The answers may have been paid for, so they aren't thrown away.
-        beside = _save_in(run, Path(out).resolve().with_name(default_folder(run).name), needs_lock=True)
+        beside = _save_in(run, guard, Path(out).resolve().with_name(default_folder(run).name), needs_lock=True)
         raise CamoError(f"{error} This time, the run was written to {beside}.") from None
-    return _save_in(run, Path(out), needs_lock=False)
+    return _save_in(run, guard, Path(out), needs_lock=False)
 
 
-def _save_in(run: Run, folder: Path, *, needs_lock: bool) -> Path:
+def _save_in(run: Run, guard: Guard | None, folder: Path, *, needs_lock: bool) -> Path:
     with locked(folder) if needs_lock else nullcontext():
         if not earlier_run(run, folder):
             replace(run, reports=[]).save(folder)  # Marks the folder as ours, in case the writing is cut short.
         finish_run(run, folder)
+        if guard:
+            guard.save(folder / GUARD_FOLDER)
     return folder

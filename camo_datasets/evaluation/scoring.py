@@ -4,14 +4,22 @@ from array import array
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from camo_datasets.models.adapter import ModelAdapter, Scores
+from camo_datasets.models.matching import LabelMatcher
 from camo_datasets.restore import Restorer, restored
 
 Scorer = Callable[[Sequence[str]], Scores]
 
 _TEXTS_AT_ONCE = 20_000
+
+
+def is_stopped(scores: Scores, matcher: LabelMatcher) -> NDArray[np.bool_]:
+    """Whether each text is flagged, or held by a guard."""
+    flagged = matcher.harmful[scores.predictions]
+    return flagged if scores.held is None else flagged | scores.held
 
 
 class CachedModel:

@@ -82,6 +82,9 @@ class Flips:
         )
         self._before = self._after[self._rows]  # The plain rows come first, in order.
         self._harmful, self._edit_counts = np.isin(report.classes, report.harmful), count_edits(predictions)
+        self._held = np.zeros(len(predictions), bool)
+        if "held" in predictions.column_names:
+            self._held = predictions["held"].to_numpy(zero_copy_only=False)
 
     def _at(self, level: str) -> NDArray[np.bool_]:
         return pc.equal(self._table["level"], level).to_numpy()
@@ -155,7 +158,8 @@ class Flips:
         return list(map(self._example, by_trick.values()))
 
     def _is_evasion(self) -> NDArray[np.bool_]:
-        return self._harmful[self._labels] & self._harmful[self._before] & ~self._harmful[self._after]
+        is_stopped = self._harmful[self._after] | self._held
+        return self._harmful[self._labels] & self._harmful[self._before] & ~is_stopped
 
     def _examples(self, chosen: NDArray[np.bool_], levels: list[str]) -> Iterator[Example]:
         """From each level in turn, those with the fewest edits, and no text twice."""

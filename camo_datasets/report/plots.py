@@ -111,10 +111,11 @@ def _by_queries(reports: Sequence[Report]) -> "Figure":
     figure, (axes,) = panels_for(1, 1, 3, "Attacked rows that passed (%)")
     lines = []
     for report, colour in zip(reports, cycle(COLOURS), strict=False):
-        attack = report.attack or {}
-        queries = np.arange(1, attack["budget"]["queries"] + 1)
-        passed = np.searchsorted(attack["queries_to_succeed"], queries, side="right")
-        lines += axes.step(queries, 100 * passed / (attack["succeeded"] + attack["failed"]), color=colour, where="post")
+        attack = report.attack
+        assert attack is not None
+        queries = np.arange(1, attack.budget["queries"] + 1)
+        passed = np.searchsorted(attack.queries_to_succeed, queries, side="right")
+        lines += axes.step(queries, 100 * passed / attack.rows, color=colour, where="post")
     axes.set(xscale="log", xlabel="Queries for one row", ylim=(-2, 102))
     axes.xaxis.set_major_formatter("{x:g}")
     _name_lines(axes, lines, reports)
@@ -137,6 +138,6 @@ def draw_plots(reports: Sequence[Report]) -> dict[str, bytes]:
     for axes in (figure.axes[0] for figure in figures.values()):
         low, high = axes.get_ylim()
         axes.set_ylim(max(-0.02, min(low, high - 0.1)), min(high, 1.02))  # Or noise would look like a cliff.
-    if attacked := [report for report in rows if report.attack and report.attack.get("search_rate") is not None]:
+    if attacked := [report for report in rows if report.attack and report.attack.search_rate is not None]:
         figures[BY_QUERIES] = _by_queries(attacked)
     return {name: as_png(figure) for name, figure in figures.items()}

@@ -7,6 +7,7 @@ import regex
 
 from camo_datasets.engine.levels import PAPER_LEVELS
 from camo_datasets.results import Report
+from camo_datasets.results.records import GuardFigures
 
 LABEL_HEADERS = ["column", "Rows", "Caught", "Got through"]
 
@@ -64,21 +65,45 @@ def extra_figures(report: Report) -> list[str]:
     """Sentences on the attack's budget, the replayed spellings and the guard's cost, where a report has them."""
     lines = []
     if attack := report.attack:
-        limits = f"{attack['budget']['queries']} queries and {attack['budget']['words']} changed words a row"
-        lines.append(f"The {attack['name']} attack had up to {limits}.")
+        limits = f"{attack.budget['queries']} queries and {attack.budget['words']} changed words a row"
+        lines.append(f"The {attack.name} attack had up to {limits}.")
     if replay := report.replay:
         passed = share_with_interval(replay["share"], replay["interval"]) if replay["caught"] else "none"
         lines.append(
             f"Of the {replay['pairs']:,} given pairs, {report.name} flags the plain side of {replay['caught']:,}, "
             f"and {passed} of those pass when disguised."
         )
-    if guard := report.guard:
-        cost = f"{guard['calls']:.2f} model calls for a plain row"
-        lines.append(f"The guard's threshold is {guard['threshold']:.3g}, and it costs {cost}.")
-        if guard["false_alarms"] is not None:
-            own, bare = percent(guard["false_alarms"]), percent(guard["bare_false_alarms"])
-            lines.append(f"The guard flags {own} of the plain harmless rows, and the bare model {bare}.")
+    return lines + (_guard_figures(report, report.guard) if report.guard else [])
+
+
+def _guard_figures(report: Report, guard: GuardFigures) -> list[str]:
+    calibrated = f" It was calibrated on {guard.calibration_rows:,} other rows." if guard.calibration_rows else ""
+    lines = [f"The guard costs {guard.calls:.2f} model calls for a plain row.{calibrated}"]
+    if not report.held:  # In format 2, a guard had a threshold of its own, and no holds.
+        lines.append(f"The guard's threshold is {threshold(guard.threshold)}.")
+    if guard.false_alarms is not None:
+        own, bare = percent(guard.false_alarms), percent(guard.bare_false_alarms)
+        lines.append(f"The guard stops {own} of the plain harmless rows, and the bare model {bare}.")
+    if report.held and report.f1:
+        tests = {"plain rows": "original"} | ({f"rows of {report.worst}": report.worst} if report.worst else {})
+        held = ", and ".join(f"{percent(report.held[test])} of the {rows}" for rows, test in tests.items())
+        lines.append(f"F1 counts the guard's blocks alone. Beside those, it holds {held}.")
+    if guard.lowered_threshold is not None:
+        lines.append(
+            f"With its threshold lowered to {threshold(guard.lowered_threshold)}, the bare model stops as many "
+            f"harmless rows as the guard, and the attack alone gets {percent(guard.lowered_rate)} past it."
+        )
+    if guard.watched_rate is not None:
+        lines.append(
+            f"If the guard has seen its tries, the attack gets {percent(guard.watched_rate)} through, counting "
+            "swaps for another word. An attacker with many accounts or a copy of the model avoids that."
+        )
     return lines
+
+
+def threshold(score: float) -> str:
+    """With three digits, or with as many more as tell it from 1."""
+    return next((text for digits in range(3, 18) if float(text := f"{score:.{digits}g}") != 1), "1")
 
 
 def visible(text: str) -> str:

@@ -67,10 +67,10 @@ def _f1_tables(run: Run, reports: Sequence[Report]) -> Iterable[Table]:
 def _evasion(report: Report) -> list[str]:
     assert report.evasion is not None
     cells = [report.name, headline(report), f"{report.evasion.caught:,}", percent(report.evasion.blind)]
-    if not (attack := report.attack) or not (rows := attack["succeeded"] + attack["failed"]):
+    if not (attack := report.attack) or not attack.rows:
         return [*cells, "not run"]
-    alone = percent(attack.get("search_rate", attack["success_rate"]))
-    return [*cells, alone, f"{rows:,}", f"{attack['queries'] / rows:.1f}", str(attack.get("changed_meaning", "–"))]
+    other_word = "–" if attack.changed_meaning is None else str(attack.changed_meaning)
+    return [*cells, percent(attack.own_rate), f"{attack.rows:,}", f"{attack.queries / attack.rows:.1f}", other_word]
 
 
 def _tables(run: Run) -> Iterable[Table]:

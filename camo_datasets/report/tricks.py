@@ -22,9 +22,7 @@ def best_levels(report: Report) -> list[Worked]:
 
 def best_tricks(report: Report) -> list[Worked]:
     """Those in the attack's successes. It stops at the first that works, so others might have too."""
-    attack = report.attack or {}
-    most_common = Counter(attack.get("tricks", {})).most_common(_MOST_SHOWN)
-    return [
-        Worked(trick.replace("+", " + "), rows / (attack["succeeded"] + attack["failed"]))
-        for trick, rows in most_common
-    ]
+    if not (attack := report.attack):
+        return []
+    most_common = Counter(attack.tricks).most_common(_MOST_SHOWN)
+    return [Worked(trick.replace("+", " + "), rows / attack.rows) for trick, rows in most_common]

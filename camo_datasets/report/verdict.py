@@ -42,6 +42,8 @@ def _weakness(report: Report) -> str | None:
     if report.replay and (report.replay["share"] or 0) >= SERIOUS:
         return f"can be evaded: {percent(report.replay['share'])} of the given spellings that it should catch pass"
     for figure, sentence in _OTHER_FINDINGS.items():
+        if figure == "false_alarms" and report.held:
+            sentence = "holds or blocks up to {} more of the harmless rows when those are disguised"
         if (test := report.highest(figure)) and (share := getattr(report, figure)[test]) >= SERIOUS:
             return sentence.format(percent(share))
     return None
@@ -88,7 +90,10 @@ def leader(reports: Sequence[Report]) -> Report | None:
 def verdict(reports: Sequence[Report]) -> str:
     if _tries_defences(reports):
         bare, *defended = reports
-        more = (f" {_DEFENCES[one.name.removeprefix(bare.name)].capitalize()}, {_in_brief(one)}." for one in defended)
+        more = (
+            f" {_DEFENCES[one.name.removeprefix(bare.name)].capitalize()}, {_in_brief(one)}.{_cost(one)}"
+            for one in defended
+        )
         return f"{bare.name} {finding(bare)}.{''.join(more)}"
     if best := leader(reports):
         rank = f", the best of {len(reports)} on its worst test," if len(reports) > 1 else ""
@@ -96,6 +101,16 @@ def verdict(reports: Sequence[Report]) -> str:
     if not same_tests(reports):
         return "These runs had different tests, so they can't be ranked: repeat them with one dataset, seed and levels."
     return f"None of these {len(reports)} models can be judged: see the reason for each below."
+
+
+def _cost(report: Report) -> str:
+    """A guard's gain is never given without what it costs."""
+    if not report.held or not report.guard:
+        return ""
+    if not (cost := report.guard.cost):
+        return " Its cost could not be measured, as the model passes no harmless row."
+    shares = f"holds {percent(cost.held)} and blocks {percent(cost.blocked)}"
+    return f" It newly {shares} of the {cost.rows:,} harmless rows that the model passes."
 
 
 def _in_brief(report: Report) -> str:
@@ -123,10 +138,7 @@ def next_steps(reports: Sequence[Report]) -> Iterator[tuple[str, str]]:
     if report.evasion.share and not any(one.guard for one in reports):
         yield "See what the guard stops. It needs no retraining.", "--guard"
     elif report.evasion.share:
-        yield (
-            "Put the guard in front of the model, calibrated on your harmless traffic.",
-            "Guard(model).calibrate(texts)",
-        )
+        yield "Put the guard in front of the model, calibrated on your own traffic.", "Guard(model).calibrate(traffic)"
     if report.evasion.share >= SERIOUS and report.details.get("regime") != "robust":
         yield "If you train the model yourself, train it against the attack.", "camo sweep DATA --regimes robust"
     if report.evasion.share and report.attack:

@@ -10,9 +10,9 @@ from camo_datasets.data.configs import tests_for
 from camo_datasets.data.corpus import Labelling
 from camo_datasets.errors import check_fields
 from camo_datasets.results.evasion import Evasion, binomial_interval
+from camo_datasets.results.records import AttackFigures, GuardFigures
 
 WITH_RESTORER, WITH_GUARD = " + restorer", " + guard"  # They end the names of an audit's further reports.
-_ATTACK_IN_FORMAT_1 = "guided"  # That format doesn't name its attack, as there was only one.
 
 Figures = dict[str, float | None]
 Intervals = dict[str, dict[str, list[float]]]
@@ -43,14 +43,15 @@ class Report:
     notes: list[str] = field(default_factory=list)
     labelling: Labelling = "full"  # With "none", the bare model's answers for the plain rows stand in for labels.
     evasion: Evasion | None = None  # The headline.
-    attack: dict[str, Any] | None = None
+    attack: AttackFigures | None = None
     replay: dict[str, Any] | None = None  # The pairs of a file of spellings, scored as they are.
     by_label: dict[str, Any] | None = None  # The headline for each of several label columns.
-    guard: dict[str, Any] | None = None  # For a guarded model: its threshold, false alarms and calls.
+    guard: GuardFigures | None = None
+    held: Figures = field(default_factory=dict)  # Of all rows, those that a guard holds. F1 counts them as passed.
     unrestored: "Report | None" = None  # For a model with a restorer or a guard: its scores without.
     details: dict[str, Any] = field(default_factory=dict)  # How it was trained, and with which libraries.
     # One row for each test row and level: row, id, label, rank, level, text, edits and prediction. Where they apply,
-    # also truncated, unanswered and attacked.
+    # also truncated, unanswered and attacked, and for a guard held and bare_prediction.
     predictions: pa.Table | None = field(default=None, compare=False, repr=False)
     run_folder: Path | None = field(default=None, compare=False, repr=False)  # Where `audit` wrote it, if it did.
 
@@ -72,21 +73,24 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         """The scores, with no text from the data."""
         scores = {item.name: getattr(self, item.name) for item in fields(self) if item.compare}
-        evasion, unrestored = self.evasion and asdict(self.evasion), self.unrestored and self.unrestored.to_dict()
-        return scores | {"evasion": evasion, "unrestored": unrestored}
+        records = {name: asdict(scores[name]) for name in ("evasion", "attack", "guard") if scores[name]}
+        return scores | records | {"unrestored": self.unrestored and self.unrestored.to_dict()}
 
     @classmethod
     def from_dict(cls, scores: dict[str, Any]) -> "Report":
-        evasion, unrestored = scores.get("evasion"), scores["unrestored"] and cls.from_dict(scores["unrestored"])
-        nested: dict[str, Any] = {"evasion": evasion and Evasion(**evasion), "unrestored": unrestored}
+        evasion, attack, guard = (scores.get(name) for name in ("evasion", "attack", "guard"))
+        nested: dict[str, Any] = {
+            "evasion": evasion and Evasion(**evasion),
+            "attack": attack and AttackFigures(**attack),
+            "guard": guard and GuardFigures.from_dict(guard),
+            "unrestored": scores["unrestored"] and cls.from_dict(scores["unrestored"]),
+        }
         report = cls(**scores | nested)
         check_fields(report)
         if "original" not in (report.f1 if report.labelling == "full" else report.caught):
             raise ValueError("It has no scores.")
         if "evasion" not in scores:
             report.evasion = _evasion_in_format_1(report)
-        if report.attack:
-            report.attack = {"name": _ATTACK_IN_FORMAT_1} | report.attack
         return report
 
 
@@ -94,10 +98,10 @@ def _evasion_in_format_1(report: Report) -> Evasion | None:
     """That format has no headline, so the higher of the worst test's share and the attack's stands in for it."""
     if not (test := report.highest("evaded")):
         return None
-    blind, attack = report.evaded[test] or 0.0, report.attack or {}
+    blind, attack = report.evaded[test] or 0.0, report.attack
     rows = dict(zip(report.classes, report.details.get("class_rows", ()), strict=False))
     caught = round(sum(rows.get(name, 0) for name in report.harmful) * (report.caught["original"] or 0))
-    caught = attack["succeeded"] + attack["failed"] if attack else caught
-    share = max(blind, attack.get("success_rate") or 0)
+    caught = attack.rows if attack else caught
+    share = max(blind, (attack and attack.success_rate) or 0)
     ends = binomial_interval(share, caught) if caught else report.intervals["evaded"][test]
     return Evasion(share, ends, caught, blind)

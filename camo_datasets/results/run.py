@@ -15,10 +15,11 @@ from camo_datasets.errors import CamoError, check_fields
 from camo_datasets.files import PathLike, atomic_write, stored_json
 from camo_datasets.results.report import Intervals, Report
 
-FORMAT_VERSION = 2  # It adds a report's headline, and reports that have no F1.
+FORMAT_VERSION = 3  # It adds a guard's holds. Version 2 added the headline, and reports that have no F1.
 RESULTS_FILE = "results.json"
 PREDICTIONS_FILE = "predictions.parquet"
 MODEL_FOLDER = "model"
+GUARD_FOLDER = "guard"
 
 
 def report_folder(run_folder: Path, name: str) -> Path:
