@@ -204,8 +204,13 @@ class Guard:
         self.calibration = calibrate(self._rules_with, texts, float(hold), max(0, check_option("words", words, int)))
         return self
 
-    def save(self, folder: PathLike) -> None:
-        """Writes guard.json and the models' files in the folder, or nothing. It writes over no other file."""
+    def save(self, folder: PathLike, export: bool = False) -> None:
+        """Writes guard.json and the models' files in the folder, or nothing. It writes over no other file.
+
+        Args:
+            folder: Where to write.
+            export: Reserved for exporting each transformers classifier to ONNX. It has no effect yet.
+        """
         save_guard(folder, self.models, SavedGuard([], self.restorers, self.allow, self.thresholds, self.calibration))
 
     @classmethod
