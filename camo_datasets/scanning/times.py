@@ -19,7 +19,8 @@ _USUAL_NAMES = (
 # A time outside these years is a placeholder, such as 0 or 0001-01-01.
 _EARLIEST_SECONDS = datetime(1980, 1, 1, tzinfo=UTC).timestamp()
 _LATEST_SECONDS = datetime(2100, 1, 1, tzinfo=UTC).timestamp()
-_UNITS_A_SECOND = (1, 1e3, 1e6, 1e9)
+_SECONDS_A_DAY = 86_400
+_SPREADSHEET_DAYS_TO_1970 = 25_569
 _NO_YEAR = datetime(1, 1, 1)  # dateutil would take what a text lacks from today's date.
 _LONGEST_TIME = 100
 _MONTHS = 12
@@ -50,10 +51,12 @@ def _zone(name: str | None, offset: int | None) -> tzinfo | int:
 
 @lru_cache(maxsize=1024)
 def _minute(text: str, day_first: bool = False) -> int | None:
-    if _NUMBER(text):
-        for units in _UNITS_A_SECOND:
-            if _EARLIEST_SECONDS <= float(text) / units < _LATEST_SECONDS:
-                return int(float(text) / units // 60)
+    if _NUMBER(text):  # Its size shows its unit: seconds or a fraction of one, or a spreadsheet's days.
+        number = float(text)
+        as_spreadsheet_days = round(_SECONDS_A_DAY * (min(number, _LATEST_SECONDS) - _SPREADSHEET_DAYS_TO_1970))
+        for seconds in (number, number / 1e3, number / 1e6, number / 1e9, as_spreadsheet_days):
+            if _EARLIEST_SECONDS <= seconds < _LATEST_SECONDS:
+                return int(seconds // 60)
         if len(text) not in (len("20250131"), len("202501311430"), len("20250131143000")):
             return None
     with suppress(ValueError, ArithmeticError):

@@ -71,6 +71,7 @@ FILES = {
     "decimal-commas.csv": delimited(spell="{},0".format, delimiter=";"),
     "booleans.csv": delimited(spell=lambda label: [" false", "TRUE "][label]),
     "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
+    "array.jsonl": json.dumps(RECORDS, indent=2),
     "lines.json": "\n".join(map(json.dumps, RECORDS)),
     "records.json": "\ufeff" + json.dumps(RECORDS, indent=2),
     "wrapped.json": json.dumps({"count": 8, "data": RECORDS}),

@@ -55,6 +55,7 @@ def texts_in(name, contents, **options):
         "31.01.2025 14:30",
         "20250131143000",
         "202501311430",
+        "45688.60416666",
         "1738333800",
         "1738333800.000200",
         "1738333800000.0",
@@ -68,7 +69,7 @@ def test_a_time_is_read_in_the_forms_that_exports_have(time):
 
 
 @pytest.mark.parametrize(
-    "time", ["14:30", "Jan 31 14:30", "0", "12", "0001-01-01T00:00:00Z", "1 Jan 2025 9:00 XYZ", ""]
+    "time", ["14:30", "Jan 31 14:30", "0", "12", "1e999", "0001-01-01T00:00:00Z", "1 Jan 2025 9:00 XYZ", ""]
 )
 def test_what_is_no_time_is_counted_even_in_a_named_column(time):
     messages, notes = read({"at": [time, "2025-01-31 14:30"], "text": ["hello", "there"]}, time_column="at")

@@ -151,6 +151,11 @@ def _read_json(file: DataFile, options: DataOptions, bad_rows: BadRows) -> Table
     return _from_python(document, file.name, bad_rows)
 
 
+def _read_json_lines_or_array(file: DataFile, options: DataOptions, bad_rows: BadRows) -> Table:
+    is_array = re.match(r"\s*\[\s*\{", "".join(first_lines(file, options, LONGEST_LINE)))
+    return _read_json(file, options, bad_rows) if is_array else _read_json_lines(file, options, bad_rows)
+
+
 def _read_parquet(file: DataFile, options: DataOptions, bad_rows: BadRows) -> Table:
     import datasets
     import pyarrow as pa
@@ -225,7 +230,7 @@ def _from_python(data: Any, name: str, bad_rows: BadRows) -> Table:
 
 READERS: dict[str, Callable[[DataFile, DataOptions, BadRows], Table]] = {
     **dict.fromkeys((".csv", ".tsv", ".txt"), _read_delimited),
-    **dict.fromkeys((".jsonl", ".ndjson"), _read_json_lines),
+    **dict.fromkeys((".jsonl", ".ndjson"), _read_json_lines_or_array),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), _read_workbook),
     ".json": _read_json,
     ".parquet": _read_parquet,
