@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,7 @@ _MOST_SHOWN, _SPELLINGS_SHOWN = 10, 4
 
 # How JSON starts, and a chat log's "[12:30] hello" doesn't.
 _ARRAY = re.compile(r'\[\s*(?:\{\s*"|\]\s*$|"(?:[^"\\]|\\.)*+"\s*(?:,|\]\s*$))').match
+_COMMENT_OR_FENCE = re.compile("//|#|```").match
 _OBJECT = re.compile(r'\{\s*"').match
 _OBJECT_ON_ONE_LINE = re.compile(r'\{\s*".*\}\s*').fullmatch
 
@@ -50,7 +52,7 @@ def _standard_input(options: dict[str, Any]) -> Iterator[DataFile]:
 
 def _json_suffix(lines: list[str]) -> str:
     """That of a file that starts with these lines, or "" if it isn't JSON. Some of the lines may be broken."""
-    start = "".join(lines).lstrip()
+    start = "".join(dropwhile(_COMMENT_OR_FENCE, lines)).lstrip()  # So that the reader names that line.
     if _ARRAY(start):
         return ".json"
     objects = [line for line in lines if _OBJECT_ON_ONE_LINE(line)]

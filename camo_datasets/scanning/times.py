@@ -27,6 +27,7 @@ _MONTHS = 12
 _ROWS_TO_GIVE_UP_AFTER = 1_000
 
 _NUMBER = re.compile(r"\d+(?:\.\d*)?(?:[eE]\+?\d+)?").fullmatch
+_SECONDS = re.compile(r"(?<=\d:\d\d):\d\d(?:[.,]\d+)?")
 _DAY_AND_MONTH = re.compile(r"\D*(\d\d?)([/.-])(\d\d?)\2\d\d").match
 # The name of a zone beside its offset, as JavaScript and Go write it. dateutil would read GMT-0800 as east of GMT.
 _ZONE_BESIDE_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|(?<=[+-]\d{4}) (?:[A-Z]+|\(.*\))$")
@@ -49,7 +50,6 @@ def _zone(name: str | None, offset: int | None) -> tzinfo | int:
     raise ValueError(f"Unknown zone {name}.")
 
 
-@lru_cache(maxsize=1024)
 def _minute(text: str, day_first: bool = False) -> int | None:
     if _NUMBER(text):  # Its size shows its unit: seconds or a fraction of one, or a spreadsheet's days.
         number = float(text)
@@ -72,7 +72,13 @@ def _parse(text: str, day_first: bool) -> datetime:
     if not text.isdigit():
         with suppress(ValueError):
             return datetime.fromisoformat(text.removesuffix(" UTC").replace("/", "-"))
-    return parser.parse(_ZONE_BESIDE_OFFSET.sub("", text), default=_NO_YEAR, dayfirst=day_first, tzinfos=_zone)
+    return _parse_any_form(_SECONDS.sub("", _ZONE_BESIDE_OFFSET.sub("", text), count=1), day_first)
+
+
+@lru_cache(maxsize=4096)
+def _parse_any_form(text: str, day_first: bool) -> datetime:
+    """It is slow, so it is given no seconds, and the messages of one minute share a call."""
+    return parser.parse(text, default=_NO_YEAR, dayfirst=day_first, tzinfos=_zone)
 
 
 def _as_text(cell: str | None) -> str:

@@ -115,7 +115,9 @@ class Traffic:
 
     def _from_table(self, reader: Reader) -> Iterator[Message]:
         for record in reader:
-            columns = tuple([cell and whole_characters(cell) for cell in (record.id, *record.kept)])
+            columns: tuple[str | None, ...] = (record.id, *record.kept)
+            if not "".join(filter(None, columns)).isascii():
+                columns = tuple(cell and whole_characters(cell) for cell in columns)
             minute = self._times.minute(columns[self._time_place], record.id) if self._times else None
             yield Message(record.text, minute, columns)
         self._left_out = reader.dropped

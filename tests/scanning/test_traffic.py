@@ -200,3 +200,10 @@ def test_standard_input_is_read_as_what_it_holds(piped, monkeypatch):
         {"id": "1", "text": "you 1d10t"}
     ]
     assert (Summary.load("run").messages, Summary.load("run").settings["data"]) == (2, "standard-input")
+
+
+@pytest.mark.parametrize("first", ["```json", "// exported today"])
+def test_json_under_another_line_is_not_taken_for_messages(first, monkeypatch, capsys):
+    piped = f"{first}\n{json.dumps([{'text': 'hello'}], indent=2)}"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(piped.encode())))
+    assert main(["scan"]) == 2 and "line 1: not JSON" in capsys.readouterr().err

@@ -163,6 +163,8 @@ def whole_characters(text: str) -> str:
 
 def mend_text(cell: Any, mended: Counter[str]) -> Any:
     """A cell of traffic as a text, if it can be made one. Leaving it out would give an evader a way to hide."""
+    if isinstance(cell, str) and cell.isascii():
+        return cell
     if isinstance(cell, list):  # Telegram exports a text with formatting as its parts.
         parts = [part.get("text") if isinstance(part, dict) else part for part in cell]
         if all(isinstance(part, str) for part in parts):
