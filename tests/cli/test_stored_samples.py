@@ -100,7 +100,9 @@ def push_model_with_the_restorer(terminal, sample):
 
 
 def audit_the_guard(terminal, sample):
-    assert "threshold is 0.9" in terminal.camo("audit", sample, *LABELLED, *QUICK_AUDIT)
+    terminal.camo("audit", sample, *LABELLED, *QUICK_AUDIT)
+    guarded = Run.load("audit").reports[-1]
+    assert guarded.guard and guarded.caught["original"] == 1
 
 
 def scan_with_the_guard(terminal, sample):

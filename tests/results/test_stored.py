@@ -18,13 +18,13 @@ STORED = Path(__file__).parents[1] / "stored"
 
 def test_a_run_of_version_1():
     plain, restored = Run.load(STORED / "run-v1").reports
-    assert (plain.rows, len(plain.predictions), plain.attack["succeeded"]) == (12, 2 * 12 + 1, 1)
+    assert (plain.rows, len(plain.predictions), plain.attack.succeeded) == (12, 2 * 12 + 1, 1)
     assert restored.f1["original"] == plain.f1["original"]
 
 
 def test_a_run_of_version_1_keeps_its_attack():
     plain, restored = Run.load(STORED / "run-v1-attacked").reports
-    assert (plain.attack["name"], plain.attack["succeeded"], restored.attack["succeeded"]) == ("guided", 9, 8)
+    assert (plain.attack.name, plain.attack.succeeded, restored.attack.succeeded) == ("guided", 9, 8)
     assert plain.predictions["level"].to_pylist().count("guided") == 9
 
 
@@ -53,13 +53,13 @@ def test_the_published_figures_are_what_the_results_files_give(name):
 
 def test_a_run_of_version_2():
     bare, guarded = Run.load(STORED / "run-v2").reports
-    assert (bare.labelling, bare.f1, bare.evasion.share, guarded.guard["threshold"]) == ("none", {}, 1, 0.5)
+    assert (bare.labelling, bare.f1, bare.evasion.share, guarded.guard.threshold) == ("none", {}, 1, 0.5)
     assert len(guarded.predictions) >= 2 * guarded.rows
 
 
 def test_a_guard_of_version_1():
     guard = Guard.load(STORED / "guard-v1")
-    assert guard.threshold == 0.9
+    assert guard.threshold == 0.5  # The model's own, since the stored one could make the guard weaker than it.
     assert [one.flagged for one in guard.batch(["you 1d10t", "you zq9xk7wv", "hello"])] == [True, True, False]
 
 
