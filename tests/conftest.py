@@ -13,6 +13,7 @@ from camo_datasets.data.loading import load_corpus
 
 # Before torch is imported. The tests run in two processes, whose threads would spend their time waiting on each other.
 os.environ["OMP_NUM_THREADS"] = "1"
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

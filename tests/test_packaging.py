@@ -55,6 +55,8 @@ def test_the_full_distribution_lists_every_package():
     packages = {".".join(("camo_datasets", *folder.parts[folder.parts[0] == "camo_datasets" :])) for folder in folders}
     assert set(full["options"]["packages"].split()) == packages
     assert set(small["options"]["install_requires"].split()) < set(full["options"]["install_requires"].split())
+    serving = [set(one["options.extras_require"]["serve"].split()) for one in (full, small)]
+    assert serving[0] <= serving[1] <= serving[0].union(full["options"]["install_requires"].split())
     assert dict(small["options.package_data"]) == dict(full["options.package_data"])
 
 

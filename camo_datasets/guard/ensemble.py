@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,6 @@ from camo_datasets.models.terms import Hit, Terms
 BLOCKLIST = "blocklist"  # Its name among the categories.
 
 _NEAR_CERTAIN = 1e-12
-_LOGITS_A_GAP = 2  # Near even odds, a gap between two classes' probabilities is about half their log-odds.
 
 
 class Harm(NamedTuple):
@@ -68,8 +66,7 @@ class Ensemble:
     @property
     def rounding(self) -> float:
         """How far a quick margin may be from the exact one. Its sign is always right."""
-        quick = [member.adapter.rounding.close_call for member in self.members if member.adapter.quick_model]
-        return _LOGITS_A_GAP * max(quick, default=0.0)
+        return max((member.rounding for member in self.members), default=0.0)
 
     def hits(self, text: str) -> list[Hit]:
         """The blocklists' terms in a text."""
@@ -94,21 +91,16 @@ class Ensemble:
         return Harm(math.inf if is_listed else -math.inf, float(is_listed), {BLOCKLIST: float(is_listed)}, is_listed)
 
     def _score_with(self, member: Member, texts: list[str], quick: bool) -> list[Harm]:
-        is_rough = quick and member.adapter.quick_model is not None
-        if is_rough or not member.adapter.quick_model:
-            scores = (member.scorer or member.adapter.score)(texts)
-        else:
-            scores = replace(member.adapter, quick_model=None).score(texts)
+        scores = member.score(texts, quick=quick)
         margins = self._member_margins(member, scores).tolist()
         categories = {name: column.tolist() for name, column in scores.categories.items()}
         harms = [
             Harm(margin, score, {name: column[row] for name, column in categories.items()})
             for row, (margin, score) in enumerate(zip(margins, scores.harm.tolist(), strict=True))
         ]
-        # The adapter has settled the close calls at its own threshold, but doesn't know of the labels' thresholds.
-        close = [
-            row for row, margin in enumerate(margins) if is_rough and self._thresholds and abs(margin) < self.rounding
-        ]
+        # A quick model's adapter settles the close calls at its own threshold, but not at the labels' thresholds.
+        is_settled = not quick or (member.adapter.quick_model is not None and not self._thresholds)
+        close = [] if is_settled else [row for row, margin in enumerate(margins) if abs(margin) < member.rounding]
         if close:
             for row, harm in zip(close, self._score_with(member, [texts[row] for row in close], False), strict=True):
                 harms[row] = harm

@@ -6,33 +6,48 @@ are the earlier guard's own files removed. So a save that fails leaves the folde
 
 import hashlib
 import json
+import logging
 import os
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
-from camo_datasets.errors import CamoError, check_fields
+from camo_datasets.errors import CamoError, check_fields, needs_full_install
 from camo_datasets.files import PathLike, atomic_write, stored_json
 from camo_datasets.guard.calibration import Calibration, Lookalike
-from camo_datasets.guard.members import SCORING_OPTIONS, Member
+from camo_datasets.guard.members import SCORING_OPTIONS, Member, load_exported_member, load_unexported_member
 from camo_datasets.models.blocklist_file import read_blocklist, write_blocklist
 from camo_datasets.models.blocklist_version_1 import read_version_1
 from camo_datasets.models.kinds.service import is_url
+from camo_datasets.models.onnx.export import Export
+from camo_datasets.models.options import ModelOptions
 from camo_datasets.models.terms import Terms
 from camo_datasets.restore import Restorer
+
+logger = logging.getLogger(__name__)
 
 GUARD_FILE = "guard.json"
 
 FORMAT_VERSION = 2  # It adds several models and languages, the allowed phrases, and the calibration.
-_BLOCKLIST, _MODEL = "blocklist.txt", "model"
+_BLOCKLIST, _MODEL, _EXPORT = "blocklist.txt", "model", "onnx"
 
 
 def is_guard_folder(model: object) -> bool:
     return isinstance(model, str | os.PathLike) and os.path.isfile(Path(model, GUARD_FILE).expanduser())  # noqa: PTH113
+
+
+def _inside(folder: PathLike, place: str | None) -> Path:
+    """Only the name counts, so that a guard.json can't point outside its folder."""
+    name = Path(place or "").name
+    return Path(folder).expanduser() / ("" if name == ".." else name)
+
+
+def _wont_export(model: Path, reason: object) -> str:
+    return f"The model {model} can't be exported to ONNX. {reason}"
 
 
 @dataclass(frozen=True)
@@ -44,17 +59,36 @@ class SavedModel:
         place: A URL, the name of a file or folder beside guard.json, or a function's `module:name` if it has one.
         scoring: `positive`, and the options that decide its scores.
         digest: Of the files as camo wrote them. It is None if they are the user's own.
+        export: The name of the folder beside guard.json that has its export to ONNX.
+        export_digest: Of that folder as camo wrote it.
+        export_failure: Why it has no export, if one was tried.
     """
 
     kind: Literal["blocklist", "blocklist of format 1", "files", "service", "function"]
     place: str | None
     scoring: dict[str, Any] = field(default_factory=dict)
     digest: str | None = None
+    export: str | None = None
+    export_digest: str | None = None
+    export_failure: str | None = None
+
+    @property
+    def digests(self) -> dict[str | None, str | None]:
+        """By the name of each of its files or folders."""
+        return {self.place: self.digest, self.export: self.export_digest}
 
     def path_in(self, folder: PathLike) -> Path:
-        """Only the name counts, so that a guard.json can't point outside its folder."""
-        name = Path(self.place or "").name
-        return Path(folder).expanduser() / ("" if name == ".." else name)
+        return _inside(folder, self.place)
+
+    def load_files(self, folder: PathLike, positive: Sequence[str], options: ModelOptions) -> Member:
+        """Loads a transformers model, from its export if it has one."""
+        files = self.path_in(folder)
+        if self.export:
+            return load_exported_member(files, positive, options, _inside(folder, self.export))
+        problem = f"The model {files} has no export. To make one, run `camo guard` on {folder} in the full install."
+        if self.export_failure:
+            problem = _wont_export(files, self.export_failure)
+        return load_unexported_member(files, positive, options, problem)
 
     def source(self, folder: PathLike) -> Any:
         """What to load it from."""
@@ -159,9 +193,10 @@ def _import_path(function: Any) -> str | None:
 class _Saving:
     """One save into a folder, which remembers what it has written."""
 
-    def __init__(self, folder: Path, earlier: Sequence[SavedModel]) -> None:
+    def __init__(self, folder: Path, earlier: Sequence[SavedModel], export: bool) -> None:
         self._folder, self.written = folder, list[Path]()
-        self._digests = {model.place: model.digest for model in earlier}
+        self._digests = {name: digest for model in earlier for name, digest in model.digests.items()}
+        self._export = export
 
     def model(self, model: Member | Terms) -> SavedModel:
         if isinstance(model, Terms):
@@ -177,25 +212,57 @@ class _Saving:
             return SavedModel("function", _import_path(model.source), model.scoring)
         if is_url(model.source):
             return SavedModel("service", model.adapter.save(self._folder), model.scoring)
-        if (
-            isinstance(model.source, Path)
-            and model.source.is_dir()
-            and self._folder in (model.source, model.source.parent)
-        ):
-            name = "." if model.source == self._folder else model.source.name
+        saved = self._files(model, model.adapter.save)
+        if model.export:
+            return self._with_kept_export(saved, model.export, model.options)
+        return self._with_new_export(saved, model) if self._export else saved
+
+    def _new_folder(self, name: str) -> Path:
+        new = next(one for one in _names(self._folder, name) if not os.path.lexists(one))
+        new.mkdir()
+        self.written.append(new)
+        return new
+
+    def _files(self, model: Member, save: Callable[[Path], str]) -> SavedModel:
+        source = model.source
+        if isinstance(source, Path) and source.is_dir() and self._folder in (source, source.parent):
+            name = "." if source == self._folder else source.name
             return SavedModel("files", name, model.scoring, self._digests.get(name))
-        own = next(one for one in _names(self._folder, _MODEL) if not os.path.lexists(one))
-        self.written.append(own)
-        own.mkdir()
-        model.adapter.save(own)
+        own = self._new_folder(_MODEL)
+        save(own)
         return SavedModel("files", own.name, model.scoring, _digest(own))
 
+    def _with_kept_export(self, saved: SavedModel, export: Export, options: ModelOptions) -> SavedModel:
+        if export.folder.parent == self._folder:
+            own, digest = export.folder, self._digests.get(export.folder.name)
+        else:
+            own = self._new_folder(_EXPORT)
+            export.copy(own)
+            digest = _digest(own)
+        with suppress(CamoError):
+            if Export.open(own, saved.path_in(self._folder), options).manifest == export.manifest:
+                return replace(saved, export=own.name, export_digest=digest)
+        raise CamoError(f"The model in {export.model} has changed since the guard was loaded. Load the guard again.")
 
-def save_guard(folder: PathLike, models: Sequence[Member | Terms], settings: SavedGuard) -> None:
+    def _with_new_export(self, saved: SavedModel, model: Member) -> SavedModel:
+        with needs_full_install():
+            from camo_datasets.models.onnx.exporting import export_model
+
+        own, files = self._new_folder(_EXPORT), saved.path_in(self._folder)
+        try:
+            export_model(files, model.options, own)
+        except CamoError as error:
+            _remove(own)
+            logger.warning("%s The guard runs it in torch, so it needs the full install.", _wont_export(files, error))
+            return replace(saved, export_failure=str(error))
+        return replace(saved, export=own.name, export_digest=_digest(own))
+
+
+def save_guard(folder: PathLike, models: Sequence[Member | Terms], settings: SavedGuard, *, export: bool) -> None:
     """Writes the models' files and guard.json, or nothing. `settings` has all but the models."""
     path = Path(folder).expanduser().resolve()
     earlier = SavedGuard.read(path).models if is_guard_folder(path) else []
-    saving = _Saving(path, earlier)
+    saving = _Saving(path, earlier, export)
     try:
         path.mkdir(parents=True, exist_ok=True)
         saved = [saving.model(model) for model in models]
@@ -206,7 +273,8 @@ def save_guard(folder: PathLike, models: Sequence[Member | Terms], settings: Sav
         if isinstance(error, OSError):
             raise CamoError(f"The guard can't be saved in {folder}: {error.strerror}. Nothing was changed.") from None
         raise
-    for old in earlier:
-        is_unused = old.place not in [model.place for model in saved]
-        if old.digest and is_unused and old.path_in(path) != path and _digest(old.path_in(path)) == old.digest:
-            _remove(old.path_in(path))
+    in_use = {name for model in saved for name in model.digests}
+    for name, digest in (entry for model in earlier for entry in model.digests.items()):
+        old = _inside(path, name)
+        if digest and name not in in_use and old != path and _digest(old) == digest:
+            _remove(old)

@@ -209,9 +209,11 @@ class Guard:
 
         Args:
             folder: Where to write.
-            export: Reserved for exporting each transformers classifier to ONNX. It has no effect yet.
+            export: Also export each transformers classifier to ONNX, so that the saved guard is faster and needs no
+                torch. If one won't export, that is logged as a warning. An export that the guard has is always kept.
         """
-        save_guard(folder, self.models, SavedGuard([], self.restorers, self.allow, self.thresholds, self.calibration))
+        settings = SavedGuard([], self.restorers, self.allow, self.thresholds, self.calibration)
+        save_guard(folder, self.models, settings, export=check_option("export", export, bool))
 
     @classmethod
     def load(cls, folder: PathLike, model: Any = None, **options: Unpack[ModelKeywords]) -> Self:
@@ -250,5 +252,9 @@ def _load_saved(
         else:
             scoring = dict(one.scoring)
             positive, settings = scoring.pop("positive"), ModelOptions(**options, **scoring)
-            models.append(load_member(source, positive, settings if len(saved) == 1 else own_options(source, settings)))
+            settings = settings if len(saved) == 1 else own_options(source, settings)
+            if one.kind == "files" and place not in sources:
+                models.append(one.load_files(folder, positive, settings))
+            else:
+                models.append(load_member(source, positive, settings))
     return models

@@ -1,25 +1,30 @@
 """The models in a guard: how each is loaded, and what is needed to load it again."""
 
+import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from camo_datasets.errors import CamoError, flag
+from camo_datasets.errors import CamoError, MissingPackageError, flag
 from camo_datasets.models.adapter import ModelAdapter, Scores, adapt_model
 from camo_datasets.models.blocklist_file import read_blocklist
 from camo_datasets.models.kinds.blocklist import Blocklist
 from camo_datasets.models.kinds.service import is_url
 from camo_datasets.models.labels import HARMLESS_OR_HARMFUL, label_name
 from camo_datasets.models.matching import HarmMatcher, LabelRules
+from camo_datasets.models.onnx.export import EXPORT_AGAIN, Export
 from camo_datasets.models.options import SERVICE_OPTIONS, TRANSFORMER_OPTIONS, ModelOptions
 from camo_datasets.models.terms import Terms
+
+logger = logging.getLogger(__name__)
 
 # The options that decide a model's scores. The others, such as its device, are chosen again where it is loaded.
 SCORING_OPTIONS = ("label_map", "threshold", "multi_label", "max_length", "service_model")
 
 _ANY_TEXT = "Good morning."
+_LOGITS_A_GAP = 2  # Near even odds, a gap between two classes' probabilities is about half their log-odds.
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ class Member:
         options: How it was loaded, and how its answers are read.
         adapter: The loaded model.
         scorer: Stands in for `adapter.score`, as an audit's cache does.
+        export: Its export to ONNX, if it was loaded with one.
     """
 
     source: Any
@@ -39,11 +45,28 @@ class Member:
     options: ModelOptions
     adapter: ModelAdapter
     scorer: Callable[[list[str]], Scores] | None = None
+    export: Export | None = None
 
     @property
     def is_quick(self) -> bool:
-        """Whether it decides in fewer bits. Otherwise it keeps to 32, so that a score doesn't depend on its batch."""
-        return self.scorer is not None
+        """Whether its quick scores may decide. torch's depend on earlier texts, so only an audit uses them."""
+        return self.scorer is not None or self.adapter.quick_model is None
+
+    @property
+    def rounding(self) -> float:
+        """How far the log-odds of a quick score may be from the exact ones."""
+        if self.adapter.rough_model:
+            return self.adapter.rough_model.error
+        return _LOGITS_A_GAP * self.adapter.rounding.close_call if self.adapter.quick_model else 0.0
+
+    def score(self, texts: list[str], *, quick: bool) -> Scores:
+        """With `quick`, the scores may be off by `rounding`."""
+        adapter = self.adapter
+        if quick and adapter.rough_model:
+            return replace(adapter, model=adapter.rough_model.outputs).score(texts)
+        if not quick and adapter.quick_model:
+            return replace(adapter, quick_model=None).score(texts)
+        return (self.scorer or adapter.score)(texts)
 
     @property
     def scoring(self) -> dict[str, Any]:
@@ -52,7 +75,10 @@ class Member:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A loaded model holds closures and connections, so a copy loads it again."""
-        return load_member, (self.source, self.positive, replace(self.options, saved=None))
+        options = replace(self.options, saved=None)
+        if self.export:
+            return load_exported_member, (self.source, self.positive, options, self.export.folder)
+        return load_member, (self.source, self.positive, options)
 
 
 def _matcher(positive: Sequence[str], options: ModelOptions) -> HarmMatcher:
@@ -65,6 +91,39 @@ def load_member(source: Any, positive: Sequence[str], options: ModelOptions) -> 
     if isinstance(source, str | os.PathLike) and not is_url(source) and Path(source).expanduser().exists():
         source = Path(source).expanduser().resolve()
     return Member(source, positive, options, adapter)
+
+
+def load_exported_member(model: Path, positive: Sequence[str], options: ModelOptions, folder: Path) -> Member:
+    """Runs the export in `folder`. torch runs the model on a GPU, or if the export can't be used."""
+    options.refuse_all_but(TRANSFORMER_OPTIONS, "a transformers model")
+    try:
+        export = Export.open(folder.resolve(), model.resolve(), options)
+        adapter = _adapt_export(export, _matcher(positive, options)) if options.device in (None, "cpu") else None
+    except MissingPackageError:
+        raise
+    except CamoError as error:
+        problem = f"The export of the model {model} can't be used. {error} {EXPORT_AGAIN}."
+        member = load_unexported_member(model, positive, options, problem)
+        logger.warning("%s Until then it runs in torch.", problem)
+        return member
+    adapter = adapter or load_member(model, positive, options).adapter
+    return Member(export.model, positive, options, replace(adapter, save=export.copy_model), export=export)
+
+
+def _adapt_export(export: Export, matcher: HarmMatcher) -> ModelAdapter:
+    try:
+        from camo_datasets.models.onnx.runtime import adapt_export
+    except ModuleNotFoundError as error:
+        raise MissingPackageError(f"This needs {error.name}. Install camo-datasets with its [serve] extra.") from None
+    return adapt_export(export, matcher)
+
+
+def load_unexported_member(model: Path, positive: Sequence[str], options: ModelOptions, problem: str) -> Member:
+    """Loads it with torch. Where there is none, the error gives the `problem` that makes torch necessary."""
+    try:
+        return load_member(model, positive, options)
+    except MissingPackageError as error:
+        raise MissingPackageError(f"{problem} Without an export: {error}") from None
 
 
 def own_options(source: Any, options: ModelOptions) -> ModelOptions:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,6 +58,13 @@ class Rounding:
         return self.close_call < 1 and self.texts <= _MOST_RESCORED * self.quick_texts
 
 
+class RoughModel(NamedTuple):
+    """A model in fewer bits whose error was measured beforehand, so that no score depends on earlier texts."""
+
+    outputs: Callable[[list[str]], Outputs]
+    error: float  # The most by which the log-odds of its scores differ from the exact model's.
+
+
 def _joined(parts: list[Outputs]) -> Outputs:
     """Only a model that answers for every text, under the same names, is run in several parts."""
     if len(parts) == 1:
@@ -76,6 +83,7 @@ class ModelAdapter:
     # Writes the model into a folder, and returns what to load it by: a path relative to that folder, or a URL.
     save: Callable[[Path], str] | None = None
     rounding: Rounding = field(default_factory=Rounding)  # The quick model's.
+    rough_model: RoughModel | None = None  # `score` doesn't use it, since the caller must settle its close calls.
 
     def score(self, texts: list[str]) -> Scores:
         outputs = self._outputs(texts)

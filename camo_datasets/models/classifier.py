@@ -1,5 +1,6 @@
 """A transformers model's predictions, in batches of like length."""
 
+import shutil
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -9,15 +10,17 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from tqdm.auto import tqdm
 from transformers import TextClassificationPipeline
 
 from camo_datasets.errors import CamoError, check_texts
 from camo_datasets.models.eight_bits import EightBits, has_8_bits
 from camo_datasets.models.encoding import Encoder, token_batches
+from camo_datasets.models.head import Head
 from camo_datasets.models.last_layer import first_token_only
 from camo_datasets.models.options import ModelOptions
-from camo_datasets.models.outputs import HARM, Outputs
+from camo_datasets.models.outputs import Outputs
 from camo_datasets.models.precision import (
     Fp32Parts,
     evaluating,
@@ -71,6 +74,8 @@ class Classifier:
     def save(self, folder: Path) -> str:
         """Writes what `load_classifier` reads, and returns where in the folder that is."""
         self.model.save_pretrained(folder)
+        for weights in folder.glob("*.safetensors"):  # They are written for their owner alone, unlike the other files.
+            shutil.copymode(folder / "config.json", weights)
         self.tokenizer.save_pretrained(folder)
         if self.restorer:
             self.restorer.save(folder)
@@ -85,13 +90,17 @@ class Classifier:
     def outputs(self, texts: Sequence[str], *, fast: bool = False) -> Outputs:
         """The bare model's score for each label. `fast` allows the bits in `quick_bits`."""
         rows = self.encoder.encode(texts)
-        logits = self._logits(rows, self.quick_bits if fast else None).cpu().double()
+        return self.head.outputs(self.logits(rows, fast=fast), self.encoder.truncated(texts, rows))
+
+    def logits(self, rows: list[list[int]], *, fast: bool = False) -> NDArray[np.float64]:
+        """The logits for each row of token ids."""
+        return self._logits(rows, self.quick_bits if fast else None).cpu().double().numpy()
+
+    @property
+    def head(self) -> Head:
         is_regression = self.model.config.problem_type == "regression"
-        activation = self.activation or ("none" if is_regression else "sigmoid" if self.multi_label else "softmax")
-        scores = {"sigmoid": logits.sigmoid(), "softmax": logits.softmax(-1), "none": logits}[activation]
-        names = (HARM,) if self.labels == ["LABEL_0"] else tuple(self.labels)
-        truncated = self.encoder.truncated(texts, rows)
-        return Outputs(names, scores.numpy(), "independent" if self.multi_label else "exclusive", truncated=truncated)
+        activation: Any = self.activation or ("none" if is_regression else "sigmoid" if self.multi_label else "softmax")
+        return Head(self.labels, activation, self.multi_label)
 
     @cached_property
     def _fp32_parts(self) -> Fp32Parts:

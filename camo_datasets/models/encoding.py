@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from camo_datasets.errors import CamoError, flag
+from camo_datasets.models.tokens import SpecialTokens, well_formed
 
 _TOKENIZER_BATCH = 2_000
 _UNSET_LENGTH = 10**9
@@ -34,10 +35,11 @@ class Encoder:
             tokenizer.pad_token = tokenizer.eos_token or tokenizer.unk_token
         if getattr(text_config, "pad_token_id", None) is None:
             text_config.pad_token_id = tokenizer.pad_token_id
-        self._tokenizer, self._pad = tokenizer, text_config.pad_token_id
-        if self._pad is None:
+        self._tokenizer = tokenizer
+        if text_config.pad_token_id is None:
             raise CamoError("The model's tokenizer has no padding token. Set its pad_token, and save it again.")
-        self._end = tokenizer.eos_token_id if getattr(config, "is_encoder_decoder", False) else None
+        end = tokenizer.eos_token_id if getattr(config, "is_encoder_decoder", False) else None
+        self.special_tokens = SpecialTokens(text_config.pad_token_id, end, tokenizer.unk_token_id)
         self._pad_side = "left" if getattr(config, "summary_type", None) == "last" else "right"  # XLNet.
         limit = min(tokenizer.model_max_length, _readable_tokens(model))
         if max_length is not None and max_length <= tokenizer.num_special_tokens_to_add():
@@ -46,17 +48,14 @@ class Encoder:
 
     def _tokenize(self, texts: list[str], length: int) -> list[list[int]]:
         options = {"return_attention_mask": False, "return_token_type_ids": False, "split_special_tokens": True}
+        texts = [well_formed(text) for text in texts]
         return self._tokenizer(texts, truncation=True, max_length=length, **options)["input_ids"] if texts else []
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         rows = []
         for start in range(0, len(texts), _TOKENIZER_BATCH):
             rows += self._tokenize(list(texts[start : start + _TOKENIZER_BATCH]), self.max_length)
-        for row in rows:
-            # SentencePiece finds "</s>" in a text whatever we ask, and these models need exactly one.
-            while self._end is not None and row.count(self._end) > 1:
-                row[row.index(self._end)] = self._tokenizer.unk_token_id
-        return [row or [self._pad] for row in rows]
+        return [self.special_tokens.repair(row) for row in rows]
 
     def truncated(self, texts: Sequence[str], rows: Sequence[list[int]]) -> NDArray[np.bool_]:
         full = np.array([len(row) == self.max_length for row in rows], bool)
@@ -68,7 +67,7 @@ class Encoder:
         lengths = np.array([len(row) for row in rows])
         mask = np.arange(lengths.max()) < lengths[:, None]
         mask = mask[:, ::-1] if self._pad_side == "left" else mask
-        ids = np.full(mask.shape, self._pad, np.int64)
+        ids = np.full(mask.shape, self.special_tokens.pad, np.int64)
         ids[mask] = np.concatenate(rows)
         return {"input_ids": torch.from_numpy(ids), "attention_mask": torch.from_numpy(mask.astype(np.int64))}
 

@@ -12,15 +12,10 @@ from typing import Any, Literal
 import torch
 
 from camo_datasets.models.encoding import Encoder
+from camo_datasets.models.trial_texts import TRIAL_TEXTS
 
 Fp32Parts = Literal["nothing", "attention", "everything"]  # What stays in 32 bits.
 
-_TRIAL_TEXTS = (
-    "The council says that the bridge will reopen on Monday, after 14 months of repairs and two failed inspections.",
-    "@USER what a p4th3t1c exc-use, n0body bel!eves a w.o.r.d that y0u or your fr1ends say about the v@cc1ne #fake",
-    "Thanks to everyone who came along last night! It was a lovely evening, and we hope to see you all again soon.",
-    "Only a complete fool would write this rubbish. Do us all a favour, delete your account and never come back.",
-)
 # Relative errors. BERT, GPT-2 and T5 have about 0.01 and 0.005; Pythia-70m, wholly in 16 bits, has over 1 and 0.025.
 _GRADIENT_TOLERANCE = 0.1
 _LOGIT_TOLERANCE = 0.015
@@ -92,7 +87,7 @@ def evaluating(model: Any) -> Iterator[None]:
 
 
 def _trial_inputs(model: Any, encoder: Encoder) -> dict[str, torch.Tensor]:
-    return {name: value.to(model.device) for name, value in encoder.pad(encoder.encode(_TRIAL_TEXTS)).items()}
+    return {name: value.to(model.device) for name, value in encoder.pad(encoder.encode(TRIAL_TEXTS)).items()}
 
 
 def keeps_its_logits(model: Any, encoder: Encoder, rounding: AbstractContextManager[Any]) -> bool:
@@ -110,7 +105,7 @@ def ignores_padding(model: Any, encoder: Encoder) -> bool:
     def logits(rows: list[list[int]]) -> torch.Tensor:
         return model(**{name: value.to(model.device) for name, value in encoder.pad(rows).items()}).logits.float()
 
-    *short_rows, long_row = encoder.encode([*_SHORT_TEXTS, _TRIAL_TEXTS[0]])
+    *short_rows, long_row = encoder.encode([*_SHORT_TEXTS, TRIAL_TEXTS[0]])
     if max(map(len, short_rows)) >= len(long_row):  # A tiny max_length leaves nothing to try.
         return False
     with evaluating(model), torch.no_grad(), without_cudnn_attention(), in_32_bits(model, "everything"):
@@ -126,7 +121,7 @@ def needs_32_bits(model: Any, encoder: Encoder, dtype: torch.dtype, *, training:
         return "nothing"  # It can't run in 32 bits.
     inputs = _trial_inputs(model, encoder)
     if training:  # A head of the user's own may insist on them.
-        inputs["labels"] = torch.zeros(len(_TRIAL_TEXTS), dtype=torch.int64, device=model.device)
+        inputs["labels"] = torch.zeros(len(TRIAL_TEXTS), dtype=torch.int64, device=model.device)
     weights = [weight for weight in model.parameters() if training and weight.requires_grad]
 
     def trial(exact: Fp32Parts) -> Sequence[torch.Tensor]:
