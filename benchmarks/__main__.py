@@ -10,7 +10,8 @@ PARTS = {
     "dynamic": "modelling",
     "interfaces": "interfaces",
     "guard": "guarding",
-    "server": "guarding",
+    "server": "serving",
+    "reloads": "serving",
     "scale": "scale",
     "scan": "scale",
 }

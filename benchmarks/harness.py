@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from multiprocessing import get_context
+from pathlib import Path
 from typing import Any, TypeVar
 
 import psutil
@@ -52,14 +53,23 @@ def run_command(command: list[str]) -> tuple[float, float]:
 
 
 @contextmanager
-def serving(*arguments: object) -> Iterator[tuple[int, psutil.Process]]:
-    """Runs `camo serve` on a free loopback port, and gives that port and the process."""
+def serving(*arguments: object, checkout: Path | None = None) -> Iterator[tuple[int, psutil.Process]]:
+    """Runs `camo serve` on a free loopback port, and gives that port and the process.
+
+    Args:
+        arguments: The command's.
+        checkout: The source of another version of camo, to run in place of this one.
+    """
     command = [*CAMO, "serve", *map(str, arguments), "--port=0"]
-    with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    with psutil.Popen(command, stderr=subprocess.PIPE, text=True, cwd=checkout) as process:
         try:
-            yield next(int(found[1]) for line in process.stderr if (found := re.search(r"1:(\d+),", line))), process
+            addresses = (re.search(r"http://127\.0\.0\.1:(\d+)", line) for line in process.stderr)
+            address = next(filter(None, addresses), None)
+            check(address, f"{command} didn't start")
+            yield int(address[1]), process
         finally:
             process.terminate()
+            process.communicate()
 
 
 def check(agrees: object, what: str) -> None:
