@@ -8,7 +8,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from camo_datasets.cli.output import tell
+from camo_datasets.cli.output import Messages, tell
 from camo_datasets.cli.stopping import Terminated
 from camo_datasets.data.reader.problems import OptionNeededError
 from camo_datasets.errors import CamoError, needs_full_install
@@ -23,17 +23,13 @@ _COMMANDS = {
     "audit": ("audit:audit", "Measure how easily a model that you already have is evaded."),
     "sweep": ("sweep:sweep", "Train regimes side by side, and score each under camouflage."),
     "report": ("report:report", "Redraw a run's report, or compare several runs in one."),
+    "guard": ("guard:guard", "Make a guard from your models, or change a saved one."),
     "serve": ("serve:serve", "Put the restorer and the guard behind HTTP."),
     "build": ("share:build", "Write a corpus's camouflaged configs as Parquet, with a card."),
     "push dataset": ("share:push_dataset", "Publish a built folder's configs."),
     "push model": ("share:push_model", "Publish a trained model with its scores."),
     "push metric": ("share:push_metric", "Publish the metric for evaluate.load."),
 }
-
-
-class _Messages(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        tell(record.getMessage())
 
 
 def _run(argv: Sequence[str]) -> int:
@@ -65,7 +61,7 @@ def _run(argv: Sequence[str]) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    logger, handler = logging.getLogger("camo_datasets"), _Messages()
+    logger, handler = logging.getLogger("camo_datasets"), Messages()
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:

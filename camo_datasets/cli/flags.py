@@ -22,19 +22,30 @@ def one_or_list(names: Sequence[str]) -> str | list[Path]:
     return names[0] if len(names) == 1 else [Path(name) for name in names]
 
 
+def import_path(model: str) -> str | None:
+    """A name such as ./filters/mine.py:score as filters.mine:score, or None if it isn't of that kind."""
+    found = _IMPORT_PATH.fullmatch(model)
+    return f"{found[1].replace('/', '.')}:{found[2]}" if found else None
+
+
 def resolve_model(model: str) -> Any:
     """What module:name stands for. Any other name is left as it is."""
-    if not (found := _IMPORT_PATH.fullmatch(model)):
+    if not (path := import_path(model)):
         return model
     sys.path.insert(0, str(Path.cwd()))  # As `python -m` does, so that the user's own file is found.
     try:
-        return pkgutil.resolve_name(f"{found[1].replace('/', '.')}:{found[2]}")
+        return pkgutil.resolve_name(path)
     except (Exception, SystemExit) as error:
-        raise CamoError(f"{found[1]}:{found[2]} can't be imported from this folder: {error!r}.") from None
+        raise CamoError(f"{path} can't be imported from this folder: {error!r}.") from None
 
 
 def _split(value: str) -> list[str]:
     return [item.strip() for item in value.split(",") if item.strip()]
+
+
+def _label_and_score(pair: str) -> tuple[str, float]:
+    label, score = pair.split("=")
+    return label, float(score)
 
 
 def _list_action(item: Callable[[str], Any], container: Callable[[list[Any]], Any]) -> type[argparse.Action]:
@@ -70,6 +81,8 @@ def _syntax(parameter: inspect.Parameter) -> dict[str, Any]:
         return {"nargs": "+"} if first is Sequence else {} if parameter.default is parameter.empty else {"nargs": "?"}
     if first is bool:
         return {"action": argparse.BooleanOptionalAction if parameter.default is None else "store_true"}
+    if first is Mapping and get_args(members[Mapping])[1] is float:
+        return {"nargs": "+", "action": _list_action(_label_and_score, dict), "metavar": "LABEL=SCORE"}
     if first is Mapping:
         return {"nargs": "+", "action": _list_action(lambda pair: pair.split("="), dict), "metavar": "MODEL=DATA"}
     if Sequence in members:

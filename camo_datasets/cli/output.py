@@ -1,5 +1,6 @@
 """Printing that never decides a command's exit code."""
 
+import logging
 import os
 import sys
 from typing import TextIO
@@ -27,3 +28,10 @@ def show(text: str, stream: TextIO | None = None) -> None:
 def tell(text: str) -> None:
     """Prints a message, apart from the results."""
     show(text, sys.stderr)
+
+
+class Messages(logging.Handler):
+    """Prints what the library logs."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
