@@ -142,6 +142,11 @@ def test_among_several_classes_a_close_race_is_run_again_in_32_bits(exported, mo
     assert classifier.rough_outputs(["a", "b", "c"]).scores.argmax(axis=1).tolist() == [0, 0, 0]
 
 
+def test_the_sums_are_right_with_unsigned_weights_which_any_cpu_can_use(exported):
+    probe = runtime.Graph(exported / "onnx" / "overflow-probe.onnx", unsigned_weights=True)
+    assert probe.logits([[1] * 256]).item() == pytest.approx(256)
+
+
 def test_8_bits_are_dropped_on_a_machine_where_they_err_more(folder, caplog):
     file = folder / "onnx" / "export.json"
     file.write_text(json.dumps(json.loads(file.read_text()) | {"rough_error": 1e-9}))

@@ -18,6 +18,8 @@ from camo_datasets.models.tokens import SpecialTokens
 from camo_datasets.restore import RESTORER_FILE
 
 EXACT_GRAPH, ROUGH_GRAPH, TOKENIZER_FILE = "32-bits.onnx", "8-bits.onnx", "tokenizer.json"
+# A tiny graph that adds up this many numbers in 8 bits, to show whether a CPU does that rightly.
+OVERFLOW_PROBE, PROBE_WIDTH = "overflow-probe.onnx", 256
 EXPORT_AGAIN = "To export it again, run `camo guard` on the guard's folder in the full install"
 
 _MANIFEST_FILE, _FORMAT_VERSION = "export.json", 1

@@ -19,9 +19,17 @@ from camo_datasets.models.classifier import Classifier
 from camo_datasets.models.head import Head
 from camo_datasets.models.last_layer import first_token_only
 from camo_datasets.models.loading import load_classifier
-from camo_datasets.models.onnx.export import EXACT_GRAPH, ROUGH_GRAPH, TOKENIZER_FILE, Manifest, fingerprint
-from camo_datasets.models.onnx.quantizing import quantize
-from camo_datasets.models.onnx.runtime import ExportedClassifier, Graph
+from camo_datasets.models.onnx.export import (
+    EXACT_GRAPH,
+    OVERFLOW_PROBE,
+    PROBE_WIDTH,
+    ROUGH_GRAPH,
+    TOKENIZER_FILE,
+    Manifest,
+    fingerprint,
+)
+from camo_datasets.models.onnx.quantizing import quantize, summing_graph
+from camo_datasets.models.onnx.runtime import ExportedClassifier, Graph, rough_graph
 from camo_datasets.models.options import ModelOptions
 from camo_datasets.models.trial_texts import TRIAL_TEXTS, awkward_texts, varied_texts
 
@@ -86,11 +94,13 @@ def _write_rough_graph(folder: Path, exact: Graph, head: Head, rows: Sequence[li
     if not quantize(model) or sum(len(one.raw_data) for one in model.graph.initializer) > onnx.checker.MAXIMUM_PROTOBUF:
         return None
     onnx.save(model, folder / ROUGH_GRAPH)
-    errors = head.log_odds_errors(Graph(folder / ROUGH_GRAPH).logits(rows), exact.logits(rows))
+    onnx.save(summing_graph(PROBE_WIDTH, model), folder / OVERFLOW_PROBE)
+    errors = head.log_odds_errors(rough_graph(folder).logits(rows), exact.logits(rows))
     allowed = _SAFETY_FACTOR * float(errors.max())
     if allowed <= _MOST_ROUGH_ERROR:
         return allowed
     (folder / ROUGH_GRAPH).unlink()
+    (folder / OVERFLOW_PROBE).unlink()
     return None
 
 

@@ -73,3 +73,15 @@ def quantize(model: onnx.ModelProto) -> bool:
         graph.initializer.remove(wide[name])
     model.opset_import.append(helper.make_opsetid(_RUNTIME_OPERATORS, 1))
     return bool(replaced)
+
+
+def summing_graph(width: int, like: onnx.ModelProto) -> onnx.ModelProto:
+    """A graph that adds up `width` numbers in 8 bits, in the same version of ONNX as a quantized model."""
+    ids = helper.make_tensor_value_info("input_ids", onnx.TensorProto.INT64, [1, width])
+    sums = helper.make_tensor_value_info("sums", onnx.TensorProto.FLOAT, [1, 1])
+    cast = helper.make_node("Cast", ["input_ids"], ["numbers"], to=onnx.TensorProto.FLOAT)
+    graph = helper.make_graph([cast], "sum", [ids], [sums])
+    builder = _Builder(graph)
+    builder.linear("numbers", np.ones((width, 1), np.float32), "sums")
+    graph.node.extend(builder.nodes)
+    return helper.make_model(graph, opset_imports=like.opset_import, ir_version=like.ir_version)

@@ -18,7 +18,15 @@ from tokenizers import Tokenizer
 from camo_datasets.errors import CamoError
 from camo_datasets.models.adapter import ModelAdapter, RoughModel
 from camo_datasets.models.matching import LabelMatcher
-from camo_datasets.models.onnx.export import EXACT_GRAPH, ROUGH_GRAPH, TOKENIZER_FILE, Export, Manifest
+from camo_datasets.models.onnx.export import (
+    EXACT_GRAPH,
+    OVERFLOW_PROBE,
+    PROBE_WIDTH,
+    ROUGH_GRAPH,
+    TOKENIZER_FILE,
+    Export,
+    Manifest,
+)
 from camo_datasets.models.outputs import Outputs
 from camo_datasets.models.tokens import well_formed
 from camo_datasets.models.trial_texts import TRIAL_TEXTS
@@ -27,6 +35,7 @@ from camo_datasets.restore import RESTORER_FILE, Restorer
 logger = logging.getLogger(__name__)
 
 _MOST_THREADS = 8  # A container may see far more cores than it is allowed to use.
+_SLOWER_FUSIONS = ["SkipLayerNormFusion"]  # With it, MiniLM takes a quarter longer in 8 bits.
 _ONLY_FATAL_ERRORS = 4  # The others are raised, and needn't be printed too.
 
 # This covers the builds that ignore the environment variable, and a program that imported the runtime before camo.
@@ -44,14 +53,15 @@ def _threads() -> int:
 class Graph:
     """One ONNX file, from a text's token ids to its logits. Several threads may call it at once."""
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, *, unsigned_weights: bool = False) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # It then works on the caller's thread, and has none of its own to spin.
         options.enable_mem_pattern = False  # It would keep a plan for every length of text.
         options.log_severity_level = _ONLY_FATAL_ERRORS
-        # Without this, sums of 8-bit products overflow on x86 CPUs that lack the VNNI instructions.
-        options.add_session_config_entry("session.x64quantprecision", "1")
-        self._session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+        options.add_session_config_entry("session.x64quantprecision", str(int(unsigned_weights)))
+        self._session = onnxruntime.InferenceSession(
+            file, options, providers=["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSIONS
+        )
         self._width = self._session.get_outputs()[0].shape[-1]
 
     def logits(self, rows: Sequence[list[int]]) -> NDArray[np.float64]:
@@ -68,6 +78,12 @@ class Graph:
         return logits
 
 
+def rough_graph(folder: Path) -> Graph:
+    """The 8-bit graph. On x86 CPUs that lack VNNI, its sums overflow unless it takes a slower way."""
+    sums = Graph(folder / OVERFLOW_PROBE).logits([[1] * PROBE_WIDTH])
+    return Graph(folder / ROUGH_GRAPH, unsigned_weights=not np.allclose(sums, PROBE_WIDTH, rtol=1e-3))
+
+
 class ExportedClassifier:
     """The graphs and the tokenizer in an export's folder."""
 
@@ -76,7 +92,7 @@ class ExportedClassifier:
         try:
             self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
             self.exact = Graph(folder / EXACT_GRAPH)
-            self._rough = self.exact if manifest.rough_error is None else Graph(folder / ROUGH_GRAPH)
+            self._rough = self.exact if manifest.rough_error is None else rough_graph(folder)
         except Exception as error:  # The errors of these two libraries have no narrower class in common.
             raise CamoError(f"A file in {folder} is missing or damaged ({str(error).strip()}).") from None
         self._tokenizer.encode_special_tokens = True  # So that "[SEP]" in a user's text is only text.
