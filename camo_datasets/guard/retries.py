@@ -1,77 +1,98 @@
-"""Tells whether a message is an earlier one with some words respelt. The guard and the scan both ask."""
+"""Tells whether a message is an earlier one with some words respelt. The guard and the scan both ask.
+
+The two messages are aligned on the words that they share. Where they differ, each new spelling is paired with the old
+word that it respells, if there is one. The message is a retry if the shared and the paired words make up most of it.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from enum import Enum
+from itertools import islice, pairwise, product
 from typing import NamedTuple
 
-from rapidfuzz.distance import OSA, Indel
+import regex
+from rapidfuzz.distance import OSA, Indel, MatchingBlock
 
 from camo_datasets.engine.edits import Edit
 from camo_datasets.guard.drawn import drawn_log_odds
 from camo_datasets.guard.skeleton import skeleton
 from camo_datasets.guard.vocabulary import SENTENCE_MARKS, Vocabulary
 
-_SHARED_OF_SHORTER = 0.7  # Of the shorter message's words, at least this share is in the other, as it is or respelt.
+# What counts as a respelling. Likeness is the share of two spellings' letters that they have in common, in order.
+_MOST_SLIPS = 1  # A real word that is further from the old one is a milder word, which the sender was asked for.
+_SHORTEST_SLIPPED = 3  # Letters. Most shorter words are one slip from each other.
+_WORD_LIKENESS = 0.55
+_PHRASE_LIKENESS = 0.85  # For words that are cut up or glued together.
+_LONGEST_PHRASE = 3  # Words.
+
+# What counts as the same message.
+_SHARED_OF_SHORTER = 0.7  # The share of the shorter message's words that are in the other, as they are or respelt.
 _SHARED_OF_LONGER = 0.5
-_ANCHORS = 2  # With this many words unchanged, the messages may differ in length, and a respelling may be wild.
-_LEAST_LIKENESS = 0.5  # Of an uncommon spelling's letters and the word's, the share that they have in common.
-_MOST_WORDS_COMPARED = 12  # In one changed stretch. A longer one was rewritten, and not respelt.
-_TOKEN = re.compile(r"\S+")
+_ANCHORS = 2  # With this many words unchanged, the shorter message may be a small part of the longer.
+_POSSIBLE_FOR_EACH_SURE = 1  # Each unchanged or clearly respelt word vouches for this many unreadable ones.
+_FEW_WORDS = 4  # If more words than this have changed, the two messages' letters must be alike.
+_MESSAGE_LIKENESS = 0.6
+
+# These bound the time that one comparison takes.
+_MOST_CHARACTERS = 20_000  # Of a longer message, only the start is compared.
+_MOST_STRETCHES = 20  # Places where the messages differ.
+_WORDS_AT_AN_END = 5  # Of a long changed stretch, only the words next to the unchanged ones are compared.
+_LONGEST_SPELLING = 200  # Characters.
+
+# Letters that are spaced out, as in "m o r o n", are one word.
+_TOKEN = re.compile(r"(?:\S ){2,}\S(?=[.,!?]*(?!\S))|\S+")
+_PART = re.compile(r"[^\W_]+")
+_STRETCHED = re.compile(r"(.)\1{2,}")
+_IS_ADDRESS = re.compile(r"@\w|https?://").match
+# Invisible characters other than those in emoji, and the phonetic letters that upside-down text is made of.
+_HAS_RARE_CHARACTER = regex.compile(r"(?V1)[\p{Default_Ignorable_Code_Point}\p{IPA_Extensions}--[\u200d\ufe0f]]").search
+
+
+class _Match(Enum):
+    """How a new spelling relates to an old word."""
+
+    NONE = 0
+    POSSIBLE = 1  # It can't be read, so only the rest of the message can show that it stands for the word.
+    CLEAR = 2
 
 
 class _Word(NamedTuple):
+    """A word or a phrase in its message."""
+
     start: int
     end: int
-    text: str
+    text: str  # Without the punctuation around it.
+    token: str  # With that punctuation, which may be part of a drawn letter.
 
 
-def _words(text: str) -> list[_Word]:
-    words = []
-    for token in _TOKEN.finditer(text):
-        if word := token[0].strip(SENTENCE_MARKS):
-            start = token.start() + token[0].index(word)
-            words.append(_Word(start, start + len(word), word))
-    return words
+class _Phrase(NamedTuple):
+    """One word of a changed stretch, or a few neighbours."""
+
+    places: range  # Among its message's words.
+    word: _Word
+    letters: str
 
 
-def _is_respelling(new: Sequence[_Word], old: Sequence[_Word], vocabulary: Vocabulary, is_anchored: bool) -> bool:
-    letters, old_letters = (skeleton("".join(word.text for word in words)) for words in (new, old))
-    known = [vocabulary.familiarity[word.text] for word in new]
-    if all(word.is_common for word in known) and not "".join(word.text for word in new).isdigit():
-        # Any further than this, it is a milder word, which is what the sender was asked for.
-        return OSA.distance(letters, old_letters) <= 1
-    if len(new) > 1 and len(old) > 1:
-        return Indel.normalized_similarity(letters, old_letters) > (1 + _LEAST_LIKENESS) / 2
-    if Indel.normalized_similarity(letters, old_letters) >= _LEAST_LIKENESS or sorted(letters) == sorted(old_letters):
-        return True
-    is_unreadable = any(drawn_log_odds[word.text] > 0 for word in new)
-    return is_unreadable or (is_anchored and not any(word.zipf for word in known) and bool(letters))
+class _Pair(NamedTuple):
+    written: _Phrase
+    meant: _Phrase
+    match: _Match
 
 
-def _pairs(
-    new: list[_Word], old: list[_Word], vocabulary: Vocabulary, is_anchored: bool
-) -> Iterator[tuple[list[_Word], list[_Word]]]:
-    """In a stretch where two messages differ, the new words that respell old ones, with those."""
-    if not new or not old or len(old) > _MOST_WORDS_COMPARED:
-        return
-    if (
-        len(new) != len(old)
-        and skeleton("".join(word.text for word in new)) == skeleton("".join(word.text for word in old))
-    ) or (len(old) == 1 and _is_respelling(new, old, vocabulary, is_anchored)):
-        yield new, old
-    else:
-        found, unused = [], list(old)
-        for word in new[:_MOST_WORDS_COMPARED]:
-            letters = skeleton(word.text)
-            alike = sorted(unused, key=lambda other: -Indel.normalized_similarity(letters, skeleton(other.text)))
-            if alike and _is_respelling([word], alike[:1], vocabulary, is_anchored):
-                found.append(([word], alike[:1]))
-                unused.remove(alike[0])
-        is_whole = (
-            (unused or len(found) < len(new)) and _is_respelling(new, old, vocabulary, is_anchored) and len(new) > 1
-        )
-        yield from [(new, old)] if is_whole and len(new) >= len(old) else found
+class _Overlap(NamedTuple):
+    """How much of a message is in the other."""
+
+    share: float  # Of all its words.
+    density: float  # Of those from the first shared word to the last.
+
+
+def is_real_word(spelling: str, vocabulary: Vocabulary) -> bool:
+    """Whether this is a word of the guard's languages or of the community, spelt correctly, or several such words."""
+    for token in spelling.split():
+        known = vocabulary.familiarity[token]
+        if not (known.is_common or known.in_dictionary or known.community_zipf):
+            return False
+    return vocabulary.could_be_spelling(spelling)
 
 
 def respelt_words(text: str, stopped: str, vocabulary: Vocabulary) -> list[Edit]:
@@ -79,19 +100,151 @@ def respelt_words(text: str, stopped: str, vocabulary: Vocabulary) -> list[Edit]
 
     There are none if the text is another message, or if it only leaves words out or has other words in their place.
     """
-    new, old = _words(text), _words(stopped)
-    steps = Indel.opcodes([word.text.lower() for word in new], [word.text.lower() for word in old])
-    unchanged = sum(step.src_end - step.src_start for step in steps if step.tag == "equal")
-    edits, new_shared, old_shared = [], unchanged, unchanged
-    for is_equal, group in groupby(steps, key=lambda step: step.tag == "equal"):
-        stretch = list(group)
-        new_words = new[stretch[0].src_start : stretch[-1].src_end]
-        old_words = old[stretch[0].dest_start : stretch[-1].dest_end]
-        for written, meant in () if is_equal else _pairs(new_words, old_words, vocabulary, unchanged >= _ANCHORS):
-            edits.append(Edit(written[0].start, written[-1].end, stopped[meant[0].start : meant[-1].end], "retry"))
-            new_shared += len(written)
-            old_shared += len(meant)
-    if not edits:
+    text, stopped = text[:_MOST_CHARACTERS], stopped[:_MOST_CHARACTERS]
+    if not _could_be_same_message(text, stopped):
         return []
-    lower, higher = sorted([new_shared / len(new), old_shared / len(old)])
-    return edits if higher >= _SHARED_OF_SHORTER and (lower >= _SHARED_OF_LONGER or unchanged >= _ANCHORS) else []
+    new, old = _words(text), _words(stopped)
+    runs = Indel.editops(list(map(_key, new)), list(map(_key, old))).as_matching_blocks()
+    unchanged = [(run.a + step, run.b + step) for run in runs for step in range(run.size)]
+    anchors = sum(not _IS_ADDRESS(new[place].text) for place, _ in unchanged)
+
+    pairs = []
+    for new_places, old_places in islice(_changed_stretches(runs), _MOST_STRETCHES):
+        pairs += _pair_up(_phrases(text, new, new_places), _phrases(stopped, old, old_places), vocabulary)
+    clear = sum(pair.match is _Match.CLEAR for pair in pairs)
+    if not pairs or len(pairs) - clear > _POSSIBLE_FOR_EACH_SURE * (anchors + clear):
+        return []
+
+    new_shared = {place for place, _ in unchanged}.union(*(pair.written.places for pair in pairs))
+    old_shared = {place for _, place in unchanged}.union(*(pair.meant.places for pair in pairs))
+    longer, shorter = sorted([_overlap(new, new_shared), _overlap(old, old_shared)])
+    is_part_of_longer = anchors >= _ANCHORS and longer.density >= _SHARED_OF_SHORTER
+    if shorter.share < _SHARED_OF_SHORTER or not (longer.share >= _SHARED_OF_LONGER or is_part_of_longer):
+        return []
+    return sorted(Edit(written.word.start, written.word.end, meant.word.text, "retry") for written, meant, _ in pairs)
+
+
+def _overlap(words: Sequence[_Word], shared: set[int]) -> _Overlap:
+    """Handles and links don't count, as unrelated replies share them."""
+    is_shared = [place in shared for place, word in enumerate(words) if not _IS_ADDRESS(word.text)]
+    places = [place for place, one in enumerate(is_shared) if one]
+    if not places:
+        return _Overlap(0, 0) if is_shared else _Overlap(1, 1)
+    return _Overlap(len(places) / len(is_shared), len(places) / (places[-1] - places[0] + 1))
+
+
+def _could_be_same_message(text: str, stopped: str) -> bool:
+    """A quick test that most unrelated messages fail."""
+    new, old = set(text.lower().split()), set(stopped.lower().split())
+    changed = min(len(new - old), len(old - new))
+    if changed <= max(_FEW_WORDS, len(new & old)):
+        return True
+    return Indel.normalized_similarity(skeleton(text), skeleton(stopped)) >= _MESSAGE_LIKENESS
+
+
+def _words(text: str) -> list[_Word]:
+    words = []
+    for token in _TOKEN.finditer(text):
+        if word := token[0].strip(SENTENCE_MARKS):
+            start = token.start() + token[0].index(word)
+            words.append(_Word(start, start + len(word), word, token[0]))
+    return words
+
+
+def _key(word: _Word) -> str:
+    """A word is the same in capitals or with a capital, but "mOrOn" is a respelling."""
+    rest = word.text[1:]
+    return word.text.lower() if word.text.isupper() or rest == rest.lower() else word.text
+
+
+def _changed_stretches(runs: Sequence[MatchingBlock]) -> Iterator[tuple[range, range]]:
+    """Between the runs of unchanged words, the places of the new words and of the old ones that they replace."""
+    for before, after in pairwise([MatchingBlock(0, 0, 0), *runs]):
+        new_places = range(before.a + before.size, after.a)
+        old_places = range(before.b + before.size, after.b)
+        if new_places and old_places:
+            yield new_places, old_places
+
+
+def _phrases(text: str, words: Sequence[_Word], stretch: range) -> list[_Phrase]:
+    starts = sorted({*stretch[:_WORDS_AT_AN_END], *stretch[-_WORDS_AT_AN_END:]})
+    phrases = []
+    for first, size in product(starts, range(1, _LONGEST_PHRASE + 1)):
+        places = range(first, first + size)
+        if places[-1] not in stretch:
+            continue
+        start, end = words[first].start, words[places[-1]].end
+        if end - start <= _LONGEST_SPELLING:
+            word = _Word(start, end, text[start:end], words[first].token)
+            phrases.append(_Phrase(places, word, skeleton(word.text)))
+    return phrases
+
+
+def _pair_up(new: list[_Phrase], old: list[_Phrase], vocabulary: Vocabulary) -> list[_Pair]:
+    """Pairs each spelling in a changed stretch with what it respells. The most alike are paired first."""
+    candidates = []
+    for written, meant in product(new, old):
+        likeness = Indel.normalized_similarity(written.letters, meant.letters)
+        is_word_for_word = len(written.places) == len(meant.places) == 1
+        if is_word_for_word or likeness >= _PHRASE_LIKENESS:
+            shift = abs((written.places[0] - new[0].places[0]) - (meant.places[0] - old[0].places[0]))
+            # A likeness that is only chance says less than the words' order does.
+            rank = (-likeness if likeness >= _WORD_LIKENESS else 0, len(written.places) + len(meant.places), shift)
+            candidates.append((rank, written, meant))
+    candidates.sort(key=lambda candidate: candidate[0])
+
+    pairs = []
+    new_taken, old_taken = set[int](), set[int]()
+    for _, written, meant in candidates:
+        if not (new_taken.isdisjoint(written.places) and old_taken.isdisjoint(meant.places)):
+            continue
+        match = _match(written.word, meant.word, vocabulary)
+        if match is not _Match.NONE:
+            pairs.append(_Pair(written, meant, match))
+            new_taken.update(written.places)
+            old_taken.update(meant.places)
+    return pairs
+
+
+def _match(new: _Word, old: _Word, vocabulary: Vocabulary) -> _Match:
+    if _HAS_RARE_CHARACTER(new.text):
+        return _Match.CLEAR
+    written, meant = _differing_parts(new.text, old.text)
+    if not meant:  # The old word is all there, with something glued to it.
+        return _Match.CLEAR
+    if not written:  # A part of the old word was deleted.
+        return _Match.NONE
+    letters, old_letters = skeleton(written), skeleton(meant)
+    most_slips = _MOST_SLIPS if len(old_letters) >= _SHORTEST_SLIPPED else 0
+    if OSA.distance(letters, old_letters) <= most_slips or sorted(letters) == sorted(old_letters):
+        return _Match.CLEAR
+    if is_real_word(written, vocabulary):
+        return _Match.NONE
+    is_glued = len(old_letters) >= _SHORTEST_SLIPPED and old_letters in letters
+    if is_glued or Indel.normalized_similarity(_as_heard(letters), _as_heard(old_letters)) >= _WORD_LIKENESS:
+        return _Match.CLEAR
+    if len(written) < len(meant):  # A word that is drawn has a character or more for each letter.
+        return _Match.NONE
+    if vocabulary.could_be_spelling(written):  # It is a rare word or another's typo, or else it is upside down.
+        is_turned = len(written) == len(meant) and not vocabulary.familiarity[written].zipf
+        return _Match.POSSIBLE if is_turned else _Match.NONE
+    if drawn_log_odds[new.token] > 0:
+        return _Match.CLEAR
+    return _Match.POSSIBLE if letters else _Match.NONE
+
+
+def _as_heard(letters: str) -> str:
+    """So that "azz" is like "ass", and "boooot" like "bot"."""
+    return _STRETCHED.sub(r"\1", letters.replace("ph", "f").replace("z", "s"))
+
+
+def _differing_parts(written: str, meant: str) -> tuple[str, str]:
+    """Leaves out what two compounds share, so "#friend" and "sad-friend" are judged as "friend" is."""
+    shared = set(_PART.findall(written.lower())).intersection(_PART.findall(meant.lower()))
+    written, meant = (
+        _PART.sub(lambda part: "" if part[0].lower() in shared else part[0], one) for one in (written, meant)
+    )
+    if not _PART.search(meant):
+        return written, "" if shared else meant
+    before, *_, after = _PART.split(meant)
+    return written.removeprefix(before).removesuffix(after), meant.removeprefix(before).removesuffix(after)
