@@ -79,6 +79,8 @@ def _lines(summary: Summary) -> Iterator[str]:
         )
     for one in summary.unreadable[:_SPELLINGS_SHOWN]:
         yield f"{one.messages:>14,}  {'(not read)':<16} {one.spelling}"
+    if summary.senders:
+        yield "The page lists the senders who evade most."
     yield from (*summary.notes, sentence(summary))
 
 
@@ -97,4 +99,5 @@ def scan(data: Sequence[str] = (), *, model: str = "", **options: Any) -> None:
     show("\n".join(map(visible, _lines(summary))))
     if summary.suspicious and (fewest := summary.settings["min_messages"]) > 1:
         tell(f"A word or a spelling in fewer than {fewest} distinct messages isn't listed, as it may be private.")
-    tell(f"report.html, suspicious.parquet and spellings.csv are in {summary.folder}")
+    retries = ", retries.parquet" if "retries" in summary.settings else ""
+    tell(f"report.html, suspicious.parquet{retries} and spellings.csv are in {summary.folder}")

@@ -48,6 +48,7 @@ class Change:
     words: frozenset[str] = frozenset()  # The digests of the words that only one of the two restorers was taught.
     model: bool = False  # The model may be another. A function or a service can change under one name.
     version: bool = False
+    retries: bool = False  # Only the later scan looked for them.
 
     def touches(self, word: str, spelling: str) -> bool:
         return not self.words.isdisjoint(_word_digests(f"{word} {spelling}"))
@@ -60,6 +61,8 @@ class Change:
             )
         if self.model:
             yield "The earlier scan may have had another model or none, so no trend counts what only the guard found."
+        if self.retries:
+            yield "The earlier scan didn't look for retries, so no trend counts them."
         if self.version:
             yield "Another version of camo made the earlier scan, so a spelling that it couldn't read may seem to rise."
 
@@ -69,4 +72,9 @@ def find_change(now: Mapping[str, Any], earlier: Mapping[str, Any]) -> Change:
     words_now = frozenset(now.get("own_words", "").split())
     words_before = frozenset(earlier.get("own_words", "").split())
     is_same_model = "model_digest" in now and now["model_digest"] == earlier.get("model_digest")
-    return Change(words_now ^ words_before, "model" in now and not is_same_model, earlier.get("camo") != now["camo"])
+    return Change(
+        words=words_now ^ words_before,
+        model="model" in now and not is_same_model,
+        version=earlier.get("camo") != now["camo"],
+        retries="retries" in now and "retries" not in earlier,
+    )

@@ -1,7 +1,7 @@
 """Looks through a batch of messages for disguised words. It needs nothing of the other batches."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from camo_datasets.engine.edits import Edit, Rewrite
 from camo_datasets.engine.languages import get_language
 from camo_datasets.engine.protect import link_spans, outside_spans
 from camo_datasets.guard import Guard
+from camo_datasets.guard.decision import Action
 from camo_datasets.restore import Restorer
 from camo_datasets.restore.characters import EDGE_PADDING
 
@@ -20,6 +21,7 @@ UNREADABLE = ""  # In place of a spelling's word.
 
 # A longer spelling could be a whole message, which the summary must not hold.
 _MOST_WORDS, _LONGEST_SPELLING = 2, 60
+_QUOTED_CHARACTERS = 40  # On each side of a spelling.
 _FILLER_WORD = 3e-4  # A share of ordinary text. A slip in a word this common, as in "hav", hides nothing.
 # A word with a digit or a symbol between its letters, or with Latin letters among those of another script.
 _ODD_JOINT = (
@@ -35,6 +37,8 @@ class Message(NamedTuple):
     text: str
     minute: int | None = None  # Since 1970, if its time is known.
     columns: Sequence[str | None] = ()  # The user's own, such as its id.
+    sender: str | None = None
+    seconds: float | None = None  # Its exact time, by which a sender's messages are put in order.
 
 
 class Row(NamedTuple):
@@ -44,6 +48,15 @@ class Row(NamedTuple):
     suspicion: float
     reading: Rewrite
     score: float | None = None  # The guard's, if it flags the message and the model doesn't.
+    action: Action = "allow"  # Likewise.
+
+
+class Quote(NamedTuple):
+    """A spelling with the text around it."""
+
+    before: str
+    spelling: str
+    after: str
 
 
 class Sighting(NamedTuple):
@@ -52,7 +65,7 @@ class Sighting(NamedTuple):
     trick: str
     message: int  # A hash, which the copies of a message share.
     minute: int | None
-    evaded: bool
+    action: Action  # "allow" unless the message got past the model and the guard would stop it.
 
 
 @dataclass
@@ -62,15 +75,40 @@ class PartialSummary:
     messages: Counter[int | None] = field(default_factory=Counter)  # By minute.
     suspicious: int = 0
     unanswered: int = 0
+    retries: int = 0
     rows: dict[int, Row] = field(default_factory=dict)  # By place in the batch.
     sightings: list[Sighting] = field(default_factory=list)
     # By place in the batch, the hash and the minute of each message that has a sighting.
     disguised: dict[int, tuple[int, int | None]] = field(default_factory=dict)
+    quotes: dict[str, Quote] = field(default_factory=dict)  # By word.
 
-    def add_sightings(self, place: int, sightings: Iterable[Sighting]) -> None:
-        for sighting in dict.fromkeys(sightings):
-            self.sightings.append(sighting)
-            self.disguised[place] = (sighting.message, sighting.minute)
+    def add_row(self, place: int, row: Row, edits: Iterable[Edit], restorer: Restorer) -> None:
+        """Counts the spellings that these edits undo, and the message as one copy of a disguised text."""
+        if found := self.add_spellings(row.message, edits, restorer, row.action):
+            self.disguised[place] = (found[0].message, found[0].minute)
+
+    def add_spellings(
+        self, message: Message, edits: Iterable[Edit], restorer: Restorer, action: Action
+    ) -> list[Sighting]:
+        """Counts the spellings that these edits undo, and returns them."""
+        text = message.text
+        key = xxh3_64_intdigest(" ".join(text.casefold().split()).encode()) >> 1  # SQLite's integers are signed.
+        found: dict[Sighting, None] = {}
+        for edit in edits:
+            if pair := _word_and_spelling(text, edit, restorer):
+                word, spelling = pair
+                found[Sighting(word, spelling, edit.technique, key, message.minute, action)] = None
+                if word not in self.quotes:
+                    self.quotes[word] = _quote(text, edit)
+        self.sightings += found
+        return list(found)
+
+
+def _quote(text: str, edit: Edit) -> Quote:
+    start, end = edit.start - _QUOTED_CHARACTERS, edit.end + _QUOTED_CHARACTERS
+    before = text[: edit.start] if start <= 0 else f"…{text[start : edit.start]}"
+    after = text[edit.end :] if end >= len(text) else f"{text[edit.end : end]}…"
+    return Quote(before, text[edit.start : edit.end][:_LONGEST_SPELLING], after)
 
 
 def _odd_tokens(text: str, restorer: Restorer) -> list[Edit]:
@@ -94,20 +132,19 @@ def _differing_part(word: str, spelling: str) -> tuple[str, str]:
     return differing[0] if len(differing) == 1 else (word, spelling)
 
 
-def _sightings(row: Row, edits: Iterable[Edit], restorer: Restorer) -> Iterator[Sighting]:
-    text, minute, _ = row.message
-    key = xxh3_64_intdigest(" ".join(text.casefold().split()).encode()) >> 1  # SQLite's integers are signed.
-    insults = get_language(restorer.lang).insults
-    for start, end, replacement, trick in edits:
-        word, spelling = _differing_part(
-            " ".join(replacement.lower().split()), EDGE_PADDING.sub("", text[start:end].strip().lower())
-        )
-        is_known = all(map(restorer.frequency, word.split()))
-        is_slip = trick == "spelling" and restorer.frequency(word) > _FILLER_WORD and word not in insults
-        if word != spelling and not (is_slip and word not in restorer.prefer):
-            if len(word.split()) > _MOST_WORDS or len(spelling) > _LONGEST_SPELLING:
-                word = spelling = ""  # Only its trick is counted.
-            yield Sighting(word if is_known else UNREADABLE, spelling, trick, key, minute, row.score is not None)
+def _word_and_spelling(text: str, edit: Edit, restorer: Restorer) -> tuple[str, str] | None:
+    """None if the edit undoes no disguise."""
+    written = EDGE_PADDING.sub("", text[edit.start : edit.end].strip().lower())
+    word, spelling = _differing_part(" ".join(edit.replacement.lower().split()), written)
+    is_slip = edit.technique == "spelling" and restorer.frequency(word) > _FILLER_WORD
+    if word == spelling or (
+        is_slip and word not in get_language(restorer.lang).insults and word not in restorer.prefer
+    ):
+        return None
+    if len(word.split()) > _MOST_WORDS or len(spelling) > _LONGEST_SPELLING:
+        return UNREADABLE, ""  # Only its trick is counted.
+    is_known = all(map(restorer.frequency, word.split()))
+    return word if is_known else UNREADABLE, spelling
 
 
 def examine(
@@ -128,7 +165,7 @@ def examine(
             edited = {at for edit in row.reading.edits for at in range(edit.start, edit.end)}
             edits = [edit for edit in row.reading.edits if is_suspicious or edit.technique != "spelling"]
             edits += [token for token in odd if edited.isdisjoint(range(token.start, token.end))]
-            part.add_sightings(place, _sightings(row, edits, restorer))
+            part.add_row(place, row, edits, restorer)
             if is_suspicious:
                 part.rows[place], part.suspicious = row, part.suspicious + 1
     return part
@@ -142,5 +179,6 @@ def add_evasions(part: PartialSummary, messages: Sequence[Message], guard: Guard
             continue
         text, restorer = messages[place].text, guard.restorer
         reading = Rewrite(decision.reading, decision.edits)
-        part.rows[place] = row = Row(messages[place], restorer.suspicion([text])[0], reading, decision.score)
-        part.add_sightings(place, _sightings(row, decision.edits, restorer))
+        row = Row(messages[place], restorer.suspicion([text])[0], reading, decision.score, decision.action)
+        part.rows[place] = row
+        part.add_row(place, row, decision.edits, restorer)

@@ -1,18 +1,32 @@
 """A scan's page, from the parts of the audit's."""
 
-from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from camo_datasets.files import atomic_write
-from camo_datasets.report.flips import Example, excerpt
+from camo_datasets.report.flips import Example, Piece, excerpt
 from camo_datasets.report.page import PAGE, render
 from camo_datasets.report.plots import COLOURS, as_png, panels_for
 from camo_datasets.report.table import percent, visible
 from camo_datasets.scanning.examining import Row
+from camo_datasets.scanning.quotes import Quotes
+from camo_datasets.scanning.retries import Retry
+from camo_datasets.scanning.rows import RowWriter
+from camo_datasets.scanning.senders import SenderLog
 from camo_datasets.scanning.summary import Flood, Rise, Summary
 
 _MOST_PLOTTED = 12
 _USUAL, _RISING = COLOURS[:2]
+
+
+class _Step(NamedTuple):
+    """One message in the sequence of a retry."""
+
+    outcome: str
+    id: str
+    time: str
+    pieces: list[Piece]
 
 
 def rise_name(rise: Rise) -> str:
@@ -29,6 +43,10 @@ def sentence(summary: Summary) -> str:
     said = f"{summary.suspicious:,} of {summary.messages:,} messages ({share}) look disguised"
     if "model" in summary.settings:
         said += f". The guard would stop {summary.evasions:,} that got past {summary.settings['model']}"
+    if summary.evasions:
+        said += f" ({summary.evasions - summary.held:,} blocked, {summary.held:,} held)"
+    if summary.retries:
+        said += f". {summary.retries:,} got past it as a respelling of a message that it had just stopped"
     if summary.floods:
         largest = summary.floods[0]
         words = flood_words(largest)
@@ -56,20 +74,34 @@ def _plot(summary: Summary) -> bytes:
 
 
 def _example(row: Row) -> Example:
-    figures = f"suspicion {row.suspicion:.2f}" + ("" if row.score is None else f" · guard's score {row.score:.2f}")
+    figures = f"suspicion {row.suspicion:.2f}" + (
+        "" if row.score is None else f" · {row.action}, score {row.score:.2f}"
+    )
     pieces = excerpt(row.message.text, [edit._asdict() for edit in row.reading.edits])
     return Example(str(row.message.columns[0])[:60], figures, "", "written", "read as", pieces)
 
 
-def write_page(summary: Summary, evasions: Sequence[Row], others: Sequence[Row], folder: Path) -> None:
+def _steps(retry: Retry) -> list[_Step]:
+    steps = []
+    for post in [*retry.stopped, retry.passed]:
+        outcome, edits = ("passed", retry.edits) if post is retry.passed else ("stopped", [])
+        pieces = excerpt(post.text, [edit._asdict() for edit in edits])
+        time = f"{datetime.fromtimestamp(post.seconds, UTC):%Y-%m-%d %H:%M:%S}"
+        steps.append(_Step(outcome, post.id, time, pieces))
+    return steps
+
+
+def write_page(summary: Summary, rows: RowWriter, quotes: Quotes, log: SenderLog, folder: Path) -> None:
     page = render(
         "scan.html.jinja",
         summary=summary,
         sentence=sentence(summary),
         flood_words=flood_words,
         plot=_plot(summary) if summary.words else None,
-        evasions=list(map(_example, evasions)),
-        others=list(map(_example, others)),
+        evasions=list(map(_example, rows.evasions)),
+        others=list(map(_example, rows.others)),
+        quotes=quotes,
+        sequences={one.name: list(map(_steps, log.sequences(one.name))) for one in summary.senders},
     )
     with atomic_write(folder / PAGE) as draft:
         draft.write_bytes(page)

@@ -14,7 +14,7 @@ from camo_datasets.scanning.examining import PartialSummary, Row
 ROWS_FILE = "suspicious.parquet"
 
 _OWN_COLUMNS = {"text": pa.string(), "suspicion": pa.float64(), "reading": pa.string(), "edits": pa.list_(EDIT_TYPE)}
-_MODEL_COLUMNS = {"evaded": pa.bool_(), "guard_score": pa.float64()}
+_MODEL_COLUMNS = {"evaded": pa.bool_(), "guard_score": pa.float64(), "guard_action": pa.string()}
 _ROWS_A_GROUP, _CHARACTERS_A_GROUP = 10_000, 5_000_000
 _EXAMPLES, _LONGEST_EXAMPLE = 12, 1_000
 
@@ -69,5 +69,6 @@ class RowWriter:
             *to_arrow([row.reading for row in rows]),
             [row.score is not None for row in rows],
             [row.score for row in rows],
+            [None if row.score is None else row.action for row in rows],
         ]
         return pa.table(columns[: len(self._schema)], schema=self._schema)

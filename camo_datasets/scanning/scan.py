@@ -28,7 +28,10 @@ from camo_datasets.scanning.batches import Batch, examine_all, in_batches
 from camo_datasets.scanning.changes import check_comparable, describe_reading, find_change
 from camo_datasets.scanning.examining import DEFAULT_SUSPICION, PartialSummary, add_evasions
 from camo_datasets.scanning.page import write_page
+from camo_datasets.scanning.quotes import Quotes
 from camo_datasets.scanning.rows import ROWS_FILE, RowWriter
+from camo_datasets.scanning.scratch import scratch_database
+from camo_datasets.scanning.senders import RETRIES_FILE, SenderLog
 from camo_datasets.scanning.summary import Summary
 from camo_datasets.scanning.tally import DEFAULT_MIN_MESSAGES, merge
 from camo_datasets.scanning.traffic import Traffic
@@ -47,6 +50,7 @@ def scan(
     since: PathLike | Summary | None = None,
     time_column: str | None = None,
     day_first: bool | None = None,
+    sender_column: str | None = None,
     min_suspicion: float = DEFAULT_SUSPICION,
     min_messages: int = DEFAULT_MIN_MESSAGES,
     lang: str | None = None,
@@ -66,6 +70,7 @@ def scan(
         since: An earlier scan's folder, to find what is new or rising.
         time_column: The column of times, if its name isn't a usual one. The later half is compared with the earlier.
         day_first: Whether 01/02/2025 is the first of February, if no other time in the column shows that.
+        sender_column: The column of senders, if its name isn't a usual one. With a model, those who evade are listed.
         min_suspicion: A message is suspicious from this up. The default marks about 1% of ordinary text.
         min_messages: List a word or a spelling from this many distinct messages up. A rarer one may be a password.
         lang: The language of the texts. The default is the restorer's, and otherwise English.
@@ -82,7 +87,16 @@ def scan(
     if not 0 < min_suspicion <= 1:
         raise CamoError(f"{flag('min_suspicion')} must be above 0 and at most 1, not {min_suspicion}.")
     for_model = {name: options.pop(name) for name in ("positive", *ModelKeywords.__annotations__) if name in options}
-    traffic = Traffic(data, DataOptions(**options), time_column, day_first)
+    if sender_column and model is None:
+        raise CamoError(f"{flag('sender_column')} needs a {flag('model')}, which says what the senders got past.")
+    traffic = Traffic(
+        data,
+        DataOptions(**options),
+        time_column,
+        day_first,
+        sender_column=sender_column,
+        needs_senders=model is not None,
+    )
     earlier = since if since is None or isinstance(since, Summary) else Summary.load(since)
     folder = Path(out or RUNS / f"scan-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}").expanduser()
     _check_is_free(folder)
@@ -90,6 +104,8 @@ def scan(
     name = data.path.stem if isinstance(data, DataFile) else describe_data(data)
     settings = {"data": name, "min_suspicion": min_suspicion, "min_messages": min_messages}
     settings |= describe_reading(reader, model, for_model)
+    if traffic.sender_column and traffic.has_times:
+        settings["retries"] = True
     change = None
     if earlier:
         check_comparable(settings, earlier.settings)
@@ -105,12 +121,17 @@ def scan(
     processes = num_proc or (min(_DEFAULT_PROCESSES, cpu_count()) if len(head) == _SMALL_INPUT else 1)
     examined = examine_all(chain(head, batches), reader, min_suspicion, processes)
     rows = RowWriter(traffic.columns, has_model=guard is not None)
-    with closing(examined), _all_or_nothing(folder) as draft:
-        with closing(rows.write(_with_evasions(examined, guard, progress), draft / ROWS_FILE)) as parts:
-            summary = merge(parts, earlier, min_messages=min_messages, change=change)
+    with closing(examined), _all_or_nothing(folder) as draft, scratch_database() as database:
+        log, quotes = SenderLog(database), Quotes(database)
+        parts = rows.write(_with_evasions(examined, guard, log, progress), draft / ROWS_FILE)
+        retries = log.find_retries(guard if "retries" in settings else None, draft / RETRIES_FILE)
+        with closing(parts), closing(retries):
+            summary = merge(quotes.collect(chain(parts, retries)), earlier, min_messages=min_messages, change=change)
         summary.settings, summary.folder = settings, folder
+        summary.senders = log.worst_senders()
+        summary.retried = log.spellings()
         summary.notes += traffic.notes(compares_times=not earlier)
-        write_page(summary, rows.evasions, rows.others, draft)
+        write_page(summary, rows, quotes, log, draft)
         summary.save(draft)
     return summary
 
@@ -160,11 +181,12 @@ def _restorer_and_guard(
 
 
 def _with_evasions(
-    examined: Iterable[tuple[Batch, PartialSummary]], guard: Guard | None, progress: bool
+    examined: Iterable[tuple[Batch, PartialSummary]], guard: Guard | None, log: SenderLog, progress: bool
 ) -> Iterator[PartialSummary]:
     with tqdm(desc="Scanning", unit=" messages", leave=False, delay=2, disable=not progress) as bar:
         for batch, part in examined:
             if guard:
                 add_evasions(part, batch, guard)
+                log.add(batch, part)
             bar.update(len(batch))
             yield part

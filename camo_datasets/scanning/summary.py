@@ -2,6 +2,7 @@
 
 import csv
 import json
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,10 @@ from camo_datasets.errors import check_fields
 from camo_datasets.files import PathLike, atomic_write, stored_json
 
 SUMMARY_FILE = "summary.json"
-_FORMAT = 2  # It adds the floods, and lists no rare spelling.
+RETRY = "retry"  # The trick of a spelling that the sender's stopped message explains.
+
+_FORMAT = 2  # It adds the floods, the holds and the retries, and lists no rare spelling.
+_NOT_SAVED = ("folder", "senders", "retried")
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,16 @@ class Word:
     messages: int
     evasions: int  # Of those, the ones that got past the model.
     spellings: list[Spelling]  # The commonest first. Rare ones count in `messages`, and aren't listed.
+    held: int = 0  # Of the evasions, those that the guard would hold and not block. Format 1 didn't count them.
+
+
+@dataclass(frozen=True)
+class Sender:
+    name: str
+    messages: int  # All of theirs, copies included.
+    retries: int  # Respellings of a stopped message that got past the model.
+    blocked: int  # Messages that got past the model, and that the guard would block.
+    held: int  # Likewise, but it would hold them.
 
 
 @dataclass(frozen=True)
@@ -67,18 +81,31 @@ class Summary:
     settings: dict[str, Any] = field(default_factory=dict)
     folder: Path | None = field(default=None, compare=False)  # Where the scan was written.
     floods: list[Flood] | None = None  # The largest first. None in format 1, which didn't look for them.
+    held: int = 0  # Of the evasions, those that the guard would hold and not block. Format 1 didn't count them.
+    retries: int = 0  # Respellings of a stopped message that got past the model. 0 without senders and times.
+    # These two may be private, so summary.json doesn't hold them, and they are empty in a summary that was loaded.
+    senders: list[Sender] = field(default_factory=list, compare=False)  # Those who evade most.
+    retried: list[tuple[str, Spelling]] = field(default_factory=list, compare=False)  # Each retry's, with its word.
 
     def save(self, folder: Path) -> None:
         """Writes spellings.csv and then summary.json."""
-        rows = [(word.word, one) for word in self.words for one in word.spellings]
         with atomic_write(folder / SPELLINGS_FILE) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
             writer = csv.writer(file)
-            writer.writerow(["word", "spelling", "messages", "tricks"])
-            for word, one in [*rows, *(("", one) for one in self.unreadable)]:
-                writer.writerow([*map(as_spreadsheet_text, (word, one.spelling)), one.messages, " ".join(one.tricks)])
-        contents = {"format_version": _FORMAT} | {name: one for name, one in asdict(self).items() if name != "folder"}
+            writer.writerow(["word", "spelling", "messages", "tricks", "retry"])
+            writer.writerows(self._spelling_rows())
+        saved = {name: value for name, value in asdict(self).items() if name not in _NOT_SAVED}
+        contents = {"format_version": _FORMAT} | saved
         with atomic_write(folder / SUMMARY_FILE) as draft:
             draft.write_text(json.dumps(contents, indent=1) + "\n", "utf-8")
+
+    def _spelling_rows(self) -> Iterator[list[object]]:
+        """The retries' spellings come first. One that is listed with its word too has the figures from there."""
+        listed = [(word.word, one) for word in self.words for one in word.spellings]
+        unreadable = [("", one) for one in self.unreadable]
+        rows = {(word, one.spelling): one for word, one in [*self.retried, *listed, *unreadable]}
+        for cells, one in rows.items():
+            is_retry = "yes" if RETRY in one.tricks else "no"
+            yield [*map(as_spreadsheet_text, cells), one.messages, " ".join(one.tricks), is_retry]
 
     @classmethod
     def load(cls, path: PathLike) -> "Summary":

@@ -2,15 +2,14 @@
 
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from itertools import accumulate
 
-from camo_datasets.errors import CamoError
 from camo_datasets.scanning.changes import Change
 from camo_datasets.scanning.examining import UNREADABLE, PartialSummary
-from camo_datasets.scanning.summary import Flood, Spelling, Summary, Word
+from camo_datasets.scanning.scratch import scratch_database
+from camo_datasets.scanning.summary import RETRY, Flood, Spelling, Summary, Word
 from camo_datasets.scanning.trends import FLOOD_COPIES, MOST_FLOODS, find_rising
 
 DEFAULT_MIN_MESSAGES = 3  # A rarer spelling could be somebody's password, and its word would give that away too.
@@ -19,7 +18,7 @@ _MOST_SPELLINGS = 20_000
 _MOST_SPELLINGS_OF_A_FLOOD = 20
 
 _TABLES = """
-    CREATE TABLE sightings (word, spelling, trick, message, minute, evaded);
+    CREATE TABLE sightings (word, spelling, trick, message, minute, action);
     CREATE TABLE copies (message, minute);"""
 # Each query reads `counted` and `floods`, which hold the part of the traffic that is being summarised.
 _VIEWS = """
@@ -35,7 +34,8 @@ _SPELLINGS = f"""
     WHERE spelling != '' GROUP BY word, spelling HAVING {_IS_LISTED}
     ORDER BY messages DESC, word, spelling LIMIT :most + 1"""
 _WORDS = f"""
-    SELECT word, count(DISTINCT message) AS messages, count(DISTINCT CASE WHEN evaded THEN message END) FROM counted
+    SELECT word, count(DISTINCT message) AS messages, count(DISTINCT CASE WHEN action != 'allow' THEN message END),
+        count(DISTINCT CASE WHEN action = 'block' THEN message END) FROM counted
     WHERE word != '' GROUP BY word HAVING {_IS_LISTED} ORDER BY messages DESC, word LIMIT :most + 1"""
 _TRICKS = """
     SELECT trick, count(DISTINCT message) AS messages FROM counted
@@ -58,9 +58,12 @@ def _summarise(
     for word, spelling, count, tricks in spellings[:_MOST_SPELLINGS]:
         by_word[word].append(Spelling(spelling, count, sorted(tricks.split(","))))
     counts = database.execute(_WORDS, limits).fetchall()
-    words = [Word(word, count, evasions, by_word[word]) for word, count, evasions in counts[:_MOST_SPELLINGS]]
+    words = [
+        Word(word, count, evasions, by_word[word], held=evasions - blocked)
+        for word, count, evasions, blocked in counts[:_MOST_SPELLINGS]
+    ]
     cut_off = [count for _, _, count, _ in spellings[_MOST_SPELLINGS:]]
-    cut_off += [count for _, count, _ in counts[_MOST_SPELLINGS:]]
+    cut_off += [count for _, count, _, _ in counts[_MOST_SPELLINGS:]]
     return Summary(
         messages,
         suspicious=0,
@@ -112,7 +115,9 @@ def _compare_scans(
 ) -> None:
     conditions = []
     if change.model:
-        conditions.append("NOT evaded")
+        conditions.append("action = 'allow'")
+    if change.retries:
+        conditions.append(f"trick != '{RETRY}'")
     if change.words:
         database.create_function("is_changed", 2, change.touches, deterministic=True)
         conditions.append(_UNTOUCHED)
@@ -122,16 +127,6 @@ def _compare_scans(
     summary.rising = find_rising(comparable, earlier)
     summary.compared = f"These messages are compared with the {earlier.messages:,} of the earlier scan."
     summary.notes += change.notes()
-
-
-@contextmanager
-def _temporary_database() -> Iterator[sqlite3.Connection]:
-    try:
-        with closing(sqlite3.connect("")) as database:
-            database.executescript(_TABLES)
-            yield database
-    except sqlite3.OperationalError as error:
-        raise CamoError(f"The counts can't be kept in the temporary folder: {error}. Check its free space.") from None
 
 
 def merge(
@@ -150,15 +145,19 @@ def merge(
         change: What the earlier scan didn't look for in the same way, which the comparison then leaves out.
     """
     by_minute, totals = Counter[int | None](), Counter[str]()
-    with _temporary_database() as database:
+    with scratch_database() as database:
+        database.executescript(_TABLES)
         for part in parts:
             database.executemany("INSERT INTO sightings VALUES (?, ?, ?, ?, ?, ?)", part.sightings)
             database.executemany("INSERT INTO copies VALUES (?, ?)", part.disguised.values())
             by_minute.update(part.messages)
-            evasions = sum(row.score is not None for row in part.rows.values())
-            totals.update(suspicious=part.suspicious, evasions=evasions, unanswered=part.unanswered)
+            totals.update(row.action for row in part.rows.values())
+            totals.update(suspicious=part.suspicious, unanswered=part.unanswered, retries=part.retries)
         summary = _summarise(database, by_minute.total(), min_messages)
-        summary.suspicious, summary.evasions = totals["suspicious"], totals["evasions"]
+        summary.suspicious = totals["suspicious"]
+        summary.evasions = totals["block"] + totals["hold"]
+        summary.held = totals["hold"]
+        summary.retries = totals["retries"]
         if since:
             _compare_scans(database, summary, since, change or Change(), min_messages)
         else:

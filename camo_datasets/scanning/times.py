@@ -1,20 +1,14 @@
-"""Finds the column of times in a user's traffic, and reads its cells as minutes since 1970."""
+"""Reads the cells of a column of times as seconds since 1970."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property, lru_cache
 
 from dateutil import parser, tz
 
 from camo_datasets.errors import CamoError, flag
-
-# Without their case and separators, so that createdAt is created_at. The first that the data has is taken.
-_USUAL_NAMES = (
-    "timestamp createdat createdutc timestampms time datetime date ts created "
-    "createtime createdtime creationdate postedat publishedat sentat"
-).split()
 
 # A time outside these years is a placeholder, such as 0 or 0001-01-01.
 _EARLIEST_SECONDS = datetime(1980, 1, 1, tzinfo=UTC).timestamp()
@@ -27,16 +21,11 @@ _MONTHS = 12
 _ROWS_TO_GIVE_UP_AFTER = 1_000
 
 _NUMBER = re.compile(r"\d+(?:\.\d*)?(?:[eE]\+?\d+)?").fullmatch
-_SECONDS = re.compile(r"(?<=\d:\d\d):\d\d(?:[.,]\d+)?")
+_SECONDS = re.compile(r"(?<=\d:\d\d):(\d\d(?:[.,]\d+)?)")
 _DAY_AND_MONTH = re.compile(r"\D*(\d\d?)([/.-])(\d\d?)\2\d\d").match
 # The name of a zone beside its offset, as JavaScript and Go write it. dateutil would read GMT-0800 as east of GMT.
 _ZONE_BESIDE_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|(?<=[+-]\d{4}) (?:[A-Z]+|\(.*\))$")
 _HOURS_BY_ZONE = {"EDT": -4, "EST": -5, "CDT": -5, "CST": -6, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}  # RFC 2822.
-
-
-def usual_time_column(header: Sequence[str]) -> str | None:
-    by_name = {re.sub(r"[\W_]", "", name.casefold()): name for name in header}
-    return next((by_name[name] for name in _USUAL_NAMES if name in by_name), None)
 
 
 def _zone(name: str | None, offset: int | None) -> tzinfo | int:
@@ -50,20 +39,20 @@ def _zone(name: str | None, offset: int | None) -> tzinfo | int:
     raise ValueError(f"Unknown zone {name}.")
 
 
-def _minute(text: str, day_first: bool = False) -> int | None:
+def _seconds(text: str, day_first: bool = False) -> float | None:
     if _NUMBER(text):  # Its size shows its unit: seconds or a fraction of one, or a spreadsheet's days.
         number = float(text)
         as_spreadsheet_days = round(_SECONDS_A_DAY * (min(number, _LATEST_SECONDS) - _SPREADSHEET_DAYS_TO_1970))
         for seconds in (number, number / 1e3, number / 1e6, number / 1e9, as_spreadsheet_days):
             if _EARLIEST_SECONDS <= seconds < _LATEST_SECONDS:
-                return int(seconds // 60)
+                return seconds
         if len(text) not in (len("20250131"), len("202501311430"), len("20250131143000")):
             return None
     with suppress(ValueError, ArithmeticError):
         moment = _parse(text, day_first)
         seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
         if _EARLIEST_SECONDS <= seconds < _LATEST_SECONDS:
-            return int(seconds // 60)
+            return seconds
     return None
 
 
@@ -72,7 +61,9 @@ def _parse(text: str, day_first: bool) -> datetime:
     if not text.isdigit():
         with suppress(ValueError):
             return datetime.fromisoformat(text.removesuffix(" UTC").replace("/", "-"))
-    return _parse_any_form(_SECONDS.sub("", _ZONE_BESIDE_OFFSET.sub("", text), count=1), day_first)
+    minute = _parse_any_form(_SECONDS.sub("", _ZONE_BESIDE_OFFSET.sub("", text), count=1), day_first)
+    seconds = _SECONDS.search(text)
+    return minute + timedelta(seconds=float(seconds[1].replace(",", "."))) if seconds else minute
 
 
 @lru_cache(maxsize=4096)
@@ -86,7 +77,7 @@ def _as_text(cell: str | None) -> str:
 
 
 def is_time(cell: str | None) -> bool:
-    return _minute(_as_text(cell)) is not None
+    return _seconds(_as_text(cell)) is not None
 
 
 def _shows_day_first(date: re.Match[str]) -> bool | None:
@@ -128,12 +119,12 @@ class TimeColumn:
         orders = (_shows_day_first(date) for date in dates if date)
         return next((order for order in orders if order is not None), None)
 
-    def minute(self, cell: str | None, row: str) -> int | None:
+    def seconds(self, cell: str | None, row: str) -> float | None:
         text = _as_text(cell)
-        minute = self._read(text)
-        if minute is not None:
+        seconds = self._read(text)
+        if seconds is not None:
             self._timed += 1
-            return minute
+            return seconds
         self._untimed += 1
         if text and not self._first_unread:
             self._first_unread = f"{text[:40]!r} in row {row}"
@@ -141,11 +132,11 @@ class TimeColumn:
             self.check_some_were_read()
         return None
 
-    def _read(self, text: str) -> int | None:
+    def _read(self, text: str) -> float | None:
         if not _DAY_AND_MONTH(text):
-            return _minute(text)
+            return _seconds(text)
         if self._is_day_first is not None:
-            return _minute(text, self._is_day_first)
+            return _seconds(text, self._is_day_first)
         self._advice = f"Say whether the day comes first, with {flag('day_first')} or --no-day-first (or False)"
         return None
 
@@ -155,4 +146,5 @@ class TimeColumn:
 
     def notes(self) -> Iterator[str]:
         if self._untimed:
-            yield f"{self._untimed:,} messages have no time in {self._name!r}, so no trend counts them. {self._advice}."
+            problem = f"{self._untimed:,} messages have no time in {self._name!r}"
+            yield f"{problem}, so they count for no trend and no retry. {self._advice}."
