@@ -20,7 +20,7 @@ from camo_datasets.guard import Guard, is_guard_folder
 from camo_datasets.guard.calibration import DEFAULT_HOLD, DEFAULT_WORDS, Calibration
 from camo_datasets.guard.folder import SavedGuard
 from camo_datasets.guard.judge import decide
-from camo_datasets.guard.members import SCORING_OPTIONS, Member, load_models
+from camo_datasets.guard.members import SCORING_OPTIONS, Member, load_exported_member, load_models, own_options
 from camo_datasets.models.labels import label_name
 from camo_datasets.models.options import INTERNAL_OPTIONS, ModelOptions
 from camo_datasets.models.terms import Terms
@@ -40,10 +40,24 @@ def _changed_models(
 ) -> list[Member | Terms]:
     """Loads the models again, with their saved labels and options wherever no others are given."""
     members = [model for model in kept if isinstance(model, Member)]
-    saved_labels = list(dict.fromkeys(label for member in members for label in member.positive))
+    saved_labels = [label for member in members for label in member.positive]
+    # The labels that come with a new model are that model's, so the others keep theirs.
+    labels = list(dict.fromkeys([*saved_labels, *positive] if added or not positive else positive))
     saved_options = {name: value for member in members for name, value in vars(member.options).items() if value}
-    sources = [model.source if isinstance(model, Member) else model for model in kept]
-    return load_models([*sources, *added], positive or saved_labels, {**saved_options, **options})
+    options = {**saved_options, **options}
+
+    def source(model: Member | Terms) -> Any:
+        if isinstance(model, Terms):
+            return model
+        if not model.export:
+            return model.source
+        # Loading it by its folder would need torch, and another export.
+        names = set(map(label_name, model.export.manifest.head.labels))
+        own_labels = [label for label in labels if label in model.positive or label_name(label) in names]
+        settings = own_options(model.source, ModelOptions(**options))
+        return load_exported_member(model.source, own_labels, settings, model.export.folder)
+
+    return load_models([*map(source, kept), *added], labels, options)
 
 
 def _reset(guard: Guard, parts: Sequence[str]) -> None:

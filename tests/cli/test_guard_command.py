@@ -20,6 +20,9 @@ from os import system
 def score(texts):
     return [{"toxic": 0.7 if "idiot" in text else 0.1, "threat": 0.4 if "kill" in text else 0.02} for text in texts]
 
+def spam(texts):
+    return [{"spam": 0.1, "ham": 0.9} for text in texts]
+
 nameless = lambda texts: score(texts)
 """
 TRAFFIC = [
@@ -106,6 +109,25 @@ def test_a_saved_guard_can_be_copied_with_other_models(camo_guard):
     other = Guard.load("other")
     assert [one.action for one in other.batch(["jerk chicken", "you idiot"])] == ["block", "allow"]
     assert other.calibration == loaded().calibration and stored() == before
+
+
+def test_an_added_model_brings_its_own_labels(camo_guard):
+    camo_guard("own_model:score --positive toxic --out made")
+    camo_guard("made own_model:spam --positive spam")
+    assert [model["scoring"]["positive"] for model in stored()["models"]] == [["toxic"], ["spam"]]
+
+
+def test_a_classifier_is_exported_and_can_then_be_changed_without_torch(camo_guard, sweep_run, monkeypatch):
+    camo_guard(f"{sweep_run / 'naive' / 'model'} --positive abusive --out made")
+    for module in ("models.classifier", "models.loading", "models.onnx.exporting"):
+        monkeypatch.setitem(sys.modules, f"camo_datasets.{module}", None)
+    camo_guard("made terms.txt --threshold 0.8 --calibrate week.jsonl")
+    classifier, _ = Guard.load("made").models
+    assert (classifier.export.folder.name, classifier.positive, classifier.options.threshold) == (
+        "onnx",
+        ["abusive"],
+        0.8,
+    )
 
 
 def test_a_function_with_no_name_of_its_own_is_found_again(camo_guard):

@@ -87,4 +87,6 @@ class Recipe:
                     files.append(path)
                 elif model.kind == "files" and path != source:  # The guard's own folder may hold the server's log.
                     files += sorted(path.rglob("*"))
+                if model.export:
+                    files += sorted((source / Path(model.export).name).glob("*"))
         return files
