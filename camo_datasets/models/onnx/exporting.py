@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
+from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from camo_datasets.errors import CamoError
@@ -28,7 +29,7 @@ from camo_datasets.models.onnx.export import (
     Manifest,
     fingerprint,
 )
-from camo_datasets.models.onnx.quantizing import quantize, summing_graph
+from camo_datasets.models.onnx.quantizing import expose_inputs, quantize, summing_graph
 from camo_datasets.models.onnx.runtime import ExportedClassifier, Graph, rough_graph
 from camo_datasets.models.options import ModelOptions
 from camo_datasets.models.trial_texts import TRIAL_TEXTS, awkward_texts, varied_texts
@@ -36,7 +37,8 @@ from camo_datasets.models.trial_texts import TRIAL_TEXTS, awkward_texts, varied_
 _OPSET = 20
 _TOLERANCE = 1e-3  # For the 32-bit graph's logits. The order of the arithmetic alone moves MiniLM's by 0.000002.
 _SAFETY_FACTOR = 3  # The error that is allowed for in 8 bits is this many times the largest that was seen.
-_MOST_ROUGH_ERROR = 2.0  # In log-odds. Beyond it, so many texts are scored twice that 8 bits save little.
+_MOST_ROUGH_ERROR = 2.5  # In log-odds. Beyond it, so many texts are scored twice that 8 bits save little.
+_TEXTS_A_PEAK_TRIAL = 16  # Few texts shape the 8-bit graph, so its error is measured mostly on others.
 _LONGEST_TRIAL = 1_024  # In tokens. Some models read so many that one full text would take minutes.
 _TALKATIVE_LOGGERS = ("torch.onnx", "torch.export", "torch._export", "torch.fx", "onnxscript", "onnx_ir")
 
@@ -86,12 +88,32 @@ def _write_exact_graph(classifier: Classifier, file: Path) -> None:
         program.save(file)
 
 
+def _input_peaks(folder: Path, rows: Sequence[list[int]]) -> dict[str, NDArray[np.float32]]:
+    """The largest size in each channel of each wide layer's inputs."""
+    model = onnx.load(folder / EXACT_GRAPH, load_external_data=False)
+    if not (names := expose_inputs(model)):
+        return {}
+    draft = folder / "draft.onnx"  # The weights of a model of over 2 GB are in another file, which must be beside it.
+    onnx.save(model, draft)
+    graph = Graph(draft)
+    draft.unlink()
+    peaks: dict[str, NDArray[np.float32]] = {}
+    for row in rows:
+        for name, values in zip(names, graph.values(row, names), strict=True):
+            own = np.abs(values).reshape(-1, values.shape[-1]).max(axis=0)
+            peaks[name] = np.maximum(peaks.get(name, own), own)
+    return peaks
+
+
 def _write_rough_graph(folder: Path, exact: Graph, head: Head, rows: Sequence[list[int]]) -> float | None:
     """Returns the error to allow for, or None if 8 bits wouldn't pay."""
     if head.activation == "none":  # Its scores aren't probabilities, so an error in log-odds says nothing about them.
         return None
+    if not (peaks := _input_peaks(folder, rows[::_TEXTS_A_PEAK_TRIAL])):
+        return None
     model = onnx.load(folder / EXACT_GRAPH)
-    if not quantize(model) or sum(len(one.raw_data) for one in model.graph.initializer) > onnx.checker.MAXIMUM_PROTOBUF:
+    quantize(model, peaks)
+    if sum(len(one.raw_data) for one in model.graph.initializer) > onnx.checker.MAXIMUM_PROTOBUF:
         return None
     onnx.save(model, folder / ROUGH_GRAPH)
     onnx.save(summing_graph(PROBE_WIDTH, model), folder / OVERFLOW_PROBE)

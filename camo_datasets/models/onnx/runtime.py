@@ -74,8 +74,11 @@ class Graph:
         return np.array(found, np.float64).reshape(len(rows), self._width)
 
     def _run(self, row: list[int]) -> NDArray[np.float32]:
-        (logits,) = self._session.run(None, {"input_ids": np.array([row], np.int64)})
-        return logits
+        return self.values(row)[0]
+
+    def values(self, row: list[int], names: Sequence[str] | None = None) -> list[NDArray[np.float32]]:
+        """The graph's outputs with these names, or all of them."""
+        return self._session.run(names, {"input_ids": np.array([row], np.int64)})
 
 
 def rough_graph(folder: Path) -> Graph:
