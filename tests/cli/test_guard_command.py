@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -165,6 +166,14 @@ def test_a_guard_can_name_only_the_users_own_function(camo_guard, place):
 def test_a_mistake_is_named_and_nothing_is_saved(camo_guard, arguments, message):
     assert message in camo_guard(arguments, code=2)
     assert not os.path.lexists("made")
+
+
+def test_blocklists_and_functions_need_nothing_heavy():
+    heavy = "torch transformers datasets pandas pyarrow onnxruntime sklearn filelock huggingface_hub rich jinja2"
+    script = f"import sys; from camo_datasets.cli import main; main(); print(sys.modules.keys() & {heavy.split()})"
+    command = [sys.executable, "-c", script, "guard", *FULL.split(), "--spellings=spellings.csv", "--words=50"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.stdout.endswith("set()\n") and stored()["calibration"]["hold"] == 0.02, done.stdout + done.stderr
 
 
 def test_traffic_is_read_as_it_comes(capsys):

@@ -47,7 +47,7 @@ def _wait_until_ready(process: Process) -> Calibration:
         with process.channel.makefile("rb") as file:
             message = receive(file)
     except (EOFError, OSError):
-        raise CamoError("A worker ended while it was loading the guard. It may have run out of memory.") from None
+        raise CamoError("A worker crashed or was killed while it was loading the guard.") from None
     if isinstance(message, CamoError):
         raise message
     return message
