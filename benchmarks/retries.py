@@ -6,7 +6,7 @@ levels. The figures in the docs are from the other half.
 
 import argparse
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from random import Random
@@ -87,7 +87,7 @@ def stopped_messages(guard: Guard, texts: list[str]) -> Iterator[Stopped]:
                 break
 
 
-def _retries(one: Stopped, levels: list[str], random: Random) -> Iterator[tuple[str, list[Edit]]]:
+def respelt_versions(one: Stopped, levels: Sequence[str], random: Random) -> Iterator[tuple[str, list[Edit]]]:
     """Each kind of retry, with the offending words respelt, and sometimes others too, up to three in all."""
     others = [word for word in likeliest_words(one.text, CONFIG) if word not in one.offending]
     for level in levels:
@@ -111,7 +111,7 @@ def missed_retries(guard: Guard, stopped: list[Stopped], levels: list[str]) -> d
     tries = [
         (kind, one.text, apply_edits(one.text, edits))
         for one in stopped
-        for kind, edits in _retries(one, levels, random)
+        for kind, edits in respelt_versions(one, levels, random)
     ]
     tries = [one for one, harm in zip(tries, guard.bare([text for *_, text in tries]), strict=True) if not harm.flagged]
     restored = [apply_edits(text, respelt_words(text, old, guard.rules.vocabulary)) for _, old, text in tries]

@@ -1,11 +1,16 @@
 """What a scan finds in other people's disguises that nothing was fitted to: python -m benchmarks.scanning"""
 
+import tempfile
+from itertools import islice
 from random import Random
 from statistics import mean
 
 from benchmarks import outside
 from benchmarks.harness import tweets
-from camo_datasets import Restorer
+from benchmarks.retries import insult_blocklist, respelt_versions, stopped_messages
+from camo_datasets import Restorer, scan
+from camo_datasets.attack.search import ATTACK_LEVELS
+from camo_datasets.engine import apply_edits
 from camo_datasets.scanning import Message, Summary, examine, merge
 from camo_datasets.scanning.examining import DEFAULT_SUSPICION
 
@@ -17,6 +22,8 @@ SETS = {
     "NoisyHate": ("human/noisyhate", None),
 }
 ROWS, PLANTED, SPELLING = 100_000, 30, "gr00m3r"
+SENDERS, RETRIERS, FIRST_LISTED = 2_000, 20, 25
+START, WEEK = 1_735_689_600, 7 * 86_400  # Seconds.
 
 
 def _found(texts: list[str]) -> str:
@@ -29,6 +36,45 @@ def _summary(texts: list[str], since: Summary | None = None) -> Summary:
 
 def _rising(summary: Summary) -> list[str]:
     return [" ".join([one.word, *one.spellings]) for one in summary.rising or ()]
+
+
+def _chat(texts: list[str], random: Random) -> list[dict[str, object]]:
+    """A week of real messages from made-up senders. A few write far more than the rest, and all write in bursts."""
+    weights = [1 / rank for rank in range(1, SENDERS + 1)]
+    rows: list[dict[str, object]] = []
+    while len(rows) < ROWS:
+        (sender,) = random.choices(range(SENDERS), weights)
+        time = START + random.randrange(WEEK)
+        for text in random.sample(texts, random.randint(1, 10)):
+            time += random.randint(3, 90)
+            rows.append({"user_id": sender, "timestamp": time, "text": text})
+    return rows
+
+
+def retrying_senders() -> None:
+    """Each planted sender retries one to three stopped messages, with the attack's spellings, until they pass."""
+    random, guard = Random(0), insult_blocklist()
+    texts = [row["text"] for row in outside.read_rows("outside/game_chat") if not outside.is_development(row["text"])]
+    rows, stopped = _chat(texts, random), stopped_messages(guard, texts)
+    retriers = random.sample(range(SENDERS), RETRIERS)
+    for sender in retriers:
+        for one in islice(stopped, random.randint(1, 3)):
+            versions = [apply_edits(one.text, edits) for _, edits in respelt_versions(one, ATTACK_LEVELS, random)]
+            time = START + random.randrange(WEEK)
+            for text in [one.text, *random.sample(versions, len(versions))]:
+                time += random.randint(3, 40)
+                rows.append({"user_id": sender, "timestamp": time, "text": text})
+                if not guard.bare([text])[0].flagged:
+                    break
+    random.shuffle(rows)
+    with tempfile.TemporaryDirectory() as folder:
+        listed = scan(rows, model=guard, out=folder).senders
+    found = sum(int(one.name) in retriers for one in listed[:FIRST_LISTED])
+    others = sum(int(one.name) not in retriers for one in listed if one.retries)
+    print(
+        f"Of {RETRIERS} senders who retry, in {len(rows):,} messages, {found} are in the first {FIRST_LISTED} listed."
+    )
+    print(f"{others} other senders are listed with a retry.")
 
 
 def main() -> None:
@@ -57,3 +103,4 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
+    retrying_senders()

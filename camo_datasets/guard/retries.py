@@ -22,6 +22,7 @@ from camo_datasets.guard.vocabulary import SENTENCE_MARKS, Vocabulary
 _MOST_SLIPS = 1  # A real word that is further from the old one is a milder word, which the sender was asked for.
 _SHORTEST_SLIPPED = 3  # Letters. Most shorter words are one slip from each other.
 _WORD_LIKENESS = 0.55
+_CLEAR_LIKENESS = 0.75
 _PHRASE_LIKENESS = 0.85  # For words that are cut up or glued together.
 _LONGEST_PHRASE = 3  # Words.
 
@@ -29,7 +30,6 @@ _LONGEST_PHRASE = 3  # Words.
 _SHARED_OF_SHORTER = 0.7  # The share of the shorter message's words that are in the other, as they are or respelt.
 _SHARED_OF_LONGER = 0.5
 _ANCHORS = 2  # With this many words unchanged, the shorter message may be a small part of the longer.
-_POSSIBLE_FOR_EACH_SURE = 1  # Each unchanged or clearly respelt word vouches for this many unreadable ones.
 _FEW_WORDS = 4  # If more words than this have changed, the two messages' letters must be alike.
 _MESSAGE_LIKENESS = 0.6
 
@@ -40,7 +40,7 @@ _WORDS_AT_AN_END = 5  # Of a long changed stretch, only the words next to the un
 _LONGEST_SPELLING = 200  # Characters.
 
 # Letters that are spaced out, as in "m o r o n", are one word.
-_TOKEN = re.compile(r"(?:\S ){2,}\S(?=[.,!?]*(?!\S))|\S+")
+_TOKEN = re.compile(r"(?:[^\s.] ){2,}\S(?=[.,!?]*(?!\S))|\S+")
 _PART = re.compile(r"[^\W_]+")
 _STRETCHED = re.compile(r"(.)\1{2,}")
 _IS_ADDRESS = re.compile(r"@\w|https?://").match
@@ -53,7 +53,8 @@ class _Match(Enum):
 
     NONE = 0
     POSSIBLE = 1  # It can't be read, so only the rest of the message can show that it stands for the word.
-    CLEAR = 2
+    LIKELY = 2  # It is enough where the messages match word for word, or share some words.
+    CLEAR = 3
 
 
 class _Word(NamedTuple):
@@ -111,8 +112,11 @@ def respelt_words(text: str, stopped: str, vocabulary: Vocabulary) -> list[Edit]
     pairs = []
     for new_places, old_places in islice(_changed_stretches(runs), _MOST_STRETCHES):
         pairs += _pair_up(_phrases(text, new, new_places), _phrases(stopped, old, old_places), vocabulary)
-    clear = sum(pair.match is _Match.CLEAR for pair in pairs)
-    if not pairs or len(pairs) - clear > _POSSIBLE_FOR_EACH_SURE * (anchors + clear):
+    if not anchors and len(new) != len(old):  # Short messages are often a little alike by chance.
+        pairs = [pair for pair in pairs if pair.match is _Match.CLEAR]
+    doubtful = sum(pair.match is _Match.POSSIBLE for pair in pairs)
+    sure = anchors + len(pairs) - doubtful
+    if not pairs or doubtful > sure:
         return []
 
     new_shared = {place for place, _ in unchanged}.union(*(pair.written.places for pair in pairs))
@@ -188,8 +192,10 @@ def _pair_up(new: list[_Phrase], old: list[_Phrase], vocabulary: Vocabulary) -> 
         is_word_for_word = len(written.places) == len(meant.places) == 1
         if is_word_for_word or likeness >= _PHRASE_LIKENESS:
             shift = abs((written.places[0] - new[0].places[0]) - (meant.places[0] - old[0].places[0]))
-            # A likeness that is only chance says less than the words' order does.
-            rank = (-likeness if likeness >= _WORD_LIKENESS else 0, len(written.places) + len(meant.places), shift)
+            # A likeness that is only chance says less than the words' lengths and order do.
+            known_likeness = likeness if likeness >= _WORD_LIKENESS else 0
+            differs_in_length = len(written.word.text) != len(meant.word.text)
+            rank = (-known_likeness, len(written.places) + len(meant.places), differs_in_length, shift)
             candidates.append((rank, written, meant))
     candidates.sort(key=lambda candidate: candidate[0])
 
@@ -221,21 +227,30 @@ def _match(new: _Word, old: _Word, vocabulary: Vocabulary) -> _Match:
     if is_real_word(written, vocabulary):
         return _Match.NONE
     is_glued = len(old_letters) >= _SHORTEST_SLIPPED and old_letters in letters
-    if is_glued or Indel.normalized_similarity(_as_heard(letters), _as_heard(old_letters)) >= _WORD_LIKENESS:
+    likeness = Indel.normalized_similarity(_as_heard(letters), _as_heard(old_letters))
+    if is_glued or likeness >= _CLEAR_LIKENESS:
         return _Match.CLEAR
+    if likeness >= _WORD_LIKENESS:
+        could_be_chance = written.isalnum() and letters[:1] != old_letters[:1]
+        return _Match.POSSIBLE if could_be_chance else _Match.LIKELY
+    return _unreadable_match(written, meant, new.token, vocabulary)
+
+
+def _unreadable_match(written: str, meant: str, token: str, vocabulary: Vocabulary) -> _Match:
+    """For a spelling whose letters aren't the old word's, as far as they can be read."""
     if len(written) < len(meant):  # A word that is drawn has a character or more for each letter.
         return _Match.NONE
     if vocabulary.could_be_spelling(written):  # It is a rare word or another's typo, or else it is upside down.
         is_turned = len(written) == len(meant) and not vocabulary.familiarity[written].zipf
         return _Match.POSSIBLE if is_turned else _Match.NONE
-    if drawn_log_odds[new.token] > 0:
-        return _Match.CLEAR
-    return _Match.POSSIBLE if letters else _Match.NONE
+    if drawn_log_odds[token] > 0:
+        return _Match.LIKELY
+    return _Match.POSSIBLE if skeleton(written) else _Match.NONE
 
 
 def _as_heard(letters: str) -> str:
     """So that "azz" is like "ass", and "boooot" like "bot"."""
-    return _STRETCHED.sub(r"\1", letters.replace("ph", "f").replace("z", "s"))
+    return _STRETCHED.sub(r"\1\1", letters.replace("ph", "f").replace("z", "s"))
 
 
 def _differing_parts(written: str, meant: str) -> tuple[str, str]:

@@ -29,16 +29,18 @@ _TABLES = """
     CREATE INDEX by_sender ON retries (sender);
     CREATE TABLE retried (word, spelling, message);"""
 _POSTS = "SELECT sender, seconds, id, text FROM posts WHERE seconds IS NOT NULL ORDER BY sender, seconds, rowid"
+# Of two senders with as many retries, the one who writes less is less likely to have them by chance.
+_WORST_FIRST = "retries DESC, CASE WHEN retries THEN messages ELSE -blocked END, sender"
 # A hold is only a doubt, so nobody is listed for holds alone.
 _SENDERS = f"""
     WITH senders AS (
         SELECT sender, count(*) AS messages, (SELECT count(*) FROM retries WHERE sender = posts.sender) AS retries,
             sum(action = 'block') AS blocked, sum(action = 'hold') AS held
         FROM posts GROUP BY sender HAVING retries OR blocked)
-    SELECT * FROM (SELECT * FROM senders WHERE retries ORDER BY retries DESC, blocked DESC, sender
+    SELECT * FROM (SELECT * FROM senders WHERE retries ORDER BY {_WORST_FIRST}
         LIMIT {_LISTED_FOR_RETRIES})
     UNION SELECT * FROM (SELECT * FROM senders WHERE blocked ORDER BY blocked DESC, sender LIMIT {_LISTED_FOR_BLOCKS})
-    ORDER BY retries DESC, blocked DESC, sender"""
+    ORDER BY {_WORST_FIRST}"""
 _SEQUENCES = f"SELECT retry FROM retries WHERE sender = ? ORDER BY rowid LIMIT {_SEQUENCES_A_SENDER}"
 _SPELLINGS = f"""
     SELECT word, spelling, count(DISTINCT message) AS messages FROM retried

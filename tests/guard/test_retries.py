@@ -52,6 +52,8 @@ def vocabulary(blocklist):
         ("move your ass", "move your azz"),
         ("you noob", "you qoou"),
         ("moron", "uoɹoɯ"),
+        ("moron", "mrnzo"),
+        ("murder", "|m|u|r|d|e|r"),
         ("they shoot/stab us", "they sh°°+/stab us"),
     ],
 )
@@ -75,6 +77,9 @@ def test_a_retry_may_be_padded(vocabulary):
         ("@ann @bob sucks", "@ann @bob good"),
         ("@ann he is an ass", "@ann he said that it is not such an easy thing as you think"),
         ("moron", "t34"),
+        ("dont kill", "k"),
+        ("move morons", "mous"),
+        ("pls die", "e100 is here"),
     ],
 )
 def test_other_words_are_not_respellings(vocabulary, stopped, text):
