@@ -19,6 +19,7 @@ BATCH_ROWS = 2_000
 LONGEST_LINE = 10 * MAX_CHARACTERS  # So that the check on texts, which knows the row, is usually the one to refuse.
 _LONGEST_JSON = 1_000 * MAX_CHARACTERS  # A whole JSON file is often one line.
 _LINES_TO_TELL_BY = 20
+_JSON = json.JSONDecoder(parse_int=str, parse_float=str)  # A text such as 1.50 keeps its spelling.
 _QUOTED = re.compile('"[^"]*"')
 
 
@@ -107,7 +108,7 @@ def number_as_text(cell: object) -> str:
 
 def _parse_json(text: str, file: DataFile, first_line: int = 1) -> Any:
     try:
-        return json.loads(text, parse_int=str, parse_float=str)  # A text such as 1.50 keeps its spelling.
+        return _JSON.decode(text)
     except json.JSONDecodeError as error:
         raise CamoError(f"{file.name}, line {first_line + error.lineno - 1}: not JSON ({error.msg}).") from None
     except RecursionError:

@@ -116,7 +116,7 @@ class Reader:
                     self.dropped["no text"] += 1
                     next(positions)
                     continue
-                label, marks = self._read_label(cells, columns)
+                label, marks = self._read_label(cells, columns) if columns.labels else ("", ())
                 if label is None:
                     self.dropped["no label"] += 1
                     continue
@@ -137,16 +137,15 @@ class Reader:
 
     def _read_label(self, cells: Sequence[Any], columns: Columns) -> tuple[str | None, tuple[str | None, ...]]:
         """The row's label and, if it comes from several columns, what each of them says."""
-        threshold, marks = self._options.label_threshold, tuple[str | None, ...]()
+        threshold = self._options.label_threshold
+        marks: tuple[str | None, ...] = ()
         if len(columns.labels) > 1:
             marks = tuple(_read_yes_or_no(cells[place], threshold) for place in columns.labels)
             label = "1" if "1" in marks else None if None in marks else "0"
-        elif columns.label is None:
-            label = ""
         elif threshold is None:
-            label = read_label(cells[columns.label], columns.declared_classes)
+            label = read_label(cells[columns.labels[0]], columns.declared_classes)
         else:
-            label = _read_yes_or_no(cells[columns.label], threshold)
+            label = _read_yes_or_no(cells[columns.labels[0]], threshold)
         if label is None and not self._options.drop_unlabelled:
             raise CamoError(f"the label is missing. Label it, or leave out such rows with {flag('drop_unlabelled')}.")
         return label, marks
