@@ -29,18 +29,14 @@ _TABLES = """
     CREATE INDEX by_sender ON retries (sender);
     CREATE TABLE retried (word, spelling, message);"""
 _POSTS = "SELECT sender, seconds, id, text FROM posts WHERE seconds IS NOT NULL ORDER BY sender, seconds, rowid"
+_SENDERS = """
+    SELECT sender, count(*) AS messages, (SELECT count(*) FROM retries WHERE sender = posts.sender) AS retries,
+        sum(action = 'block') AS blocked, sum(action = 'hold')
+    FROM posts GROUP BY sender"""
 # Of two senders with as many retries, the one who writes less is less likely to have them by chance.
-_WORST_FIRST = "retries DESC, CASE WHEN retries THEN messages ELSE -blocked END, sender"
+_MOST_RETRIES = f"{_SENDERS} HAVING retries ORDER BY retries DESC, messages, sender LIMIT {_LISTED_FOR_RETRIES}"
 # A hold is only a doubt, so nobody is listed for holds alone.
-_SENDERS = f"""
-    WITH senders AS (
-        SELECT sender, count(*) AS messages, (SELECT count(*) FROM retries WHERE sender = posts.sender) AS retries,
-            sum(action = 'block') AS blocked, sum(action = 'hold') AS held
-        FROM posts GROUP BY sender HAVING retries OR blocked)
-    SELECT * FROM (SELECT * FROM senders WHERE retries ORDER BY {_WORST_FIRST}
-        LIMIT {_LISTED_FOR_RETRIES})
-    UNION SELECT * FROM (SELECT * FROM senders WHERE blocked ORDER BY blocked DESC, sender LIMIT {_LISTED_FOR_BLOCKS})
-    ORDER BY {_WORST_FIRST}"""
+_MOST_BLOCKS = f"{_SENDERS} HAVING blocked ORDER BY blocked DESC, messages, sender LIMIT {_LISTED_FOR_BLOCKS}"
 _SEQUENCES = f"SELECT retry FROM retries WHERE sender = ? ORDER BY rowid LIMIT {_SEQUENCES_A_SENDER}"
 _SPELLINGS = f"""
     SELECT word, spelling, count(DISTINCT message) AS messages FROM retried
@@ -86,7 +82,8 @@ class SenderLog:
 
     def worst_senders(self) -> list[Sender]:
         """Those with most retries, and then those with most disguises that the guard would block."""
-        return [Sender(*row) for row in self._database.execute(_SENDERS)]
+        rows = [*self._database.execute(_MOST_RETRIES), *self._database.execute(_MOST_BLOCKS)]
+        return [Sender(*row) for row in dict.fromkeys(rows)]
 
     def sequences(self, sender: str) -> list[Retry]:
         """A sender's first few retries."""

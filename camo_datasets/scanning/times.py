@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property, lru_cache
 
@@ -13,6 +12,8 @@ from camo_datasets.errors import CamoError, flag
 # A time outside these years is a placeholder, such as 0 or 0001-01-01.
 _EARLIEST_SECONDS = datetime(1980, 1, 1, tzinfo=UTC).timestamp()
 _LATEST_SECONDS = datetime(2100, 1, 1, tzinfo=UTC).timestamp()
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_EPOCH_WITH_NO_ZONE = datetime(1970, 1, 1)
 _SECONDS_A_DAY = 86_400
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 _NO_YEAR = datetime(1, 1, 1)  # dateutil would take what a text lacks from today's date.
@@ -48,19 +49,21 @@ def _seconds(text: str, day_first: bool = False) -> float | None:
                 return seconds
         if len(text) not in (len("20250131"), len("202501311430"), len("20250131143000")):
             return None
-    with suppress(ValueError, ArithmeticError):
+    try:
         moment = _parse(text, day_first)
-        seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-        if _EARLIEST_SECONDS <= seconds < _LATEST_SECONDS:
-            return seconds
-    return None
+        seconds = (moment - (_EPOCH if moment.tzinfo else _EPOCH_WITH_NO_ZONE)).total_seconds()
+    except (ValueError, ArithmeticError):
+        return None
+    return seconds if _EARLIEST_SECONDS <= seconds < _LATEST_SECONDS else None
 
 
 def _parse(text: str, day_first: bool) -> datetime:
     # Python's own parser is far faster, but it takes any character after the date for a separator, even a digit.
     if not text.isdigit():
-        with suppress(ValueError):
+        try:
             return datetime.fromisoformat(text.removesuffix(" UTC").replace("/", "-"))
+        except ValueError:  # Far quicker than `suppress`, and this runs for every row.
+            pass
     minute = _parse_any_form(_SECONDS.sub("", _ZONE_BESIDE_OFFSET.sub("", text), count=1), day_first)
     seconds = _SECONDS.search(text)
     return minute + timedelta(seconds=float(seconds[1].replace(",", "."))) if seconds else minute

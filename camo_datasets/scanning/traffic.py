@@ -13,7 +13,7 @@ from camo_datasets.data.loading import load_corpus, text_sources
 from camo_datasets.data.options import DataOptions
 from camo_datasets.data.reader.columns import column_name
 from camo_datasets.data.reader.problems import BadRows
-from camo_datasets.data.reader.records import BROKEN_CHARACTER, Reader, mend_text, read_text, whole_characters
+from camo_datasets.data.reader.records import BROKEN_CHARACTER, Reader, read_or_mend_text, whole_characters
 from camo_datasets.data.reader.sources import is_file_list
 from camo_datasets.errors import CamoError, as_list, flag
 from camo_datasets.scanning.examining import Message
@@ -155,7 +155,7 @@ class Traffic:
     def _from_texts(self) -> Iterator[Message]:
         for row_id, cell in self._texts:
             try:
-                text = read_text(mend_text(cell, self._mended))
+                text = read_or_mend_text(cell, self._mended)
             except CamoError as error:
                 self._bad_rows.add("malformed", CamoError(f"Row {row_id}: {error}"))
                 continue

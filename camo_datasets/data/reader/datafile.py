@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -116,7 +117,7 @@ class DataFile:
             raise option_needed(f"{self.name}: {error}", "encoding", fix, "Save it as UTF-8") from None
 
     def _whole_lines(self, file: IO[str], longest: int, bad_rows: BadRows) -> Iterator[str]:
-        pieces = iter(lambda: file.readline(longest + 1), "")
+        pieces = iter(partial(file.readline, longest + 1), "")
         try:
             for number, line in enumerate(pieces, 1):
                 if len(line) > longest:

@@ -111,7 +111,7 @@ class Reader:
                 if len(cells) != width:
                     cells = _fit(cells, columns, width)
                 cell = cells[columns.text]
-                text = read_text(mend_text(cell, self.mended) if self.bad_rows.tolerated else cell)
+                text = read_or_mend_text(cell, self.mended) if self.bad_rows.tolerated else read_text(cell)
                 if text is None:
                     self.dropped["no text"] += 1
                     next(positions)
@@ -160,10 +160,15 @@ def whole_characters(text: str) -> str:
     return text if text.isascii() or is_unicode(text) else _SURROGATE.sub("\ufffd", text)
 
 
-def mend_text(cell: Any, mended: Counter[str]) -> Any:
+def read_or_mend_text(cell: Any, mended: Counter[str]) -> str | None:
     """A cell of traffic as a text, if it can be made one. Leaving it out would give an evader a way to hide."""
-    if isinstance(cell, str) and cell.isascii():
-        return cell
+    try:
+        return read_text(cell)
+    except CamoError:
+        return read_text(_mend_text(cell, mended))
+
+
+def _mend_text(cell: Any, mended: Counter[str]) -> Any:
     if isinstance(cell, list):  # Telegram exports a text with formatting as its parts.
         parts = [part.get("text") if isinstance(part, dict) else part for part in cell]
         if all(isinstance(part, str) for part in parts):
@@ -176,10 +181,11 @@ def mend_text(cell: Any, mended: Counter[str]) -> Any:
 
 
 def read_text(cell: Any) -> str | None:
-    if is_blank(cell):
-        return None
-    if not isinstance(cell, str) and isinstance(cell, Real) and not isinstance(cell, bool):
-        return number_as_text(cell)
+    if not isinstance(cell, str):
+        if is_blank(cell):
+            return None
+        if isinstance(cell, Real) and not isinstance(cell, bool):
+            return number_as_text(cell)
     text = check_text(cell)
     if not (text.isascii() or is_unicode(text)):
         raise CamoError("the text has half of a surrogate pair. Mend or remove it.")
