@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from contextlib import nullcontext
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -32,6 +33,9 @@ from camo_datasets.models.precision import (
     without_cudnn_attention,
 )
 from camo_datasets.restore import Restorer, restored
+
+# A pipeline or a caller may have set these, and they change the scores. They are saved in config.json, under this key.
+SAVED_SETTINGS, SETTINGS_KEY = ("max_length", "activation", "multi_label"), "camo_settings"
 
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1_024, 32_768
 
@@ -74,6 +78,9 @@ class Classifier:
     def save(self, folder: Path) -> str:
         """Writes what `load_classifier` reads, and returns where in the folder that is."""
         self.model.save_pretrained(folder)
+        config = copy(self.model.config)
+        setattr(config, SETTINGS_KEY, {name: getattr(self, name) for name in SAVED_SETTINGS})
+        config.save_pretrained(folder)
         for weights in folder.glob("*.safetensors"):  # They are written for their owner alone, unlike the other files.
             shutil.copymode(folder / "config.json", weights)
         self.tokenizer.save_pretrained(folder)

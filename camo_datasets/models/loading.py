@@ -14,7 +14,7 @@ from transformers.utils import logging as transformers_logging
 
 from camo_datasets.errors import CamoError
 from camo_datasets.files import PathLike
-from camo_datasets.models.classifier import Classifier
+from camo_datasets.models.classifier import SAVED_SETTINGS, SETTINGS_KEY, Classifier
 from camo_datasets.models.precision import best_device
 from camo_datasets.restore import RESTORER_FILE, Restorer
 
@@ -86,6 +86,7 @@ def load_for_training(
         config.id2label = dict(enumerate(classes))
         config.label2id = {label: index for index, label in enumerate(classes)}
         config.problem_type = "single_label_classification"
+        vars(config).pop(SETTINGS_KEY, None)  # They were for the head that is being replaced.
         if dropout is not None:
             config.update({setting: dropout for setting in _DROPOUTS if hasattr(config, setting)})
         # The checkpoint may have a head for other classes.
@@ -132,4 +133,8 @@ def load_classifier(
         model.to(device or best_device())
     except (RuntimeError, AssertionError) as error:
         raise CamoError(f"The model can't be put on the device {device or best_device()}: {error}") from None
-    return Classifier(model, tokenizer, restorer, max_length=max_length)
+    saved = getattr(model.config, SETTINGS_KEY, {})
+    settings = {name: saved[name] for name in SAVED_SETTINGS if name in saved}
+    if max_length is not None:
+        settings["max_length"] = max_length
+    return Classifier(model, tokenizer, restorer, **settings)

@@ -251,3 +251,14 @@ def test_a_multi_label_decoder_is_exported_beside_a_blocklist(tiny_models, block
     assert loaded.models[1].export and not loaded.models[1].adapter.rough_model
     for found, truth in zip(loaded.batch(texts), guard.batch(texts), strict=True):
         assert (found.action, found.categories) == (truth.action, pytest.approx(truth.categories, abs=1e-5))
+
+
+def test_a_pipelines_own_activation_and_length_are_saved_and_exported(in_torch, tmp_path, texts):
+    settings = {"function_to_apply": "sigmoid", "truncation": True, "max_length": 8}
+    guard = Guard(tf.pipeline("text-classification", str(in_torch.models[0].source), device="cpu", **settings), "bad")
+    truth = guard.models[0].score(texts, quick=False).harm
+    for export in (False, True):
+        guard.save(tmp_path, export=export)
+        (loaded,) = Guard(tmp_path).models
+        assert bool(loaded.export) == export
+        assert loaded.score(texts, quick=False).harm == pytest.approx(truth, abs=1e-5)
