@@ -76,7 +76,9 @@ class SenderLog:
             message = Message(retry.passed.text, int(retry.passed.seconds // 60))
             part.add_spellings(message, retry.edits, restorer, "hold")
             self._database.execute("INSERT INTO retries VALUES (?, ?)", (retry.passed.sender, pickle.dumps(retry)))
-        known = [(one.word, one.spelling, one.message) for one in part.sightings if one.word != UNREADABLE]
+        known = [
+            (one.word, one.spelling, one.message) for one in part.sightings if one.word != UNREADABLE and one.spelling
+        ]
         self._database.executemany("INSERT INTO retried VALUES (?, ?, ?)", known)
         return part
 

@@ -83,6 +83,12 @@ def test_a_correction_beside_the_respelt_word_is_not_a_spelling():
     assert [(word, one.spelling) for word, one in summary.retried] == [("moron", "moon")]
 
 
+def test_a_word_that_is_wholly_invisible_is_a_retry_with_no_spelling():
+    hidden = "".join(chr(0xE0000 + ord(char)) for char in "moron")
+    summary = scan(chat([("ann", 0, "you total moron"), ("ann", 5, f"you total {hidden}")]), model="terms.txt")
+    assert (summary.retries, summary.retried) == (1, [])
+
+
 def test_the_page_shows_sequences_examples_and_holds():
     summary = scan(chat(), model="terms.txt", min_messages=1)
     page = read(summary, "report.html")
