@@ -84,9 +84,13 @@ async def _one_at_a_time(port: int, texts: list[str]) -> list[float]:
         return [(await post({"input": text}))[0] for text in texts]
 
 
-async def _rate(port: int, texts: Iterator[str]) -> float:
-    """Texts a second, from many clients."""
-    start = time.monotonic()
+def _cpu_seconds(front: psutil.Process) -> float:
+    return sum(one.cpu_times().user + one.cpu_times().system for one in [front, *front.children()])
+
+
+async def _rates(port: int, front: psutil.Process, texts: Iterator[str]) -> tuple[float, float]:
+    """Texts a second from many clients, and texts for each second of the server's CPU, which other load moves less."""
+    start, cpu_start = time.monotonic(), _cpu_seconds(front)
 
     async def client() -> int:
         answered = 0
@@ -96,7 +100,8 @@ async def _rate(port: int, texts: Iterator[str]) -> float:
                 answered += 1
         return answered
 
-    return sum(await asyncio.gather(*(client() for _ in range(CLIENTS)))) / (time.monotonic() - start)
+    total = sum(await asyncio.gather(*(client() for _ in range(CLIENTS))))
+    return total / (time.monotonic() - start), total / (_cpu_seconds(front) - cpu_start)
 
 
 def _load_average() -> str:
@@ -104,7 +109,7 @@ def _load_average() -> str:
 
 
 def _latency(setup: Setup) -> None:
-    """Every tweet is new to the server. The stock model has the threads that torch chooses."""
+    """Every tweet is new. On a busy machine set OMP_NUM_THREADS=1, or torch's threads wait on each other."""
     import torch
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
@@ -116,32 +121,40 @@ def _latency(setup: Setup) -> None:
         return [timed(lambda text=text: model(**tokenizer(text, return_tensors="pt")))[0] for text in texts]
 
     texts, ours, theirs = iter(tweets()), [], []
-    with serving(setup.guard) as (port, _):
+    our_cpu = their_cpu = 0.0
+    with serving(setup.guard) as (port, front):
         warm_up = list(islice(texts, WARM_UP_TWEETS))
         asyncio.run(_one_at_a_time(port, warm_up))
         stock(warm_up[:20])
         for _ in range(ROUNDS):
             some = list(islice(texts, TWEETS_A_ROUND))
+            start = _cpu_seconds(front)
             ours += asyncio.run(_one_at_a_time(port, some))
+            our_cpu += _cpu_seconds(front) - start
+            start = time.process_time()
             theirs += stock(some)
+            their_cpu += time.process_time() - start
     for average in (statistics.median, statistics.mean):
         work = f"One tweet at a time through HTTP, beside the stock model: the {average.__name__}; {_load_average()}"
         times = [f"{1e3 * average(seconds):.1f} ms" for seconds in (ours, theirs)]
         row(work, *times, f"{average(theirs) / average(ours):.2f}×")
+    times = [f"{1e3 * seconds / len(ours):.1f} ms" for seconds in (our_cpu, their_cpu)]
+    row("… the mean CPU time, of all the server's processes", *times, f"{their_cpu / our_cpu:.2f}×")
 
 
 def _throughput(setup: Setup) -> None:
     """The servers take turns, and each goes through the same tweets."""
     with ExitStack() as stack:
-        ports = [stack.enter_context(serving(setup.guard))[0]]
+        servers = [stack.enter_context(serving(setup.guard))]
         if setup.baseline:
             other = serving(setup.model, "--positive", setup.positive, checkout=setup.baseline)
-            ports.append(stack.enter_context(other)[0])
-        texts = {port: cycle(tweets()) for port in ports}
-        rounds = [[asyncio.run(_rate(port, texts[port])) for port in ports] for _ in range(ROUNDS)]
-    for ours, *theirs in rounds:
-        beside = (f"{theirs[0]:.0f} a second", f"{ours / theirs[0]:.1f}×") if theirs else ("", "")
-        row(f"{CLIENTS} clients for {SECONDS_A_ROUND} s; {_load_average()}", f"{ours:.0f} a second", *beside)
+            servers.append(stack.enter_context(other))
+        texts = {port: cycle(tweets()) for port, _ in servers}
+        for _ in range(ROUNDS):
+            rates = [asyncio.run(_rates(port, front, texts[port])) for port, front in servers]
+            for unit, (ours, *theirs) in zip(("a second", "a CPU second"), zip(*rates, strict=True), strict=True):
+                beside = (f"{theirs[0]:.0f} {unit}", f"{ours / theirs[0]:.1f}×") if theirs else ("", "")
+                row(f"{CLIENTS} clients for {SECONDS_A_ROUND} s; {_load_average()}", f"{ours:.0f} {unit}", *beside)
 
 
 def _worst_requests() -> dict[str, tuple[dict, str]]:
