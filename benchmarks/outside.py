@@ -1,10 +1,15 @@
-"""Other people's text, in two halves. Only the development half is ever fitted to, or looked at."""
+"""Other people's text, in three parts.
+
+Half is for fitting. A quarter is for validation, which may be looked at and guards the tests. The last quarter is the
+test part, from which the published figures come: score it once, when the work is done.
+"""
 
 import hashlib
 import json
 import os
+from itertools import cycle
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from benchmarks.measures import words
 
@@ -18,6 +23,10 @@ PAIRED = {
     "human/hatecheck": True,
     "human/noisyhate": False,
 }
+OTHER_LANGUAGES = {lang: f"human/hatecheck_{lang}" for lang in ("es", "fr", "de", "it", "pt")}
+
+Part = Literal["fit", "validation", "test"]
+_AUTHORS_PARTS = ("fit", "validation", "fit", "test")  # Their rows take turns.
 
 
 class Pair(NamedTuple):
@@ -35,28 +44,50 @@ def read_rows(name: str) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path_of(name).read_bytes().splitlines()]
 
 
-def is_development(key: str) -> bool:
-    return hashlib.sha256(key.encode()).digest()[0] % 2 == 0
+def part_of(key: str) -> Part:
+    first, second, *_ = hashlib.sha256(key.encode()).digest()
+    return "fit" if first % 2 == 0 else "validation" if second % 2 == 0 else "test"
 
 
-def pairs(name: str, *, development: bool) -> list[Pair]:
-    """Half of one of the PAIRED files, or of the paper's validation rows at one of AUTHORS_LEVELS."""
+def pairs_in(name: str, part: Part) -> list[Pair]:
+    """A part of one of the PAIRED or OTHER_LANGUAGES files, or of the paper's rows at one of AUTHORS_LEVELS."""
     if name in AUTHORS_LEVELS:
-        rows = read_rows(name)[not development :: 2]
-        return [Pair(row["original"], row[name], name) for row in rows]
+        rows = zip(read_rows(name), cycle(_AUTHORS_PARTS))
+        return [Pair(row["original"], row[name], name) for row, own in rows if own == part]
+    is_from_templates = name in OTHER_LANGUAGES.values() or PAIRED[name]
     found = []
     for row in read_rows(name):
         lost = words(row["original"]) - words(row["text"])
-        key = max(lost, key=len, default="") if PAIRED[name] else row["original"]
-        if is_development(key) == development:
+        key = max(lost, key=len, default="") if is_from_templates else row["original"]
+        if part_of(key) == part:
             found.append(Pair(row["original"], row["text"], row.get("kind", "")))
     return found
 
 
-def ordinary(*, development: bool) -> dict[str, list[str]]:
+def texts_in(name: str, part: Part) -> list[str]:
+    """A part of a file of unpaired texts."""
+    return [row["text"] for row in read_rows(name) if part_of(row["text"]) == part]
+
+
+def ordinary_in(part: Part) -> dict[str, list[str]]:
     """Undisguised texts, by kind."""
     kinds: dict[str, list[str]] = {}
     for row in read_rows("outside/ordinary"):
-        if is_development(row["text"]) == development:
+        if part_of(row["text"]) == part:
             kinds.setdefault(row["kind"], []).append(row["text"])
     return kinds
+
+
+def _half(development: bool) -> tuple[Part, ...]:
+    return ("fit",) if development else ("validation", "test")
+
+
+def pairs(name: str, *, development: bool) -> list[Pair]:
+    """The half that the restorer is fitted to, or all the rest."""
+    return [pair for part in _half(development) for pair in pairs_in(name, part)]
+
+
+def ordinary(*, development: bool) -> dict[str, list[str]]:
+    """The half that the restorer is fitted to, or all the rest."""
+    parts = [ordinary_in(part) for part in _half(development)]
+    return {kind: [text for part in parts for text in part[kind]] for kind in parts[0]}

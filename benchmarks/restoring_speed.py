@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 from benchmarks import outside
@@ -12,20 +13,21 @@ _RUNS = 3
 _TIMED = """
 import json, sys, time
 texts = json.load(sys.stdin)
-start = time.perf_counter()
+start = time.process_time()
 from camo_datasets import Restorer
 restorer = Restorer()
-restorer("You are an 1d10t")
-ready = time.perf_counter()
-restorer.batch(texts)
-speed = len(texts) / (time.perf_counter() - ready)
+read = getattr(restorer, sys.argv[1])
+read("You are an 1d10t")
+ready = time.process_time()
+results = [read(text) for text in texts]
+speed = len(texts) / (time.process_time() - ready)
 peak = int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1024
 print(json.dumps([ready - start, speed, peak]))
 """
 
 
-def _medians(checkout: Path, texts: list[str]) -> list[float]:
-    command = [sys.executable, "-c", _TIMED]
+def _medians(checkout: Path, method: str, texts: list[str]) -> list[float]:
+    command = [sys.executable, "-c", _TIMED, method]
     runs = [
         json.loads(subprocess.check_output(command, input=json.dumps(texts).encode(), cwd=checkout))
         for _ in range(_RUNS)
@@ -35,8 +37,9 @@ def _medians(checkout: Path, texts: list[str]) -> list[float]:
 
 if __name__ == "__main__":
     pairs = outside.pairs("l3-v2", development=False)
-    print("| text | checkout | first answer, s | texts a second | peak MB |\n|---|---|--:|--:|--:|")
-    for name, texts in {"plain": [pair.original for pair in pairs], "l3-v2": [pair.text for pair in pairs]}.items():
-        for label, checkout in {"this": Path(__file__).parents[1], "other": Path(sys.argv[1])}.items():
-            ready, speed, peak = _medians(checkout, texts)
-            print(f"| {name} | {label} | {ready:.1f} | {speed:,.0f} | {peak:.0f} |")
+    print("| text | method | checkout | first answer, s | texts a second | peak MB |\n|---|---|---|--:|--:|--:|")
+    sets = {"plain": [pair.original for pair in pairs], "l3-v2": [pair.text for pair in pairs]}
+    checkouts = {"this": Path(__file__).parents[1], "other": Path(sys.argv[1])}
+    for name, method, label in product(sets, ("__call__", "analyse"), checkouts):
+        ready, speed, peak = _medians(checkouts[label], method, sets[name])
+        print(f"| {name} | {method} | {label} | {ready:.1f} | {speed:,.0f} | {peak:.0f} |")

@@ -1,4 +1,4 @@
-"""Ways to disguise one word, and innocent things that look like disguises. They only make examples to fit to."""
+"""Ways to disguise one word. They only make examples to fit to."""
 
 import string
 import unicodedata
@@ -8,23 +8,22 @@ from random import Random
 
 from anyascii import anyascii
 
-from camo_datasets.engine.languages import get_language
 from camo_datasets.restore.glyphs import FANCY_ALPHABETS
-from camo_datasets.restore.lexicon import foreign_words, load_lexicon
 
 _ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _SOUNDS = (
     "ck:k c:k k:c s:z f:ph ph:f oo:u u:oo ee:i ea:ee y:ie i:y er:a ou:ow igh:y x:ks tion:shun a:ah o:oh e:eh qu:kw "
     "ed:d or:er"
 )
-_LEET = dict(zip("aabegiilosstu", "4@839!110$57v", strict=True))
+_LEET = {"a": "4@", "b": "8", "e": "3", "g": "96", "i": "11!", "l": "1", "o": "0", "s": "5$", "t": "7"}
+_ACCENTS = {"a": "áàäâåã", "e": "éèëê", "i": "íìïîī", "o": "óòöôøō", "u": "úùüûŭ"}
 _LETTERS_FOR_LETTERS = "l:I i:l u:v s:z m:rn w:vv f:ph u:oo"
 _MARKUP = (
     "<b></b>",
     "<i>",
     "</span>",
     "<!-- -->",
-    "[b]",
+    "[b][/b]",
     "[/i]",
     "**",
     "__",
@@ -36,6 +35,8 @@ _MARKUP = (
     "\u200b",
     "\u00ad",
     "||",
+    "\ufe0f",
+    "x\b",
 )
 
 
@@ -70,12 +71,43 @@ def _replace_some(word: str, random: Random, glyph: Callable[[str], str], share:
 
 
 def leet(word: str, random: Random) -> str:
-    return "".join(_LEET.get(letter.lower(), letter) if random.random() < 0.6 else letter for letter in word)
+    return "".join(random.choice(_LEET.get(one.lower(), one)) if random.random() < 0.7 else one for one in word)
 
 
 def letters_for_letters(word: str, random: Random) -> str:
     changes = [pair.split(":") for pair in _LETTERS_FOR_LETTERS.split() if pair[0] in word]
     return word.replace(*random.choice(changes)) if changes else word
+
+
+def all_leet(word: str, random: Random) -> str:
+    return "".join(random.choice(_LEET.get(letter.lower(), letter)) for letter in word)
+
+
+def one_digit(word: str, random: Random) -> str:
+    places = [at for at, letter in enumerate(word) if letter.lower() in _LEET]
+    at = random.choice(places) if places else 0
+    return word[:at] + random.choice(_LEET.get(word[at].lower(), word[at])) + word[at + 1 :]
+
+
+def accent(word: str, random: Random) -> str:
+    places = [at for at, letter in enumerate(word) if letter in _ACCENTS]
+    at = random.choice(places) if places else 0
+    return word[:at] + random.choice(_ACCENTS.get(word[at], word[at])) + word[at + 1 :]
+
+
+def drop_letter(word: str, random: Random) -> str:
+    at = _inner(word, random)
+    return word[:at] + word[at + 1 :]
+
+
+def swap(word: str, random: Random) -> str:
+    at = _inner(word, random)
+    return word[:at] + word[at + 1 : at + 2] + word[at] + word[at + 2 :]
+
+
+def space_for_letter(word: str, random: Random) -> str:
+    at = _inner(word, random)
+    return f"{word[:at]} {word[at + 1 :]}" if len(word) > 4 else word
 
 
 def look_alikes(word: str, random: Random) -> str:
@@ -105,17 +137,20 @@ def unseen_glyphs(word: str, random: Random) -> str:
 
 
 def mask(word: str, random: Random) -> str:
-    symbol = random.choice(["*"] * 6 + ["❤️", "🌟", "🔥", "#", "@", "_", "-"])
+    symbol = random.choice(["*"] * 6 + ["❤️", "🌟", "🔥", "#", "@", "_", "-", ".", "%"])
     start = random.choice([at for at in range(1, len(word)) if word[at] in "aeiou"] or [1])
     if symbol == "*" and random.random() < 0.15:
         return word[0] + "*" * (len(word) - 1)
+    if symbol == "#" and len(word) > 3:
+        return word[0] + "".join(random.sample("#@$%&*!", len(word) - 2)) + word[-1] if len(word) < 6 else word
     end = max(start + 1, min(start + random.choice((1, 1, 1, 2, 3)), len(word) - 1)) if symbol == "*" else start + 1
     return word[:start] + symbol * (end - start) + word[end:]
 
 
 def separators(word: str, random: Random) -> str:
-    symbol, share = random.choice(string.punctuation + "...---___"), random.choice((0.3, 0.6, 1))
-    return word[0] + "".join(symbol * (random.random() < share) + letter for letter in word[1:])
+    symbol, share = random.choice(string.punctuation + "." * 10 + "-" * 8 + "___"), random.choice((0.3, 0.6, 1, 1, 1))
+    symbols = random.choice([[symbol]] * 8 + [[symbol * 2], list(string.punctuation)])
+    return word[0] + "".join(random.choice(symbols) * (random.random() < share) + letter for letter in word[1:])
 
 
 def spaces(word: str, random: Random) -> str:
@@ -181,74 +216,3 @@ def by_sound(word: str, random: Random) -> str:
     for old, new in random.sample(changes, min(len(changes), random.choice((1, 1, 2)))):
         word = word.replace(old, new, 1)
     return word
-
-
-def _name_near_an_insult(random: Random) -> str:
-    insult = random.choice(sorted(get_language("en").insults))
-    at = _inner(insult, random)
-    letters = {"a": "áä", "e": "é", "i": "í", "o": "óö", "u": "úü"}.get(insult[at]) or [
-        insult[at] + one for one in "aeihs"
-    ]
-    return random.choice(
-        (insult[:at] + random.choice(letters) + insult[at + 1 :], insult + random.choice(("al", "e", "i", "er")))
-    ).capitalize()
-
-
-def innocent_token(random: Random) -> str:
-    """Something that ordinary texts hold, and that a careless reader takes for a disguised word."""
-    upper, lower, digits = string.ascii_uppercase, string.ascii_lowercase, string.digits
-
-    def some(characters: str, least: int, most: int) -> str:
-        return "".join(random.choices(characters, k=random.randint(least, most)))
-
-    common, rare, accented, foreign = (random.choice(words) for words in _word_pools())
-    tag = random.choice(("b", "i", "p", "s", "u", "a", "em", "li"))
-    options = (
-        some("0123456789abcdef", 7, 12),
-        some(upper + digits * 3, 4, 8) + random.choice(("", "-" + some(upper + digits * 3, 4, 4))),
-        some(upper + lower + digits * 2, 8, 12),
-        some(upper + lower, 1, 2) + some(digits, 1, 2) + some("sdxn+", 0, 1),
-        some(upper, 1, 1) + some(digits, 1, 1) + ":" + some(upper, 1, 1) + some(digits, 1, 2),
-        random.choice(("Mr", "Witness", "patient", "the")) + " " + some(upper, 1, 1) + "*" * random.randint(2, 6),
-        ", ".join(some(upper, 3, 5)),
-        f"<{tag}>{common}</{tag}>",
-        common + random.choice(("&#39;s", "&#8230;", "&nbsp;", "<br>", "&quot;")),
-        some("αβγδθλμπσφω", 1, 1) + some(lower, 0, 1),
-        some(upper, 2, 3) + some("-", 0, 1) + some("αβγκ", 1, 1),
-        f"{random.choice(('sin', 'cos', 'f', 'g', 'log'))}({some('θφxyunk', 1, 1)})"
-        + random.choice(("", f"+{some(lower, 1, 1)}({some(lower, 1, 1)})")),
-        some("$", 1, 1) + random.choice((common, some(lower, 1, 1))),
-        random.choice(("", "(", "\\("))
-        + (eye := some("ಠ◔ツ•^>°ʘ◕¬", 1, 1))
-        + some("_◡‿ω.-", 1, 1)
-        + eye
-        + random.choice(("", ")", ")/")),
-        "".join(chr(0x4E00 + random.randrange(3000)) for _ in range(random.randint(1, 4)))
-        + some(lower, 0, 2)
-        + chr(0x4E00 + random.randrange(3000)),
-        some(upper, 1, 1) + "&" + some(upper, 1, 1),
-        some(lower, 1, 1) + "/" + some(lower, 1, 2),
-        some(digits, 1, 1) + "e" + some(digits, 1, 1),
-        f"{common[0]}{len(common) + random.randint(0, 8)}{common[-1]}",  # Like "i18n".
-        some("KQRBN", 1, 1) + some("x", 0, 1) + some("abcdefgh", 1, 1) + some("12345678", 1, 1) + some("+", 0, 1),
-        rare.capitalize() + common.capitalize(),
-        "@" + common.translate(str.maketrans("oe", "03")),
-        accented,
-        rare,
-        _name_near_an_insult(random),
-        _name_near_an_insult(random),
-        rare.capitalize(),
-        foreign,
-        foreign.capitalize(),
-        foreign.capitalize(),
-    )
-    return random.choice(options)
-
-
-@cache
-def _word_pools() -> tuple[list[str], ...]:
-    lexicon = load_lexicon("en", (), ())
-    words = [word for word in lexicon.costs if word.isalpha() and word.isascii() and len(word) > 2]
-    rare = [word for word in words[60_000:] if len(word) > 5 and lexicon.spelling_cost(word) < 1.25 * len(word)][::20]
-    accented = [word for word in lexicon.readable if not word.isascii()][:150]
-    return words[:5_000], rare, accented, sorted(word for word in foreign_words() if word not in lexicon.costs)[::10]

@@ -14,7 +14,7 @@ _ENDINGS = frozenset(
 _LONGEST_HOST = 253
 _LABEL = r"[\w\p{Cf}\p{So}-]++"
 _DOTTED = regex.compile(
-    rf"(?<![\w\p{{Cf}}\p{{So}}.+-])(?:[\w.+-]{{1,64}}@)?(?:{_LABEL}[.。．]){{1,8}}(?P<ending>[\w\p{{Cf}}]{{2,12}}+)"
+    rf"(?<![\w\p{{Cf}}\p{{So}}.+-])(?:[\w.+*-]{{1,64}}@)?(?:{_LABEL}[.。．]){{1,8}}(?P<ending>[\w\p{{Cf}}]{{2,12}}+)"
     r"(?!\.\w)(?:[/:?]\S*)?"
 )
 _MAY_HOLD_ONE = regex.compile(r"[.。．](?<=\S.)\S{2}|://").search

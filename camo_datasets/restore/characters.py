@@ -10,13 +10,14 @@ OPENERS = "\"'([{“‘«„¿¡*_@#~<"
 CLOSERS = ".,!?:;\"')]}”’»…*_~>\ufffc\ufffd"
 APOSTROPHES = "'’‘´\x92"  # The last is Windows-1252's, read as Latin-1.
 PLAIN_APOSTROPHES = str.maketrans(dict.fromkeys(APOSTROPHES, "'"))
-UNUSUAL_EDGES = "_*~<>[]{}¡¿«»"
 # Some pictographs are letters too, and are left out here.
 EMOJI = r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\uFE0F\u200D--[©®Ⓜ🅰🅱🅾🅿ℹ]]"
 MARKUP = "|".join(
     [
         r"</?[A-Za-z][^<>]{0,80}>|<!--.{0,80}?-->",  # HTML
-        r"\[/?[a-z]{1,8}(?:=[^\]]{1,40})?\]",  # BBCode
+        # BBCode. An opening tag could be an index, as in a[i], so it must start the token, close, or cut a word.
+        r"\[/[a-z]{1,8}\]|(?<=[A-Za-z]{2})\[[bius]\](?=[A-Za-z]{2})",
+        r"(?:(?<!\S)|(?=\[\S{2,80}?\[/))\[[a-z]{1,8}(?:=[^\]]{1,40})?\]",
         r"§[0-9a-fk-or]|&#[0-9a-f]{6}(?!;)|\x1b\[[0-9;]*m",  # The colour codes of games and terminals
     ]
 )
@@ -41,14 +42,15 @@ EDGE_PADDING = regex.compile(r"^[\p{Cf}\u2800]++|(?<![\p{Cf}\u2800])[\p{Cf}\u280
 has_letter_run = re.compile(r"(.)\1\1", re.IGNORECASE).search
 _ESCAPE = re.compile(ESCAPE)
 _LONG_RUN = re.compile(r"([^*])\1{3,}")
-_LEAD = regex.compile(rf"(?V1)(?:\.\.+|[-{regex.escape(OPENERS)}{EMOJI}]){{0,8}}")
-_TRAIL = regex.compile(rf"(?V1r)(?:&(?:amp|gt|lt);|[{regex.escape(CLOSERS)}™{EMOJI}])*")
+_LEAD = regex.compile(rf"(?V1)[-.{regex.escape(OPENERS)}{EMOJI}]*+")
+_TRAIL = regex.compile(rf"(?V1r)(?:&(?:amp|gt|lt);|[-+{regex.escape(CLOSERS)}™©®{EMOJI}])*")
 
 
 def edges(token: str) -> tuple[int, int]:
     """Where the punctuation that may open a word ends, and where that which may close it starts."""
-    lead = 0 if token[0].isalnum() else _LEAD.match(token).end()  # type: ignore[union-attr]
-    return lead, len(token) if token[-1].isalnum() else _TRAIL.match(token).start()  # type: ignore[union-attr]
+    lead = 0 if token[:1].isalnum() else _LEAD.match(token).end()  # type: ignore[union-attr]
+    trail = len(token) if token[-1:].isalnum() else _TRAIL.match(token).start()  # type: ignore[union-attr]
+    return lead, trail
 
 
 def shorten_runs(word: str) -> str:
@@ -59,7 +61,8 @@ def shorten_runs(word: str) -> str:
 def _unescaped(found: re.Match[str]) -> str:
     escape = found[0]
     char = chr(int(escape[2:], 16)) if escape[0] == "\\" else html.unescape(unquote(escape))
-    return char if (char.isascii() and char.isalpha()) or PADDING.fullmatch(char) else escape
+    is_wanted = char.isalpha() if char.isascii() else PADDING.fullmatch(char)
+    return char if is_wanted else escape
 
 
 def unescape_letters(text: str) -> str:

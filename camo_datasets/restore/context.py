@@ -5,14 +5,13 @@ from collections.abc import Container, Sequence
 from functools import cache
 from typing import Any
 
-from camo_datasets.restore.weights import load_weights
+from camo_datasets.restore.settings import SETTINGS
 
 START = "<s>"
 
 _MODELS = {"en": "en-us/en-us.lm.bin"}  # The trigram models that pocketsphinx ships.
 _TO_LOG10 = math.log10(1.0001)  # It counts in powers of 1.0001.
 _UNKNOWN = -(10**8)  # It gives less than this for a word that it lacks.
-_SETTINGS = load_weights().settings
 
 
 @cache
@@ -22,6 +21,10 @@ def _trigrams(lang: str) -> Any:
     return (
         pocketsphinx.NGramModel.readfile(pocketsphinx.get_model_path(_MODELS[lang])).prob if lang in _MODELS else None
     )
+
+
+def has_dictionary(lang: str) -> bool:
+    return lang in _MODELS
 
 
 def in_dictionary(word: str, lang: str) -> bool | None:
@@ -42,5 +45,5 @@ def context_gain(
                 probability([word, previous, sequence[place - 2]] if place > 1 else [word, previous]) - alone
             ) * _TO_LOG10
         if pairs and (previous, word) in pairs:
-            gain += _SETTINGS["preferred_pair_gain"]
+            gain += SETTINGS.preferred_pair_gain
     return gain

@@ -1,14 +1,25 @@
-"""One way in which a token may have come to be written."""
+"""The records that pass between the restorer's parts."""
 
 from typing import NamedTuple
 
-from camo_datasets.restore.weights import Steps
+from camo_datasets.restore.steps import Steps
+
+
+class Literal(NamedTuple):
+    """A token's characters read as letters, whether or not those are a word."""
+
+    cost: float  # Of the steps, and of the marks around the letters.
+    letters: str
+    steps: Steps
+    lead: str  # The punctuation before the letters.
+    source: str  # The characters that stand for them.
+    trail: str
 
 
 class Explanation(NamedTuple):
     """The writer meant `words`, and took `steps`. A token that means itself has an explanation too."""
 
-    cost: float  # Of the words and the steps together.
+    cost: float  # Of the words, the marks and the steps together.
     steps: Steps
     words: tuple[str, ...]
     lead: str = ""  # The punctuation before the words.

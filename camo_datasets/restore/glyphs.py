@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,15 +15,18 @@ from anyascii import anyascii
 from camo_datasets.engine.alphabets import ADVANCED, BASIC, Alphabet, parse_alphabet
 from camo_datasets.engine.memo import Memo
 from camo_datasets.restore.characters import APOSTROPHES, is_emoji, is_usual_sign
-from camo_datasets.restore.lexicon import Lexicon, fold
-from camo_datasets.restore.weights import Steps, Weights
+from camo_datasets.restore.lexicon import Lexicon
+from camo_datasets.restore.steps import Step, Steps
 from camo_datasets.restore.word_index import ANY
+from camo_datasets.restore.word_lists import fold
 
 Sightings = tuple[tuple[str, str, int], ...]  # A glyph, the letter it stood for, and how often.
+_Reading = tuple[str, Step, float]  # A glyph's letters, the step to them, and any further cost.
 
-_LEET = parse_alphabet(
-    "a 4 @\nb 8\nc (\ne 3 €\ng 6 9\nh #\ni 1 ! | l\nl 1 | I\no 0\ns 5 $ z\nt 7 +\nu v\nz 2\nf ph\nm rn\nw vv"
-)
+SIGHTINGS_FILE = Path(__file__).with_name("sightings.json")
+LETTERS_FOR_LETTERS = {"l": "i", "I": "l", "z": "s", "v": "u", "ph": "f", "rn": "m", "vv": "w"}
+
+_LEET = parse_alphabet("a 4 @\nb 8\nc (\ne 3 €\ng 6 9\nh #\ni 1 ! |\nl 1 |\no 0\ns 5 $\nt 7 +\nz 2")
 # The alphabets of "fancy text" sites that Unicode doesn't relate to Latin, each from a to z.
 FANCY_ALPHABETS = (
     "卂乃匚刀乇千Ꮆ卄丨ﾌҜㄥ爪几ㄖ卩Ɋ尺丂ㄒㄩᐯ山乂ㄚ乙",
@@ -30,10 +34,12 @@ FANCY_ALPHABETS = (
     "ค๒ς๔єŦﻮђเןкɭ๓ภ๏קợгรՇยשฬאץչ",
     "αв¢∂єƒﻭнιנкℓмησρ۹яѕтυνωχуչ",
 )
+_SENTENCE_MARKS = frozenset("!?.,:;()\"'#@")
 _LAST_EUROPEAN_LETTER = "ž"
 _NAMED_LETTER = re.compile(
     r"(?:LATIN|REGIONAL).*? ([A-Z])(?: WITH .*| [A-Z -]{3,})?$|(?:CAPITAL|SMALL) ([A-Z])$"
 ).search
+_UNSIGHTED_COST = 1.2  # For a reading of a glyph that has been sighted, and only ever as other letters.
 
 
 class Arc(NamedTuple):
@@ -45,92 +51,153 @@ class Arc(NamedTuple):
     steps: Steps
 
 
-def _unicode_readings(char: str) -> Iterator[tuple[str, str]]:
+@cache
+def load_sightings() -> Sightings:
+    """What the fit saw in the paper's data, and in real tweets."""
+    return tuple(map(tuple, json.loads(SIGHTINGS_FILE.read_bytes())))
+
+
+def _unicode_readings(char: str) -> Iterator[tuple[str, Step]]:
     """Letters that Unicode's data relates to a character, each with the step that it would take."""
     from confusable_homoglyphs.confusables import confusables_data
 
     base = "".join(part for part in unicodedata.normalize("NFKD", char) if part.isalnum())
     is_font = unicodedata.decomposition(char).startswith("<")
-    yield base, "font" if is_font else "accent"
+    if base != char or char <= _LAST_EUROPEAN_LETTER:  # Such as "ø", which Unicode doesn't take apart.
+        yield base, Step.FONT if is_font else Step.ACCENT
     if len(char.casefold()) > 1:  # The word lists have "ss" for "ß".
-        yield char.casefold(), "accent"
+        yield char.casefold(), Step.ACCENT
     # The accents of Europe's languages are often innocent, unlike the rarer variants of a letter.
     if char > _LAST_EUROPEAN_LETTER and (named := _NAMED_LETTER(unicodedata.name(char, ""))):
-        yield named[1] or named[2], "letter_variant"
-    for form, step in ((char, "look_alike"), (base, "look_alike"), (char.swapcase(), "loose_look_alike")):
-        for twin in confusables_data.get(form, ()) if not is_font else ():
+        yield named[1] or named[2], Step.LETTER_VARIANT
+    forms = ((char, Step.LOOK_ALIKE), (base, Step.LOOK_ALIKE), (char.swapcase(), Step.LOOSE_LOOK_ALIKE))
+    for form, step in () if is_font else forms:
+        for twin in confusables_data.get(form, ()):
             yield twin["c"].strip("\u200e"), step
             if twin["c"] == "l":  # Unicode files every upright stroke under "l".
                 yield "i", step
     if not is_emoji(char):
-        yield anyascii(char).strip("()"), "transliteration"
+        yield anyascii(char).strip("()"), Step.TRANSLITERATION
 
 
 class Glyphs:
-    """Readings from Unicode's data, from common leetspeak, and from the generators' alphabets and sightings."""
+    """Readings from Unicode's data, from common leetspeak, and from the generators' alphabets and sightings.
 
-    def __init__(self, lexicon: Lexicon, weights: Weights, alphabets: bool, sightings: Sightings) -> None:
-        self._lexicon, self._weights = lexicon, weights
-        self._known: dict[str, list[tuple[str, str, float]]] = {}  # By glyph: its letter, its step, a further cost.
-        self._add(lexicon.language.glyphs or _LEET, "leet")
-        for alphabet in FANCY_ALPHABETS:
-            self._add(dict(zip("abcdefghijklmnopqrstuvwxyz", zip(alphabet), strict=True)), "known_glyph")
-        if alphabets:
-            self._add(BASIC, "known_glyph")
-            self._add(ADVANCED, "known_glyph")
-            self._add_sightings(json.loads(Path(__file__).with_name("sightings.json").read_bytes()))
-        self._add_sightings(sightings)
+    Args:
+        lexicon: It has the language's letters, and the weights.
+        alphabets: False withholds the alphabets of this project and of the fancy text sites.
+        sightings: Glyphs that were seen to stand for letters.
+    """
+
+    def __init__(self, lexicon: Lexicon, alphabets: bool, sightings: Sightings) -> None:
+        self._lexicon = lexicon
+        self._known: dict[str, list[_Reading]] = {}
+        self._sighted: Counter[str] = Counter()
+        for glyph, _, count in sightings:
+            self._sighted[glyph] += count
+        for glyph, letter, count in sightings:
+            self._add(glyph, letter, math.log10(self._sighted[glyph] / count))
+        # A language in another script has its own stand-ins, which are this project's alphabet for it.
+        leet = (lexicon.language.glyphs if alphabets else {}) if lexicon.language.glyphs else _LEET
+        for letter, glyphs in leet.items():
+            for glyph in glyphs:
+                self._known.setdefault(glyph, []).append((letter, Step.LEET, 0.0))
+        for glyph, letter in LETTERS_FOR_LETTERS.items():
+            self._known.setdefault(glyph, []).append((letter, Step.LETTER_FOR_LETTER, 0.0))
+        for alphabet in _generators_alphabets() if alphabets else ():
+            for letter, glyphs in alphabet.items():
+                for glyph in glyphs:
+                    self._add(glyph, letter, _UNSIGHTED_COST * (glyph in self._sighted))
         self.of_character = Memo(self._arcs, characters=200_000)
+        self.at_an_edge = Memo(self._edge_arcs, characters=200_000)
         self.longer: dict[str, list[tuple[str, Arc]]] = {}  # Glyphs of several characters, by their first two.
         for glyph, readings in self._known.items():
             if len(glyph) > 1:
                 self.longer.setdefault(glyph[:2], []).extend((glyph, arc) for arc in self._cheapest(glyph, readings))
+        # Reading the commonest characters now keeps the time of the first few texts like that of the rest.
+        for char in "".join(self._known):
+            self.of_character[char]
 
-    def _add(self, alphabet: Alphabet, step: str, cost: float = 0.0) -> None:
-        for letter, glyphs in alphabet.items():
-            for glyph in glyphs:
-                is_ordinary = self._lexicon.letters.issuperset(glyph.lower())
-                own_step = ("letter_for_letter" if step == "leet" else "letters_as_glyph") if is_ordinary else step
-                self._known.setdefault(glyph, []).append((letter, own_step, cost))
+    def is_known(self, glyph: str) -> bool:
+        return glyph in self._known
 
-    def _add_sightings(self, sightings: Sightings) -> None:
-        totals: Counter[str] = Counter()
-        for glyph, _, count in sightings:
-            totals[glyph] += count
-        for glyph, letter, count in sightings:
-            self._add({letter: (glyph,)}, "known_glyph", math.log10(totals[glyph] / count))
+    def _add(self, glyph: str, letter: str, cost: float) -> None:
+        if self._lexicon.letters.issuperset(glyph.lower()):
+            step = Step.LETTERS_AS_GLYPH
+        elif len(glyph) > 1:
+            step = Step.KNOWN_DRAWING
+        else:
+            step = Step.KNOWN_SYMBOL if glyph.isascii() else Step.KNOWN_GLYPH
+        self._known.setdefault(glyph, []).append((letter, step, cost))
 
-    def arc(self, width: int, letters: str, step: str, cost: float = 0.0) -> Arc:
-        return Arc(self._weights.steps[step] + cost, width, letters, (step,))
+    def arc(self, width: int, letters: str, step: Step, cost: float = 0.0) -> Arc:
+        return Arc(self._lexicon.weights.steps[step] + cost, width, letters, (step,))
 
-    def _cheapest(self, glyph: str, readings: list[tuple[str, str, float]]) -> list[Arc]:
-        """An arc for each distinct reading in this language's letters, the cheapest first."""
+    def _cheapest(self, glyph: str, readings: list[_Reading]) -> list[Arc]:
+        """An arc for each distinct reading in this language's letters, the cheapest first.
+
+        Of several steps to one letter the most general is taken, whatever its cost. Or else the fit would credit
+        the same glyph now to one step and now to another.
+        """
         arcs: dict[str, Arc] = {}
-        for arc in sorted(self.arc(len(glyph), fold(letters.lower()), step, cost) for letters, step, cost in readings):
-            if arc.letters in (ANY, "") or (len(arc.letters) <= 2 and self._lexicon.letters.issuperset(arc.letters)):
-                arcs.setdefault(arc.letters, arc)
-        return list(arcs.values())
+        for letters, step, cost in sorted(readings, key=lambda reading: _precedence(*reading[1:])):
+            letters = fold(letters.lower())
+            if letters in (ANY, "") or (len(letters) <= 2 and self._lexicon.letters.issuperset(letters)):
+                arcs.setdefault(letters, self.arc(len(glyph), letters, step, cost))
+        return sorted(arcs.values(), key=lambda arc: arc.cost)
+
+    def _edge_arcs(self, mark: str) -> tuple[Arc, ...]:
+        """Punctuation beside a word may be a letter, but is never just dropped."""
+        steps = (Step.MARK_AS_LETTER,) * (mark in _SENTENCE_MARKS)
+        cost = self._lexicon.weights.cost(steps)
+        return tuple(
+            Arc(arc.cost + cost, 1, arc.letters, arc.steps + steps) for arc in self.of_character[mark] if arc.letters
+        )
 
     def _arcs(self, char: str) -> tuple[Arc, ...]:
+        lexicon = self._lexicon
         readings = list(self._known.get(char, ()))
-        own = fold(char.lower())
-        if own in self._lexicon.letters and (
-            char.isascii() or own == char.lower() or char.lower() in self._lexicon.accents
-        ):
-            # An accent that the language has may still be a disguise, as in "ídíótá". The word decides.
-            plain = Arc(0.0, 1, own, ()) if own == char.lower() else self.arc(1, own, "accent")
-            return (plain, *(arc for arc in self._cheapest(char, readings) if arc.letters != own))
+        own = fold(char.casefold())
+        if char.lower() in lexicon.letters or char.lower() in lexicon.accents or (char, lexicon.lang) == ("ß", "de"):
+            # An accent that the language has may still be a disguise, as in "ídíótá". The scorer decides by the word.
+            return (Arc(0.0, 1, own, ()), *(arc for arc in self._cheapest(char, readings) if arc.letters != own))
         if char in APOSTROPHES:
-            return (Arc(0.0, 1, "'", ()), self.arc(1, "", "stray_symbol"), self.arc(1, ANY, "unknown_symbol"))
+            return (Arc(0.0, 1, "'", ()), self.arc(1, "", Step.STRAY_SYMBOL), self.arc(1, ANY, Step.UNKNOWN_SYMBOL))
         if not char.isascii() or char.isalpha():
-            readings += [(letters, step, 0.0) for letters, step in _unicode_readings(char) if letters]
-            readings += [(letter, "loose_look_alike", 0.0) for letter, _, _ in self._known.get(char.swapcase(), ())]
-        if char == "*" or is_emoji(char):
-            unknown = "mask" if char == "*" else "emoji_mask"
+            sighted = {letter for letter, _, _ in readings} if char in self._sighted else None
+            for letters, step in _unicode_readings(char):
+                is_unsighted = sighted is not None and letters.lower() not in sighted
+                readings += [(letters, step, _UNSIGHTED_COST * is_unsighted)] if letters else []
+            readings += [(letter, Step.LOOSE_LOOK_ALIKE, 0.0) for letter, _, _ in self._known.get(char.swapcase(), ())]
+        if char == "*":
+            unknown = Step.MASK
+        elif is_emoji(char):
+            unknown = Step.EMOJI_MASK
         elif char.isascii():
-            unknown = "unknown_symbol"
+            unknown = Step.UNKNOWN_DIGIT if char.isdigit() else Step.UNKNOWN_SYMBOL
         else:
-            unknown = "misread_glyph" if self._cheapest(char, readings) else "unknown_glyph"
-        is_letter = char.isalnum() or any(step in ("font", "letter_variant") for _, step, _ in readings)
-        dropped = "stray_symbol" if not is_letter and (is_usual_sign(char) or is_emoji(char)) else "stray_character"
-        return tuple(self._cheapest(char, [*readings, (ANY, unknown, 0.0), ("", dropped, 0.0)]))
+            unknown = Step.MISREAD_GLYPH if self._cheapest(char, readings) else Step.UNKNOWN_GLYPH
+        is_letter = char.isalnum() or any(step in (Step.FONT, Step.LETTER_VARIANT) for _, step, _ in readings)
+        is_symbol = not is_letter and (is_usual_sign(char) or is_emoji(char))
+        dropped = Step.STRAY_SYMBOL if is_symbol else Step.STRAY_CHARACTER
+        arcs = self._cheapest(char, [*readings, (ANY, unknown, 0.0), ("", dropped, 0.0)])
+        if char.isalpha() and arcs[0].steps[0].kind != "guess":
+            # A character that plainly looks like one letter is seldom meant as another.
+            arcs = [
+                arc._replace(cost=arc.cost + _UNSIGHTED_COST) if arc.steps[0].kind == "guess" else arc for arc in arcs
+            ]
+        return tuple(sorted(arcs, key=lambda arc: arc.cost))
+
+
+_MOST_GENERAL = (Step.LEET, Step.ACCENT, Step.FONT, Step.LETTER_VARIANT, Step.LOOK_ALIKE, Step.LETTER_FOR_LETTER)
+
+
+def _precedence(step: Step, cost: float) -> tuple[int, float]:
+    return _MOST_GENERAL.index(step) if step in _MOST_GENERAL else len(_MOST_GENERAL), step.rough_cost + cost
+
+
+def _generators_alphabets() -> Iterator[Alphabet]:
+    yield BASIC
+    yield ADVANCED
+    for glyphs in FANCY_ALPHABETS:
+        yield dict(zip("abcdefghijklmnopqrstuvwxyz", zip(glyphs), strict=True))

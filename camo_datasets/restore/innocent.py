@@ -2,205 +2,232 @@
 
 import re
 from collections.abc import Iterator
+from operator import itemgetter
+from typing import NamedTuple
 
 import regex
-from anyascii import anyascii
 
-from camo_datasets.restore.characters import (
-    APOSTROPHES,
-    EMOJI,
-    ESCAPE,
-    MARKUP,
-    PADDING,
-    UNUSUAL_EDGES,
-    edges,
-    has_letter_run,
-    is_usual_sign,
-    shorten_runs,
-    unescape_letters,
-)
+from camo_datasets.engine.memo import Memo
+from camo_datasets.restore import shapes
+from camo_datasets.restore.characters import edges, has_letter_run, shorten_runs
+from camo_datasets.restore.context import has_dictionary
 from camo_datasets.restore.explanation import Explanation
-from camo_datasets.restore.lexicon import UNLISTED, Lexicon, fold, foreign_words, normalize
-from camo_datasets.restore.spelling import split_up
-from camo_datasets.restore.weights import Steps, repeated
+from camo_datasets.restore.lexicon import SHORT_WORD, UNLISTED, Lexicon, foreign_words, normalize, rarity
+from camo_datasets.restore.settings import SETTINGS
+from camo_datasets.restore.steps import Step, Steps
+from camo_datasets.restore.word_lists import fold
 
-_UNITS = r"(?i:st|nd|rd|th|[ap]m|[kmbgxhdsp]|bn|ft|lbs?|[kmc][mgl]|[kmgt]b|[µμ][gml]|hrs?|yrs?|mins?|°[cf]?)"
-_PIECES = regex.compile(
-    rf"(?V1s)(?P<markup>{MARKUP}|{ESCAPE})|(?P<suffix>(?<=\w)[{APOSTROPHES}][sS]\b)|(?P<emoji>{EMOJI}+|[0-9#*]\uFE0F?\u20E3)"
-    r"|(?P<word>[\p{Latin}\p{Greek}\p{Cyrillic}\p{dt=Font}&&\p{L}][\p{L}\p{M}--\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]*+"
-    rf"(?:[{APOSTROPHES}](?![sS]\b)[a-zA-Z]{{1,2}}\b)?"
-    r"|\p{L}[\p{L}\p{M}\u200c\u200d--\p{Latin}]*+)"
-    rf"|(?P<number>[0-9]+(?:[.,:/e][0-9]+)*(?:{_UNITS}\b)?)|(?P<space>\s+)|(?P<symbol>(?P<same>.)(?P=same)*+)"
-)
-_LATIN = regex.compile(r"[\p{Latin}\p{M}']+").fullmatch
-_ONE_SCRIPT = regex.compile(
-    "|".join(rf"[\p{{{script}}}\p{{M}}\p{{Cf}}ー]+" for script in ("Cyrillic", "Greek", "Armenian", "Georgian", "Lo"))
-).fullmatch
-_FONT = regex.compile(r"[\p{dt=Font}Ａ-Ｚａ-ｚᴀ-ᴢ⒜-ⓩ]|\p{M}{2}").search
+TAG_MARKS = ("#", "@")
+
 _ENDINGS = ("s", "es", "ed", "ly", "ing")
-_HUMPS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_JOINERS = {"-": "hyphen", "—": "dash", "–": "dash", "…": "dash", "/": "slash"} | dict.fromkeys(
-    APOSTROPHES, "apostrophe"
-)
-_JOINERS |= (
-    {".": "full_stop", "_": "underscore"}
-    | dict.fromkeys(",;:!?", "missing_gap")
-    | dict.fromkeys('()[]{}=<>+"', "operator")
-)
-# Shapes of a whole token, less the punctuation around it, that explain it however its pieces look.
-_SHAPES: dict[str, re.Pattern[str] | regex.Pattern[str]] = {
-    "hex_id": re.compile(r"0x[0-9a-fA-F]+|(?=.*\d)(?:[0-9a-f]{6,}|[0-9A-F]{6,})(?:-[0-9a-fA-F]+)*"),
-    "capitals_id": re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Z0-9]+(?:[-_:][A-Z0-9]+)*s?"),
-    "mixed_id": re.compile(r"(?=.*\d)(?=.*[a-z].*[A-Z])[\w-]{7,}", re.ASCII),
-    "short_code": re.compile(r"[A-Za-z]{1,3}\d{1,4}[a-z]?"),
-    "redaction": re.compile(r"[A-Z]\*{2,}"),
-    "lower_case_redaction": re.compile(r"[a-z]\*{2,}"),
-    "abbreviation": re.compile(r"(?:[A-Za-z]\.){1,2}[A-Za-z]|(?:[A-Z]\.){3,}[A-Z]|[A-Za-z][&/][A-Za-z]{1,2}"),
-    "listed_letters": re.compile(r"\w(?:(?:,|;| \|| [-+*/=]) \w)+"),
-    "call": re.compile(r"\w+\([\w,+-]{0,3}(?:\)[-+*/]\w+\([\w,+-]{0,3})*"),
-    "face": re.compile(r"[^a-zA-Z0-9]{2,8}\)[^a-zA-Z0-9]{1,3}|([^a-zA-Z0-9])[^a-zA-Z0-9]{1,3}\1"),
-    # UTF-8 that was decoded as Windows-1252, as in "donâ€™t".
-    "mojibake": re.compile(r".*[Â-Åâð][\x80-\xbf€‚ƒ„†‡ˆ‰Š‹ŒŽ˜š›œžŸ].*"),
-    "variable": re.compile(r"\$[a-z_]+|(?:%[-\d.]*[sdrfx]\W{0,2})+"),
-    "formula": regex.compile(
-        r"(?=.*\p{Greek})(?:\p{Greek}{1,2}[A-Za-z][²³\d]*|[A-Za-z]\p{Greek}\d*|[A-Z]{2,4}\p{Greek})"
-    ),
-}
+_HUMPS = regex.compile(r"\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})").findall
+_IS_HANDLE = re.compile(r"[A-Za-z0-9_]{1,30}").fullmatch
+# Those beyond the Latin letters of Europe and of Vietnam.
+_RARE_LETTERS = re.compile(r"[^\x00-\u017fșțơư\u1ea0-\u1ef9]").findall
 _LONGEST_WORD = 40
-_SHORT_WORD = 3
+_SHORTEST_COMPOUND = 6
+_LONG_WORD = 7
+_USUAL_SHAPE = 3.0  # A shape's oddness is what it costs beyond this.
+_RANDOM_LETTER = 1.4  # One of 26.
+_LETTER_PAIR_SHARE = 0.7  # Words of two letters are a fifth of all words, and the shape has paid for that.
+_HEX_SHARE = 0.55  # Of that, for one of 6.
+_IS_HEX = re.compile(r"(?=.*\d)(?:[0-9a-f-]{6,64}|[0-9A-F-]{6,64})\W?").fullmatch
+_STRANGE_LETTER = 2.5  # What a letter that the language lacks adds.
+_MOST_PIECES = 100
+_REGISTER_STEPS = (
+    (Step.PROSE, Step.PROSE_PIECE, Step.ODD_PROSE),
+    (Step.CODE, Step.CODE_PIECE, Step.ODD_CODE),
+    (Step.IDENTIFIER, Step.IDENTIFIER_PIECE, Step.ODD_IDENTIFIER),
+)
+_LETTERS = shapes.LONE_LETTERS + shapes.LETTER_PAIRS + shapes.WORDS
+_OTHER_SCRIPTS = shapes.GREEK + shapes.CYRILLIC + shapes.OTHER_SCRIPT
 
-_Account = tuple[float, Steps]  # The cost leaves out that of the steps.
-
-
-def _case(word: str) -> str:
-    if word.istitle():
-        return "name"
-    return "capitals" if word.isupper() else "lower_case" if word.islower() else "odd_case"
-
-
-def _listed(word: str, key: str, lexicon: Lexicon) -> Iterator[_Account]:
-    """It is in this language's word list, or in another's."""
-    cost = lexicon.costs.get(key, UNLISTED)
-    if cost < UNLISTED:
-        doubts = {
-            "rarity": lexicon.rarity(cost),
-            "short": len(key) <= _SHORT_WORD,
-            "listed_only": bool(lexicon.dictionary_steps(key)),
-            "letter_run": bool(has_letter_run(key)),
-        }
-        yield cost, (f"listed_{_case(word)}", *repeated(doubts))
-    elif "'" in key:  # An elision, as in "qu'il".
-        yield sum(lexicon.costs.get(part, UNLISTED) for part in key.split("'")), ("word", "apostrophe")
-    if (abroad := foreign_words().get(key, UNLISTED)) < cost:
-        kind = "foreign_word" if key.isascii() else "accented_foreign_word" if _LATIN(key) else "other_script_word"
-        yield abroad, (kind,)
+_Account = tuple[float, Steps]  # The cost includes that of the steps.
+_by_cost = itemgetter(0)
 
 
-def _unlisted(word: str, key: str, lexicon: Lexicon) -> Iterator[_Account]:
-    """It is a word that no list has, and its letters say how likely that is."""
-    folded = fold(key)
-    if strange := sum(letter not in lexicon.letters for letter in folded.replace("'", "")):
-        if _ONE_SCRIPT(word) or (_LATIN(word) and lexicon.language.script != "Latin"):
-            yield 0.0, repeated({"other_script": 1, "other_script_letter": strange})
+class _PieceAccount(NamedTuple):
+    """The cost of a run of letters inside a token, in each register."""
+
+    in_prose: float
+    steps: Steps  # Those in prose.
+    in_code: float
+    at_random: float
+
+
+def has_odd_case(word: str) -> bool:
+    return not (word.islower() or word.isupper() or word[1:].islower())
+
+
+class InnocentReader:
+    """Explains tokens as they are written."""
+
+    def __init__(self, lexicon: Lexicon, shape_model: shapes.Shapes) -> None:
+        self._lexicon = lexicon
+        self._shapes = shape_model
+        self._weights = lexicon.weights
+        self._foreign = foreign_words()
+        self._native = lexicon.letters | lexicon.accents | {"'"}
+        self._unchecked: Steps = () if has_dictionary(lexicon.lang) else (Step.NO_DICTIONARY,)
+        self._shape_accounts = Memo(self._shape_account, characters=500_000)
+        self._piece_accounts = Memo(self._piece_account, characters=1_000_000)
+
+    def explain(self, token: str) -> list[Explanation]:
+        """The token's innocent explanations, the likeliest first."""
+        lead, trail = edges(token)
+        core = token[lead:trail]
+        outer = self._shapes.lead_costs[token[:lead]] + self._shapes.trail_costs[token[trail:]]
+        is_word = self._is_one_word(core)
+        accounts = []
+        words = [core]
+        if is_word:
+            is_tag = token[:lead].endswith(TAG_MARKS)
+            accounts += [(cost + outer, steps) for cost, steps in self._word_accounts(core, is_tag=is_tag)]
+        if not is_word or len(core) <= SHORT_WORD:
+            pieces = self._shapes.pieces(token)
+            words = words if is_word else [text for own, text in pieces if own in _LETTERS]
+            prose, code, identifier = self._by_shape(pieces)
+            accounts += [code, identifier] if is_word else [prose, code, identifier]
+        if token[lead - 1 : lead] == "@" and _IS_HANDLE(core):
+            accounts.append(self._priced(outer, (Step.HANDLE, *(Step.HANDLE_CHARACTER,) * len(core))))
+        keys = tuple([normalize(word[:_LONGEST_WORD]) for word in words])
+        return [Explanation(cost, steps, keys, text=token) for cost, steps in sorted(accounts, key=_by_cost)]
+
+    def _is_one_word(self, core: str) -> bool:
+        if core.isalpha():
+            return core.isascii() or self._shapes.shape(core) in list(_LETTERS)
+        key = normalize(core[:_LONGEST_WORD])
+        return "'" in key and key in self._lexicon.costs
+
+    def _priced(self, cost: float, steps: Steps) -> _Account:
+        return cost + self._weights.cost(steps), steps
+
+    def _by_shape(self, pieces: list[shapes.Piece]) -> list[_Account]:
+        """The token as a row of words, numbers and marks: in prose, in code, and as an identifier."""
+        in_prose = in_code = at_random = 0.0
+        word_steps: Steps = ()
+        odd_characters = 0
+        for own, text in pieces[:_MOST_PIECES]:
+            if own in _LETTERS or own in _OTHER_SCRIPTS:
+                piece = self._piece_accounts[text]
+                in_prose += piece.in_prose
+                in_code += piece.in_code
+                at_random += piece.at_random
+                word_steps += piece.steps
+            elif own == shapes.ODD:
+                odd_characters += min(len(text), _LONGEST_WORD)
+        odd_cost, odd_steps = self._priced(0.0, (Step.ODD_CHARACTER,) * odd_characters) if odd_characters else (0.0, ())
+        prose, code, identifier = self._shape_accounts["".join([own for own, _ in pieces])]
+        # The pieces that weren't looked at are priced as random letters.
+        odd_cost += _RANDOM_LETTER * sum([len(text) for _, text in pieces[_MOST_PIECES:]])
+        if _IS_HEX("".join([text for _, text in pieces])):
+            at_random *= _HEX_SHARE
+        return [
+            (prose[0] + in_prose + odd_cost, prose[1] + word_steps + odd_steps),
+            (code[0] + in_code + odd_cost, code[1] + odd_steps),
+            (identifier[0] + at_random + odd_cost, identifier[1] + odd_steps),
+        ]
+
+    def _shape_account(self, shape: str) -> list[_Account]:
+        accounts: list[_Account] = []
+        prices = self._weights.steps
+        for cost, (register, piece, odd) in zip(self._shapes.costs[shape], _REGISTER_STEPS, strict=True):
+            oddness = max(0, round(cost - _USUAL_SHAPE))
+            cost += prices[register] + prices[piece] * len(shape) + prices[odd] * oddness
+            accounts.append((cost, (register,) + (piece,) * len(shape) + (odd,) * oddness))
+        return accounts
+
+    def _piece_account(self, letters: str) -> _PieceAccount:
+        strange = 0 if letters.isascii() else sum([letter not in self._native for letter in letters.lower()])
+        at_random = _RANDOM_LETTER * len(letters) + _STRANGE_LETTER * strange
+        if len(letters) <= 2 and not strange:
+            as_pair = self._lexicon.costs.get(normalize(letters), UNLISTED) - _LETTER_PAIR_SHARE
+            cost = min(at_random, as_pair) if len(letters) == 2 else at_random
+            return _PieceAccount(cost, (), cost, at_random)
+        cost, steps = min(self._word_accounts(letters), key=_by_cost)
+        # Code has its own steps, so the word's are not fitted to it, and keep their rough costs.
+        in_code = cost + sum([step.rough_cost - self._weights.steps[step] for step in steps])
+        in_code += _STRANGE_LETTER * strange
+        if len(letters) <= SHORT_WORD:
+            in_code = min(in_code, at_random)
+        return _PieceAccount(cost, steps, in_code, at_random)
+
+    def _word_accounts(self, word: str, *, is_tag: bool = False) -> list[_Account]:
+        """The rival accounts of a run of letters."""
+        lexicon = self._lexicon
+        key = normalize(word) if len(word) <= _LONGEST_WORD else word.lower()
+        if key not in lexicon.costs:
+            key = shorten_runs(key)
+        is_odd = has_odd_case(word)
+        if lexicon.is_trusted(key):
+            return [self._priced(lexicon.costs[key], (Step.COMMON_WORD, *(Step.ODD_CASE,) * is_odd))]
+        if not lexicon.letters.issuperset(fold(key).replace("'", "")):
+            return [self._priced(*account) for account in self._in_another_script(key)]
+        shared = self._unchecked
+        if is_tag and not self._native.issuperset(key):
+            shared += (Step.ACCENTED_TAG,)
+        if has_letter_run(key):
+            shared += (Step.LETTER_RUN,)
+        if is_odd:
+            case: Steps = (Step.ODD_CASE,)
         else:
-            yield 0.0, repeated({"mixed_scripts": 1, "odd_letter": strange, "mixed_letter": len(key)})
-        return
-    oddities = {
-        "unlisted_accent": sum(letter not in lexicon.letters and letter not in lexicon.accents for letter in key),
-        "letter_run": bool(has_letter_run(key)),
-        "unlikely_spelling": round(lexicon.spelling_cost(folded)),
-        "unlisted_letter": len(key),
-    }
-    yield 0.0, (f"unlisted_{_case(word)}", *repeated(oddities))
+            case = () if word.islower() else (Step.CAPITALS,) if word.isupper() else (Step.NAME,)
+        accounts = [self._priced(cost, steps + shared + case) for cost, steps in self._whole_word(key)]
+        if is_odd and self._native.issuperset(key):
+            humps = _HUMPS(word)
+            cost = sum([self._hump_cost(normalize(hump)) for hump in humps])
+            accounts.append(
+                self._priced(cost, (Step.HASHTAG if is_tag else Step.CAMEL_CASE, *(Step.PART,) * len(humps)))
+            )
+        elif len(key) >= _SHORTEST_COMPOUND and key not in lexicon.costs and self._native.issuperset(key):
+            accounts += [self._priced(cost, steps + shared) for cost, steps in self._derived(key, is_tag)]
+        return accounts
 
+    def _hump_cost(self, hump: str) -> float:
+        return self._lexicon.costs.get(hump) or self._lexicon.spelling_costs[fold(hump)][0] + Step.UNLISTED.rough_cost
 
-def _derived(word: str, key: str, lexicon: Lexicon) -> Iterator[_Account]:
-    """It is made of listed words: an inflection, an identifier in camel case, or a compound."""
-    costs = lexicon.costs
-    if _case(word) == "odd_case" and (humps := [hump.lower() for hump in _HUMPS.findall(word)]):
-        cost = sum(min(costs.get(hump, UNLISTED), lexicon.spelling_cost(hump)) for hump in humps)
-        yield cost, repeated({"camel_case": 1, "hump": len(humps)})
-    elif key not in costs:
+    def _in_another_script(self, key: str) -> Iterator[_Account]:
+        """Like the next two, this leaves the cost of the steps to its caller."""
+        if key in self._foreign:
+            yield self._foreign[key], (Step.OTHER_SCRIPT_WORD,)
+        is_latin_with_extras = any(letter in self._lexicon.letters for letter in key)
+        if is_latin_with_extras:
+            extras = sum([letter not in self._native for letter in key])
+            yield _RANDOM_LETTER * len(key), (Step.UNLISTED, *(Step.FOREIGN_ACCENT,) * extras)
+        else:
+            yield 0.0, (Step.OTHER_SCRIPT, *(Step.OTHER_SCRIPT_LETTER,) * len(key))
+
+    def _whole_word(self, key: str) -> Iterator[_Account]:
+        """It is in this language's word list, in another's, or in none."""
+        lexicon = self._lexicon
+        cost = lexicon.costs.get(key, UNLISTED)
+        if cost < UNLISTED:
+            steps = (Step.LISTED, *(Step.RARITY,) * rarity(cost))
+            if len(key) <= SHORT_WORD:
+                steps += (Step.LISTED_SHORT,)
+            if lexicon.lacks_dictionary_entry(key):
+                steps += (Step.LISTED_ONLY, *(Step.LONG_LISTED_ONLY,) * (len(key) >= _LONG_WORD))
+            yield cost, steps
+        if (abroad := self._foreign.get(key, UNLISTED)) < cost:
+            yield abroad, (Step.FOREIGN_WORD if key.isascii() else Step.ACCENTED_FOREIGN_WORD,)
+        if key.endswith("in") and (whole := lexicon.costs.get(f"{key}g", UNLISTED)) < cost:
+            yield whole, (Step.CLIPPED,)
+        if cost >= SETTINGS.rare_from:
+            cost, steps = lexicon.spelling_costs[fold(key)]
+            accents = 0 if key.isascii() else sum([letter not in self._native for letter in key])
+            rare = len(_RARE_LETTERS(key)) if accents else 0
+            yield cost, (Step.UNLISTED, *steps, *(Step.FOREIGN_ACCENT,) * accents, *(Step.RARE_LETTER,) * rare)
+
+    def _derived(self, key: str, is_tag: bool) -> Iterator[_Account]:
+        """It is made of listed words: an inflection, a compound, or the words of a hashtag."""
+        costs = self._lexicon.costs
         for ending in _ENDINGS:
             if key.endswith(ending) and (stem := key.removesuffix(ending)) in costs:
-                yield costs[stem], ("inflected",)
-        if len(parts := split_up(key, lexicon)) == 2:
-            commonest = lexicon.weights.settings["commonest_compound_part"]
-            yield sum(max(costs[part], commonest) for part in parts), ("compound",)
-
-
-def _word(word: str, lexicon: Lexicon) -> list[_Account]:
-    """The rival accounts of a run of letters."""
-    if len(word) > _LONGEST_WORD and len(word := shorten_runs(word)) > _LONGEST_WORD:
-        return [(0.0, ("odd_letter",) * len(word) if _LATIN(word) or _FONT(word) else ("other_script",))]
-    key = normalize(word)
-    if not word.isascii() and _FONT(word):
-        return [(lexicon.spelling_cost(fold(normalize(anyascii(word)))), ("odd_letter",) * len(key))]
-    if lexicon.is_trusted(key):
-        return [(lexicon.costs[key], ("word",))]
-    key = key if key in lexicon.costs else shorten_runs(key)
-    accounts = list(_listed(word, key, lexicon))
-    if lexicon.costs.get(key, UNLISTED) >= lexicon.weights.settings["rare_from"]:
-        accounts += _unlisted(word, key, lexicon)
-        accounts += _derived(word, key, lexicon) if lexicon.letters.issuperset(key.replace("'", "")) else ()
-    return accounts
-
-
-def _symbol(token: str, start: int, end: int, lead: int, trail: int) -> Steps:
-    symbol = token[start]
-    if PADDING.match(symbol):
-        return ("invisible",)
-    if end <= lead or start >= trail:
-        return ("edge_punctuation",) * (end == lead or start == trail) + ("edge_symbol",) * (symbol in UNUSUAL_EDGES)
-    if end - start > 1 and symbol in ".-?!":
-        return ("dash",)
-    kind = "inner_symbol" if symbol.isascii() else "inner_sign" if is_usual_sign(symbol) else "rare_sign"
-    return (_JOINERS.get(symbol, kind),) * (end - start)
-
-
-def _piece_by_piece(token: str, lead: int, trail: int, lexicon: Lexicon) -> tuple[list[_Account], list[str]]:
-    """The token as a row of words, numbers and symbols. It gives the rival accounts of the last word, and the words."""
-    cost, steps, words = 0.0, list[str](), list[str]()
-    rivals: list[_Account] = [(0.0, ())]
-    for piece in _PIECES.finditer(token):
-        kind, (start, end) = piece.lastgroup, piece.span()
-        if kind == "word":
-            earlier = min(rivals, key=lambda account: account[0] + lexicon.weights.cost(account[1]))
-            cost += earlier[0]
-            steps += earlier[1]
-            rivals = _word(piece[0], lexicon)
-            words.append(normalize(piece[0][:_LONGEST_WORD]))
-            steps += ["lone_letter"] * (end - start == 1 and trail - lead > 1)
-        elif kind == "symbol":
-            steps += _symbol(token, start, end, lead, trail)
-        elif kind in ("number", "emoji"):
-            before, after = token[start - 1 : start].isalpha(), token[end : end + 1].isalpha()
-            steps += repeated({kind: 1, f"{kind}_after_letter": before, f"{kind}_before_letter": after})
-        elif kind == "markup" and unescape_letters(piece[0]).isalpha():
-            steps.append("invisible")  # An escaped letter is as odd as that.
-        elif kind != "space":
-            steps.append(str(kind))
-    return [(cost + own, (*steps, *own_steps)) for own, own_steps in rivals], words
-
-
-def _by_shape(token: str, lead: int, trail: int) -> Iterator[_Account]:
-    core = token[lead : len(token.rstrip(".,!?:;\"')")) if "*" in token else trail]
-    names = []
-    if len(core) <= 2 * _LONGEST_WORD and not (core.isascii() and core.isalpha()):
-        names = [name for name, shape in _SHAPES.items() if shape.fullmatch(core)]
-    if token[lead - 1 : lead] in ("@", "#") and core.replace("_", "").isalnum() and core.isascii():
-        names.append("handle" if token[lead - 1] == "@" else "hashtag")
-    for name in names:
-        has_run = core.isalpha() and bool(has_letter_run(core))
-        yield 0.0, repeated({name: 1, f"{name}_character": len(core), "letter_run": has_run})
-    if not any(map(str.isalnum, token)) and not _FONT(token):
-        yield 0.0, ("only_symbols",)
-
-
-def as_written(token: str, lexicon: Lexicon) -> list[Explanation]:
-    """The token's innocent explanations, the likeliest first."""
-    lead, trail = edges(token)
-    accounts, words = _piece_by_piece(token, lead, trail, lexicon)
-    accounts += _by_shape(token, lead, trail)
-    cost = lexicon.weights.cost
-    return sorted(Explanation(own + cost(steps), steps, tuple(words), text=token) for own, steps in accounts)
+                yield costs[stem], (Step.INFLECTED,)
+        parts = self._lexicon.splits[fold(key)]
+        if parts and is_tag:
+            yield sum([costs[part] for part in parts]), (Step.HASHTAG, *(Step.PART,) * len(parts))
+        elif len(parts) == 2:
+            yield sum([max(costs[part], SETTINGS.commonest_compound_part) for part in parts]), (Step.COMPOUND,)
+        elif parts:
+            yield sum([costs[part] for part in parts]), (Step.LONG_COMPOUND, *(Step.PART,) * len(parts))

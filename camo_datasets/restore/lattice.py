@@ -1,131 +1,164 @@
 """Every way to read a token's characters as letters."""
 
-from typing import NamedTuple
+import math
+import re
+from operator import itemgetter
 
-from camo_datasets.restore.characters import UNUSUAL_EDGES, edges
+from camo_datasets.restore.characters import edges
+from camo_datasets.restore.explanation import Literal
 from camo_datasets.restore.glyphs import Arc, Glyphs
-from camo_datasets.restore.weights import Steps, Weights, repeated
+from camo_datasets.restore.lexicon import Lexicon
+from camo_datasets.restore.settings import SETTINGS
+from camo_datasets.restore.shapes import DEAREST_MARK, Shapes
+from camo_datasets.restore.steps import Step, Steps, of_kinds
 from camo_datasets.restore.word_index import ANY
 
 _WIDEST_DRAWING = 4
+_MOST_MARKS_AS_LETTERS = 8  # At each end of a word.
+_MOST_ODD_MARKS = 3
+_IS_SYMBOL = re.compile(r"[!-/:-@\[-^`{-~•·・°★☆♥♡→←]").match
+_SYMBOL_STEPS = of_kinds("known symbol", "stray symbol", "unknown symbol", "mask")
+_FINAL_NUMBER = re.compile(r"(?<![0-9])[0-9]{2,4}$|-[0-9]{1,4}$").search
+_BEAM_WIDTH = 4
+_BEAM_MARGIN = 3.0
 
-
-class Literal(NamedTuple):
-    """A reading of `token[start:end]` as letters, whether or not they are a word."""
-
-    cost: float
-    letters: str
-    steps: Steps
-    start: int
-    end: int
+# A reading so far: its cost with the letter model's, its own cost, that model's state, its letters, steps and start.
+_Hypothesis = tuple[float, float, int, str, Steps, int]
 
 
 class Lattice:
-    def __init__(self, token: str, glyphs: Glyphs, weights: Weights) -> None:
-        self.token, self._glyphs, self._weights = token, glyphs, weights
-        self.lead, self.trail = edges(token)
+    """The arcs of one variant of a token, which took `steps` to make."""
+
+    def __init__(self, token: str, steps: Steps, glyphs: Glyphs, shapes: Shapes, lexicon: Lexicon) -> None:
+        self.token = token
+        self._steps = steps
+        self._glyphs = glyphs
+        self._lexicon = lexicon
+        self.lead, self.trail = lead, trail = edges(token)
         size = len(token)
+        # Where the word may start and where it may end, each with the cost of all that is outside it on that side.
+        self.starts = {0: lexicon.weights.cost(steps)}
+        for at in range(max(1, lead - _MOST_MARKS_AS_LETTERS), min(lead + 1, size)):
+            self.starts[at] = self.starts[0] + shapes.lead_costs[token[:at]]
+        self.ends = {size: 0.0}
+        for at in range(max(1, trail), min(size, trail + _MOST_MARKS_AS_LETTERS)):
+            self.ends[at] = shapes.trail_costs[token[at:]]
+        # Any other symbols at the ends stay too, unless they are letters.
+        while lead < min(trail - 1, self.lead + _MOST_ODD_MARKS) and _IS_SYMBOL(token[lead]):
+            self.starts[lead + 1] = self.starts[lead] + DEAREST_MARK
+            lead += 1
+        while trail > max(lead + 1, self.trail - _MOST_ODD_MARKS) and _IS_SYMBOL(token[trail - 1]):
+            self.ends[trail - 1] = self.ends[trail] + DEAREST_MARK
+            trail -= 1
+        if token[trail - 1].isdigit() and (number := _FINAL_NUMBER(token, 1, trail)):
+            # Digits right after the letters are likelier more letters.
+            self.ends[number.start()] = shapes.trail_costs[token[number.start() :]] + DEAREST_MARK * number[0].isdigit()
+        self.arcs = self._all_arcs(lead, trail)
         self._far_fetched: dict[int, list[Arc]] = {}
-        self.arcs: list[tuple[Arc, ...]] = [()] * (size + 1)
         # For each place, the least that reading the rest can cost, and the arc to take for that. None ends the word.
         self.floor = floor = [0.0] * (size + 1)
         self._best: list[Arc | None] = [None] * (size + 1)
         for at in range(size - 1, -1, -1):
-            self.arcs[at] = arcs = self._arcs_at(at)
-            least, best = self.edge(token[at : at + _WIDEST_DRAWING])[0] if at >= self.trail else float("inf"), None
-            for arc in arcs:
-                if arc.cost + floor[at + arc.width] < least:
-                    least, best = arc.cost + floor[at + arc.width], arc
-            floor[at], self._best[at] = least, best
-
-    def _arcs_at(self, at: int) -> tuple[Arc, ...]:
-        token, glyphs = self.token, self._glyphs
-        char = token[at]
-        arcs = glyphs.of_character[char]
-        if not self.lead <= at < self.trail:  # Punctuation beside a word may be a letter, but is never just dropped.
-            arcs = tuple([arc for arc in arcs if arc.letters])
-        for glyph, arc in glyphs.longer.get(token[at : at + 2], ()):
-            if token.startswith(glyph, at):
-                arcs = (arc, *arcs)
-        if at and token[at - 1].lower() == char.lower():
-            if char == "*":
-                return (glyphs.arc(1, ANY, "longer_mask"), *arcs)
-            repeats = 1 + (token[at + 1 : at + 2].lower() == char.lower())  # Longer runs have been cut to three.
-            is_run = repeats > 1 or token[at - 2 : at - 1].lower() == char.lower()
-            return (*arcs, glyphs.arc(repeats, "", "stretched" if is_run else "doubled"))
-        return arcs
-
-    def edge(self, punctuation: str) -> tuple[float, Steps]:
-        """The cost of leaving this outside the word. Some marks are rare there, and more often stand for a letter."""
-        if not punctuation:
-            return 0.0, ()
-        steps = (
-            "edge_punctuation",
-            *["edge_symbol" for mark in punctuation[:_WIDEST_DRAWING] if mark in UNUSUAL_EDGES],
-        )
-        return self._weights.cost(steps), steps
-
-    def _follow(self, at: int) -> tuple[str, Steps, int]:
-        """The cheapest reading from a place on: its letters, its steps and its end."""
-        letters, steps = list[str](), list[str]()
-        while arc := self._best[at]:
-            letters.append(arc.letters)
-            steps += arc.steps
-            at += arc.width
-        return "".join(letters), (*steps, *self.edge(self.token[at:])[1]), at
-
-    def literal(self, *, after_lead: bool = False) -> Literal:
-        """The cheapest reading as letters. `after_lead` reads no letter into the opening punctuation, such as a "#"."""
-        starts = range(min(self.lead + 1, len(self.token)))[-1 if after_lead else 0 :]
-        start = min(starts, key=lambda at: self.floor[at] + self.edge(self.token[:at])[0]) if self.lead else 0
-        (cost, lead_steps), (letters, steps, end) = self.edge(self.token[:start]), self._follow(start)
-        return Literal(self.floor[start] + cost, letters, lead_steps + steps, start, end)
-
-    def inner_literal(self) -> Literal | None:
-        """The cheapest reading that takes none of the punctuation around the token for a letter, if it has any."""
-        if not 0 < self.trail - self.lead < len(self.token):
-            return None
-        inner = Lattice(self.token[self.lead : self.trail], self._glyphs, self._weights).literal()
-        before, lead_steps = self.edge(self.token[: self.lead])
-        after, trail_steps = self.edge(self.token[self.trail :])
-        steps = lead_steps + inner.steps + trail_steps
-        return Literal(
-            before + inner.cost + after, inner.letters, steps, self.lead + inner.start, self.lead + inner.end
-        )
-
-    def near_literals(self, best: Literal, margin: float) -> list[Literal]:
-        """The readings that differ from the cheapest in one choice, and cost at most `margin` more."""
-        found, at, head, head_steps = [], best.start, "", self.edge(self.token[: best.start])[1]
-        while at < len(self.token):
-            taken = self._best[at]
+            least = self.ends.get(at, math.inf)
             for arc in self.arcs[at]:
-                extra = arc.cost + self.floor[at + arc.width] - self.floor[at]
-                if arc is not taken and extra < margin and arc.letters != ANY and arc.steps != ("stray_character",):
-                    tail, steps, end = self._follow(at + arc.width)
-                    letters, steps = head + arc.letters + tail, head_steps + arc.steps + steps
-                    found.append(Literal(best.cost + extra, letters, steps, best.start, end))
-            if taken is None:
-                break
-            at, head, head_steps = at + taken.width, head + taken.letters, head_steps + taken.steps
-        if self.lead:
-            found += {self.literal(after_lead=True), self._from_start()} - {best}
-        return sorted(found)
+                if (cost := arc[0] + floor[at + arc[1]]) < least:
+                    least = cost
+                    self._best[at] = arc
+            floor[at] = least
 
-    def _from_start(self) -> Literal:
-        letters, steps, end = self._follow(0)
-        return Literal(self.floor[0], letters, steps, 0, end)
+    def _all_arcs(self, lead: int, trail: int) -> list[tuple[Arc, ...]]:
+        token, glyphs = self.token, self._glyphs
+        arcs = list(map(glyphs.of_character.__getitem__, token))
+        for at in (*range(lead), *range(trail, len(token))):
+            arcs[at] = glyphs.at_an_edge[token[at]]
+        for at in range(len(token) - 1):
+            pair = token[at : at + 2]
+            if pair in glyphs.longer:
+                arcs[at] += tuple([arc for glyph, arc in glyphs.longer[pair] if token.startswith(glyph, at)])
+            elif pair == "**":
+                arcs[at + 1] = (glyphs.arc(1, ANY, Step.LONGER_MASK), *arcs[at + 1][1:])
+        return [*arcs, ()]
+
+    def literal(self, cost: float, letters: str, steps: Steps, start: int, end: int) -> Literal:
+        """A reading of `token[start:end]`. Its cost so far includes that of its start, but not that of its end."""
+        token = self.token
+        cost += self.ends[end]
+        added: Steps = ()
+        if not _SYMBOL_STEPS.isdisjoint(steps):
+            added += (Step.SYMBOLS_READ,)
+        source = token[start:end]
+        if steps and self._lexicon.letters.isdisjoint(source.lower()):
+            added += (Step.NO_PLAIN_LETTER,)
+        cost += self._lexicon.weights.cost(added)
+        return Literal(cost, letters, self._steps + steps + added, token[:start], source, token[end:])
+
+    def cheapest(self) -> Literal:
+        """The reading whose glyphs are the likeliest, with no regard to what they spell."""
+        start = min(self.starts, key=lambda at: self.starts[at] + self.floor[at]) if self.lead else 0
+        letters: list[str] = []
+        steps: list[Step] = []
+        at = start
+        while arc := self._best[at]:
+            letters.append(arc[2])
+            steps += arc[3]
+            at += arc[1]
+        cost = self.starts[start] + self.floor[start] - self.ends.get(at, 0.0)
+        self.ends.setdefault(at, 0.0)
+        return self.literal(cost, "".join(letters), tuple(steps), start, at)
+
+    def likeliest(self, most: int) -> list[Literal]:
+        """The readings that look most like a word, by a beam search with the letter model.
+
+        None of their letters is unknown, and they may keep a hyphen.
+        """
+        follow, floor = self._lexicon.letter_model.follow, self.floor
+        beams: dict[int, list[_Hypothesis]] = {at: [(cost, cost, 0, "", (), at)] for at, cost in self.starts.items()}
+        finished = []
+        for at, arcs in enumerate(self.arcs):
+            if not (beam := beams.pop(at, None)):
+                continue
+            beam.sort(key=itemgetter(0))
+            worst = beam[0][0] + _BEAM_MARGIN
+            arcs = tuple(
+                [arc for arc in arcs if arc[2] != ANY and arc[0] + floor[at + arc[1]] < floor[at] + _BEAM_MARGIN]
+            )
+            if self.lead < at < self.trail - 1 and self.token[at] == "-":
+                arcs += (self._glyphs.arc(1, "-", Step.HYPHEN),)
+            for score, cost, state, letters, steps, start in beam[:_BEAM_WIDTH]:
+                if score > worst:
+                    break
+                if letters and at in self.ends:
+                    finished.append((score + self.ends[at] + follow(state, " ")[0], cost, letters, steps, start, at))
+                for arc_cost, width, own, own_steps in arcs:
+                    surprise, following = follow(state, own)
+                    longer = (
+                        score + arc_cost + surprise,
+                        cost + arc_cost,
+                        following,
+                        letters + own,
+                        steps + own_steps,
+                        start,
+                    )
+                    beams.setdefault(at + width, []).append(longer)
+        finished.sort(key=itemgetter(0))
+        return [self.literal(*reading[1:]) for reading in finished[:most] if reading[0] < finished[0][0] + _BEAM_MARGIN]
 
     def far_fetched_arcs(self, at: int) -> list[Arc]:
         """The readings of one character, or of a drawing in several, as an unknown letter."""
         if at not in self._far_fetched:
-            arcs = self._far_fetched[at] = [arc for arc in self.arcs[at] if self.is_far_fetched(arc)]
+            arcs = self._far_fetched[at] = [arc for arc in self.arcs[at] if is_far_fetched(arc)]
             for width in range(2, min(_WIDEST_DRAWING, len(self.token) - at) + 1):
                 drawing = self.token[at : at + width]
-                letters = sum(char.islower() for char in drawing)
+                letters = sum(map(str.islower, drawing))
                 if drawing.isascii() and letters < 2 and not drawing[-1].islower():
-                    steps = repeated({"unknown_drawing": 1, "wider_drawing": width - 2, "letter_in_drawing": letters})
-                    arcs.append(Arc(self._weights.cost(steps), width, ANY, steps))
+                    steps = (
+                        Step.UNKNOWN_DRAWING,
+                        *(Step.WIDER_DRAWING,) * (width - 2),
+                        *(Step.LETTER_IN_DRAWING,) * letters,
+                    )
+                    arcs.append(Arc(self._lexicon.weights.cost(steps), width, ANY, steps))
         return self._far_fetched[at]
 
-    def is_far_fetched(self, arc: Arc) -> bool:
-        return arc.letters == ANY and arc.cost >= self._weights.settings["far_fetched_cost"]
+
+def is_far_fetched(arc: Arc) -> bool:
+    return arc.letters == ANY and arc.cost >= SETTINGS.far_fetched_cost

@@ -1,205 +1,213 @@
-"""The words of a language, and how likely each is."""
+"""The words of a language, how likely each is, and the indexes in which the searches find them."""
 
+import json
 import math
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterator
-from functools import cache, cached_property, lru_cache
-from itertools import pairwise
-
-from anyascii import anyascii
+from collections.abc import Iterable
+from functools import cache, cached_property
+from itertools import islice, pairwise
+from pathlib import Path
 
 from camo_datasets.engine.languages import get_language
 from camo_datasets.engine.memo import Memo
 from camo_datasets.restore.characters import PLAIN_APOSTROPHES
 from camo_datasets.restore.context import in_dictionary
-from camo_datasets.restore.weights import Steps, Weights, load_weights
+from camo_datasets.restore.letter_model import LetterModel
+from camo_datasets.restore.settings import SETTINGS
+from camo_datasets.restore.sounds import SoundIndex
+from camo_datasets.restore.steps import Step, Steps
+from camo_datasets.restore.weights import Weights
 from camo_datasets.restore.word_index import LONGEST_WORD, WordIndex
+from camo_datasets.restore.word_lists import fold, listed
 
 Vocabulary = tuple[tuple[str, int], ...]
 
 UNLISTED = 99.0  # The cost of a word in a list that lacks it.
 HEAD_LETTERS = 5
+SHORT_WORD = 3
 
-_SETTINGS = load_weights().settings
+# Model-written, by language: what filters look for besides insults. A "*" stands for any ending.
+_WATCHED_FILE = Path(__file__).with_name("watched.json")
+_USUAL_LETTER_COST = 0.9
 # Those whose words can pass for disguised ones: in Latin letters, or in letters that look like them.
 _FOREIGN_LANGUAGES = "ca cs da de el en es fi fil fr hu id is it lt lv ms nb nl pl pt ro ru sh sk sl sv tr uk vi"
-_SPELLING_SAMPLE = 12_000  # Words, from which the likelihood of a run of letters is counted.
-_SAME_SOUND = [("ph", "f"), ("ght", "t"), ("x", "ks"), ("tio", "s"), ("dg", "j")]
-_SOUND_ALIKE = str.maketrans("cqzjv", "kksgf", "hwy'")
-_SOFT_C = re.compile("c(?=[eiy])")
-_REPEATS = re.compile(r"(.)(?=\1)")
 
 
 def normalize(word: str) -> str:
     """A word as the word lists spell it."""
-    return (
-        word.lower() if word.isascii() else unicodedata.normalize("NFC", word.casefold()).translate(PLAIN_APOSTROPHES)
-    )
-
-
-def _listed(lang: str, size: str = "best") -> Iterator[tuple[float, list[str]]]:
-    import wordfreq
-
-    # Read past wordfreq's cache, which would hold every list for ever.
-    for centibels, words in enumerate(wordfreq.read_cBpack(wordfreq.available_languages(size)[lang])):
-        yield centibels / 100, words
+    if word.isascii():
+        return word.lower()
+    return unicodedata.normalize("NFC", word.casefold()).translate(PLAIN_APOSTROPHES)
 
 
 def public_words(lang: str) -> set[str]:
-    return {word for _, words in _listed(lang) for word in words}
+    return {word for _, words in listed(lang) for word in words}
 
 
 @cache
 def foreign_words() -> dict[str, float]:
     """The commoner words of many languages, and their rarer accented ones."""
     costs: dict[str, float] = {}
-    lists = [bucket for lang in _FOREIGN_LANGUAGES.split() for bucket in _listed(lang, "small")]
-    for cost, words in sorted(lists, key=lambda bucket: -bucket[0]):
-        is_common = cost < _SETTINGS["rarest_plain_foreign_word"]
+    groups = [group for lang in _FOREIGN_LANGUAGES.split() for group in listed(lang, "small")]
+    for cost, words in sorted(groups, key=lambda group: -group[0]):
+        is_common = cost < SETTINGS.rarest_plain_foreign_word
         costs.update(dict.fromkeys(words if is_common else [word for word in words if not word.isascii()], cost))
     return costs
 
 
-def _base_letter(char: str) -> str:
-    base = unicodedata.normalize("NFD", char)[0]
-    is_latin = unicodedata.name(base, "").startswith("LATIN")
-    return anyascii(base) if is_latin and len(anyascii(base)) == 1 else base
-
-
-_base_letters = Memo(_base_letter)
-
-
-def fold(word: str) -> str:
-    """A normalized word without its accents. Words are searched for in this form."""
-    return word if word.isascii() else "".join([_base_letters[char] for char in word])
+def rarity(cost: float) -> int:
+    """In degrees. The rarer a listed word is, the likelier it is only a common misspelling."""
+    return max(0, math.ceil((cost - SETTINGS.rare_from) / SETTINGS.rarity_degree))
 
 
 class Lexicon:
     """A language's word list, blended with a domain's words and the user's own terms."""
 
-    def __init__(self, lang: str, vocabulary: Vocabulary, prefer: tuple[str, ...], weights: Weights) -> None:
-        self.weights, self.as_meant = weights, Memo(self._as_meant)
-        self.lang, self.language = lang, get_language(lang)
-        self.costs: dict[str, float] = {}
-        for cost, words in _listed(lang):
-            self.costs.update(dict.fromkeys(words, cost))
-        total = sum(count for _, count in vocabulary) + _SETTINGS["half_trusted_vocabulary"]
-        for word, count in vocabulary:
-            self.costs[word] = -math.log10(10 ** -self.costs.get(word, UNLISTED) + count / total)
-        phrases = [re.findall(r"[\w']+", normalize(term)) for term in prefer]
-        self.preferred = frozenset(word for phrase in phrases for word in phrase if len(phrase) == 1)
-        self.preferred_pairs = frozenset(pair for phrase in phrases for pair in pairwise(phrase))
-        self.insults = frozenset(map(normalize, self.language.insults))
-        for special, rarest in ((self.insults, "rarest_insult"), ({w for p in phrases for w in p}, "rarest_preferred")):
-            self.costs.update(
-                {word: min(self.costs.get(word, UNLISTED), _SETTINGS[rarest]) for word in sorted(special)}
-            )
-        self._own_words = {word for word, _ in vocabulary}.union(self.insults, *phrases)
+    def __init__(self, lang: str, vocabulary: Vocabulary, prefer: Iterable[str], weights: Weights) -> None:
+        self.lang = lang
+        self.language = get_language(lang)
+        self.weights = weights
         self.letters = frozenset(self.language.glyphs or "abcdefghijklmnopqrstuvwxyz")
-        self._without_vowels = str.maketrans("", "", self.language.vowels)
+        self.insults = frozenset(map(normalize, self.language.insults))
+        phrases = [re.findall(r"[\w']+", normalize(term)) for term in prefer]
+        self.preferred = frozenset(phrase[0] for phrase in phrases if len(phrase) == 1)
+        self.preferred_pairs = frozenset(pair for phrase in phrases for pair in pairwise(phrase))
+        self._own_words = {word for word, _ in vocabulary}.union(self.insults, *phrases)
+        self.costs = _blended_costs(lang, vocabulary, self.insults.union(*phrases))
+        common = list(islice(self.costs, SETTINGS.words_for_slips))
+        self._watched = watched_words(lang, common)
 
-    def _as_meant(self, word: str) -> tuple[float, Steps]:
-        """The cost of taking this for the word that was meant, and the steps in that."""
-        cost = self.costs[word]
-        if word in self.preferred or word in self.insults:
-            steps: Steps = ("insult",)
-        else:
-            is_scrap = len(word) < 4 and not self.is_trusted(word)
-            steps = ("short_rare_word",) * is_scrap + ("rare_word",) * self.rarity(cost) + self.dictionary_steps(word)
-        return cost + self.weights.cost(steps), steps
+        # The folded spellings that a token may be read as, the likeliest first. For each, the words that have it, and
+        # the least that meaning one of them can cost.
+        self.by_spelling: dict[str, tuple[str, ...]] = {}
+        self.least_costs: dict[str, float] = {}
+        self._add_readable(common)
+        spellings = list(self.by_spelling)
+        letters = "".join(sorted(self.letters)) + "'"
+        self.index = WordIndex(spellings, letters, SETTINGS.words_for_glyphs)
+        self.letter_model = LetterModel(spellings[: SETTINGS.words_for_glyphs], self.letters)
+        self.sounds = SoundIndex(spellings[: SETTINGS.words_for_sounds], self.language.vowels)
+        self.by_initial: dict[str, list[str]] = {}
+        for spelling in spellings[: SETTINGS.words_for_sounds]:
+            self.by_initial.setdefault(spelling[0], []).append(spelling)
+        self.contractions = {one.replace("'", ""): one for one in reversed(spellings) if "'" in one}
+        # The first few letters of every word.
+        longest_heads = {spelling[:HEAD_LETTERS] for spelling in spellings}
+        self.heads = {head[:length] for head in longest_heads for length in range(1, HEAD_LETTERS + 1)}
+        self.sought_spellings = frozenset(map(fold, self.insults | self.preferred))
+        self.as_meant = Memo(self._as_meant)
+        self.splits = Memo(self._split_up, characters=200_000)
+        self.spelling_costs = Memo(self._spelling_cost)
 
-    def dictionary_steps(self, word: str) -> Steps:
-        is_lacking = word not in self._own_words and in_dictionary(word, self.lang) is False
-        return ("not_in_dictionary",) * is_lacking
-
-    @staticmethod
-    def rarity(cost: float) -> int:
-        """In steps. The rarer a listed word is, the likelier it is only a common misspelling."""
-        return max(0, math.ceil((cost - _SETTINGS["rare_from"]) / _SETTINGS["rarity_step"]))
-
-    def is_trusted(self, word: str, *, strictly: bool = True) -> bool:
-        """Whether a word is so common for its length that it isn't worth doubting in ordinary text."""
-        cost = self.costs.get(word, UNLISTED)
-        rarest = _SETTINGS["rarest_strictly_trusted" if strictly else "rarest_trusted"]
-        if cost >= min(rarest, _SETTINGS["trusted_base"] + _SETTINGS["trusted_per_letter"] * len(word)):
-            return word in self.insults or word in self.preferred
-        return (cost < _SETTINGS["common_word"] or not self.dictionary_steps(word)) and self.letters.issuperset(
-            fold(word).replace("'", "")
-        )
-
-    @cached_property
-    def readable(self) -> dict[str, str]:
-        """The words that a token may be read as, the likeliest first, each with its folded spelling."""
+    def _add_readable(self, common: list[str]) -> None:
         letters = re.escape("".join(self.letters))
         is_word = re.compile(rf"(?!.*(.)\1\1)[{letters}]{{1,{LONGEST_WORD - 3}}}(?:'[{letters}]{{1,2}})?").fullmatch
-        rarest, special = _SETTINGS["rarest_reading"], self.insults | self.preferred
-        ranks = {word: cost for word, cost in self.costs.items() if cost < rarest}
-        ranks.update({word: ranks[word] - _SETTINGS["insult_head_start"] for word in special})
-        ranked = sorted(ranks, key=ranks.__getitem__)[: int(_SETTINGS["most_readable_words"])]
-        return {word: folded for word in ranked if is_word(folded := fold(word))}
-
-    @cached_property
-    def index(self) -> WordIndex:
-        return WordIndex(self.readable)
-
-    @cached_property
-    def by_spelling(self) -> dict[str, str]:
-        """The likeliest word with each folded spelling."""
-        return {folded: word for word, folded in reversed(self.readable.items())}
-
-    @cached_property
-    def heads(self) -> set[str]:
-        """The first few letters of every word."""
-        longest = {folded[:HEAD_LETTERS] for folded in self.readable.values()}
-        return {head[:length] for head in longest for length in range(1, HEAD_LETTERS + 1)}
+        ranks = {word: self.costs[word] for word in (*common, *sorted(self._own_words))}
+        gains = self.weights.steps
+        for word in self._watched:
+            ranks[word] = self.costs[word] + gains[Step.WATCHED]
+        for word in self.insults | self.preferred:
+            ranks[word] = self.costs[word] + gains[Step.INSULT] + gains[Step.PREFERRED] * (word in self.preferred)
+        for word in sorted(ranks, key=ranks.__getitem__):
+            spelling = fold(word)
+            if spelling in self.by_spelling:
+                self.by_spelling[spelling] += (word,)
+            elif is_word(spelling):
+                self.by_spelling[spelling] = (word,)
+                self.least_costs[spelling] = ranks[word]
 
     @cached_property
     def accents(self) -> frozenset[str]:
         """The accented letters that are ordinary in this language."""
-        common = "".join(
-            [word for word in self.readable if not word.isascii() and self.costs[word] < _SETTINGS["common_word"]]
-        )
-        return frozenset(common) - self.letters
+        common = [word for word in islice(self.costs, 5_000) if self.costs[word] < SETTINGS.common_word]
+        accented = {char for word in common for char in word if char.isalpha() and fold(char) in self.letters}
+        return frozenset(accented) - self.letters
 
-    def without_vowels(self, letters: str) -> str:
-        return letters.translate(self._without_vowels)
+    def is_sought(self, word: str) -> bool:
+        """Whether it is an insult or one of the user's terms."""
+        return word in self.insults or word in self.preferred
 
-    def sound(self, letters: str) -> str:
-        """A rough key that "stoopid" and "stpd" share with "stupid", and "fukk" with "fuck"."""
-        for spelling, sound in _SAME_SOUND:
-            letters = letters.replace(spelling, sound)
-        return _REPEATS.sub("", self.without_vowels(_SOFT_C.sub("s", letters)).translate(_SOUND_ALIKE))
+    def lacks_dictionary_entry(self, word: str) -> bool:
+        return word not in self._own_words and in_dictionary(word, self.lang) is False
 
-    @cached_property
-    def by_sound(self) -> dict[str, list[str]]:
-        words = list(self.readable)[: int(_SETTINGS["most_words_by_sound"])]
-        groups: dict[str, list[str]] = {}
-        for word, key in zip(
-            words, self.sound("\n".join([f"{self.readable[w]} " for w in words])).split("\n"), strict=True
-        ):
-            groups.setdefault(key.strip(), []).append(word)
-        return groups
+    def is_trusted(self, word: str, rarest: float = SETTINGS.thorough.rarest_trusted) -> bool:
+        """Whether a word is so common for its length that it isn't worth doubting in ordinary text."""
+        cost = self.costs.get(word, UNLISTED)
+        if cost >= rarest or cost >= SETTINGS.trusted_base + SETTINGS.trusted_per_letter * len(word):
+            return self.is_sought(word)
+        if cost >= SETTINGS.common_word and self.lacks_dictionary_entry(word):
+            return False
+        return fold(word) in self.by_spelling
 
-    @cached_property
-    def _letter_runs(self) -> Counter[str]:
-        sample = "  ".join(["", *list(self.readable.values())[:_SPELLING_SAMPLE], ""])
-        runs = Counter([sample[at : at + 3] for at in range(len(sample) - 2)])
-        for run, count in list(runs.items()):
-            runs[run[:2]] += count
-        return runs
+    def _spelling_cost(self, letters: str) -> tuple[float, Steps]:
+        """What it costs to spell out a word that no list has, and the steps that correct that cost."""
+        cost = self.letter_model.cost(letters)
+        oddness = round(cost - _USUAL_LETTER_COST * len(letters))
+        return cost, (Step.UNLISTED_LETTER,) * len(letters) + (Step.ODD_SPELLING,) * oddness
 
-    def spelling_cost(self, letters: str) -> float:
-        """The cost of an unlisted word, from how usual its runs of letters are: low for "shital", high for "stpd"."""
-        padded, runs, likelihood = f"  {letters} ", self._letter_runs, 0.0
-        smoothing = _SETTINGS["letter_smoothing"]
-        for at in range(len(letters) + 1):
-            seen, expected = runs.get(padded[at : at + 3], 0), runs.get(padded[at : at + 2], 0)
-            likelihood += math.log10((seen + smoothing) / (expected + smoothing * len(self.letters)))
-        return -likelihood
+    def _as_meant(self, word: str) -> tuple[float, Steps]:
+        """The cost of taking this for the word that was meant, and the steps in that. No list needs to have it."""
+        cost = self.costs.get(word)
+        if cost is None:
+            cost, steps = self.spelling_costs[word]
+            steps += (Step.UNLISTED_MEANT,)
+        elif self.is_sought(word):
+            steps = (Step.INSULT,)
+        else:
+            steps = (Step.RARE_MEANT,) * rarity(cost)
+            if cost < SETTINGS.filler_word:
+                steps += (Step.FILLER,)
+            elif word in self._watched:
+                steps += (Step.WATCHED,)
+            elif len(word) <= SHORT_WORD and not self.is_trusted(word):
+                steps += (Step.SCRAP_MEANT,)
+            if self.lacks_dictionary_entry(word):
+                steps += (Step.NOT_IN_DICTIONARY,)
+        if len(word) <= SHORT_WORD:
+            steps += (Step.SHORT_MEANT,)
+        return cost + self.weights.cost(steps), steps
+
+    def _split_up(self, letters: str) -> tuple[str, ...]:
+        """The likeliest several words that spell these letters, or none. Time is linear in the length."""
+        size = len(letters)
+        gap_cost = self.weights.steps[Step.MISSING_SPACE]
+        # For each place, the best reading that ends there: its cost, where its last word starts, and that word.
+        best: list[tuple[float, int, str] | None] = [(0.0, 0, ""), *[None] * size]
+        for start in range(size):
+            if (reached := best[start]) is None:
+                continue
+            for end in range(start + 1, min(size - (start == 0), start + LONGEST_WORD) + 1):
+                piece = letters[start:end]
+                if end - start <= HEAD_LETTERS and piece not in self.heads:
+                    break
+                if words := self.by_spelling.get(piece):
+                    cost = reached[0] + self.as_meant[words[0]][0] + gap_cost
+                    if (rival := best[end]) is None or cost < rival[0]:
+                        best[end] = (cost, start, words[0])
+        found = []
+        while size and (last := best[size]):
+            _, size, word = last
+            found.append(word)
+        return tuple(reversed(found))
 
 
-@lru_cache(maxsize=2)
-def load_lexicon(lang: str, vocabulary: Vocabulary, prefer: tuple[str, ...]) -> Lexicon:
-    return Lexicon(lang, vocabulary, prefer, load_weights())
+def watched_words(lang: str, words: list[str]) -> frozenset[str]:
+    """Those of the words that filters look for, though they are no insults."""
+    entries = json.loads(_WATCHED_FILE.read_bytes()).get(lang, "").split()
+    is_watched = re.compile("|".join(entries).replace("*", ".*")).fullmatch
+    heads = {entry[:SHORT_WORD] for entry in entries}
+    return frozenset(word for word in words if word[:SHORT_WORD] in heads and is_watched(word))
+
+
+def _blended_costs(lang: str, vocabulary: Vocabulary, special: Iterable[str]) -> dict[str, float]:
+    """Each word's cost. The public list's words come first, in their own order."""
+    costs: dict[str, float] = {}
+    for cost, words in listed(lang):
+        costs.update(dict.fromkeys(words, cost))
+    total = sum(count for _, count in vocabulary) + SETTINGS.half_trusted_vocabulary
+    for word, count in vocabulary:
+        costs[word] = -math.log10(10 ** -costs.get(word, UNLISTED) + count / total)
+    for word in sorted(special):
+        costs[word] = min(costs.get(word, UNLISTED), SETTINGS.rarest_insult)
+    return costs

@@ -2,18 +2,22 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from heapq import nlargest
+from itertools import compress
 from typing import NamedTuple
 
 from camo_datasets.engine.edits import Edit, Rewrite, compose
 from camo_datasets.restore.decoder import Decoder
 from camo_datasets.restore.rendering import as_edit, render
+from camo_datasets.restore.settings import SETTINGS
+from camo_datasets.restore.steps import HONEST_STYLES, Step, Style
 from camo_datasets.restore.tokens import Span
 from camo_datasets.restore.unwrapping import unwrap
 
 _MOST_DOUBTS_A_SPAN = 16
+_IS_PURPOSEFUL = [style not in HONEST_STYLES for style in Style]
 _TECHNIQUES = {"periodic_mark": "separators"}
 
 
@@ -37,10 +41,18 @@ class Analysis(NamedTuple):
     doubts: list[Doubt]  # In the unwrapped text.
 
 
+class CostedReading(NamedTuple):
+    """One explanation of a token. Its cost is a negative log10 probability, and the sum of its terms."""
+
+    text: str
+    cost: float
+    terms: dict[str, float]  # "words" for the rarity of the words and marks, and then each step of restore/steps.py.
+
+
 class _Unwrapped(NamedTuple):
     text: str
     edits: list[Edit]  # From the original text to this one.
-    marks: list[str]
+    layers: int
 
 
 def unwrapped(text: str, decoder: Decoder) -> _Unwrapped:
@@ -50,12 +62,12 @@ def unwrapped(text: str, decoder: Decoder) -> _Unwrapped:
         edits = compose(
             text, edits, [edit._replace(technique=_TECHNIQUES.get(edit.technique, edit.technique)) for edit in layer]
         )
-    return _Unwrapped(bare, edits, [layer[0].technique for layer in layers])
+    return _Unwrapped(bare, edits, len(layers))
 
 
 def find_edits(text: str, decoder: Decoder) -> list[Edit]:
-    bare, outer, marks = unwrapped(text, decoder)
-    spans, edits = decoder.decode(bare, marks).spans, []
+    bare, outer, layers = unwrapped(text, decoder)
+    spans, edits = decoder.decode(bare, layers).spans, []
     for place, span in enumerate(spans):
         if span.choice and span.choice.text != span.token.written.text:
             written = bare[span.start : spans[place + span.choice.tokens - 1].end]
@@ -66,10 +78,19 @@ def find_edits(text: str, decoder: Decoder) -> list[Edit]:
 
 
 def find_suspicion(text: str, decoder: Decoder) -> float:
-    bare, _, marks = unwrapped(text, decoder)
-    shares = zip(decoder.weights.styles, decoder.survey(bare, marks).styles, strict=True)
-    purposeful = sum(share for style, share in shares if style in decoder.weights.purposeful_styles)
-    return min(1.0, purposeful) if bare.strip() else 0.0
+    bare, _, layers = unwrapped(text, decoder)
+    purposeful = sum(compress(decoder.survey(bare, layers).styles, _IS_PURPOSEFUL))
+    honest = SETTINGS.honest_prior * max(0.0, 1 - purposeful)
+    return purposeful / (purposeful + honest) if bare.strip() else 0.0
+
+
+def explain(token: str, decoder: Decoder) -> list[CostedReading]:
+    costed = []
+    for one in decoder.reader.read[token].explanations:
+        steps = {step.name.lower(): uses * decoder.weights.steps[step] for step, uses in Counter(one.steps).items()}
+        terms = {"words": one.cost - sum(steps.values())} | steps
+        costed.append(CostedReading(render(one, decoder.lexicon), one.cost, terms))
+    return costed
 
 
 def _likeliest(shares: Mapping[str, float], most: int) -> list[Reading]:
@@ -78,33 +99,39 @@ def _likeliest(shares: Mapping[str, float], most: int) -> list[Reading]:
 
 def _joint_readings(text: str, spans: list[Span], decoder: Decoder) -> list[Reading]:
     """The readings of some tokens together. Unless spaces may have cut a word up, there is only one token."""
-    most, least = int(decoder.weights.settings["most_readings"]), decoder.weights.settings["least_listed_probability"]
     onwards = {len(spans): [Reading("", 1.0)]}  # The readings from each token to the end.
     for place in reversed(range(len(spans))):
         shares: defaultdict[str, float] = defaultdict(float)
         for probability, one in zip(spans[place].probabilities, spans[place].token.explanations, strict=False):
             following = place + one.tokens
-            if probability >= least and following <= len(spans):
+            if probability >= SETTINGS.least_listed_probability and following <= len(spans):
                 gap = text[spans[following - 1].end : spans[following].start] if following < len(spans) else ""
                 head = render(one, decoder.lexicon) + gap
+                if Step.DISGUISED in one.steps:
+                    probability *= decoder.weights.reliability(one.steps)
                 for tail in onwards[following]:
                     shares[head + tail.text] += probability * tail.probability
-        onwards[place] = _likeliest(shares, most)
+        onwards[place] = _likeliest(shares, decoder.reader.effort.most_readings)
     return onwards[0]
 
 
 def analyse(text: str, decoder: Decoder) -> Analysis:
-    bare, outer, marks = unwrapped(text, decoder)
-    spans, least = decoder.decode(bare, marks).spans, decoder.weights.settings["least_listed_probability"]
-    doubts, first = [], 0
+    bare, outer, layers = unwrapped(text, decoder)
+    spans = decoder.decode(bare, layers).spans
+    least = SETTINGS.least_listed_probability
+    doubts = []
+    first = 0
     while first < len(spans):
+        if not spans[first].token.is_doubtful:
+            first += 1
+            continue
         stop, place = first + 1, first
         while place < stop:  # Joins may overlap, as in "a t raitor", and then all their tokens are one span.
             explanations = zip(spans[place].probabilities, spans[place].token.explanations, strict=False)
             stop = max(stop, *(place + one.tokens for share, one in explanations if share >= least))
             place += 1
         start, end = spans[first].start, spans[stop - 1].end
-        readings = _joint_readings(bare, spans[first:stop], decoder) if len(spans[first].token.explanations) > 1 else []
+        readings = _joint_readings(bare, spans[first:stop], decoder)
         if any(one.text != bare[start:end] for one in readings):
             doubts.append(Doubt(start, end, readings))
         first = stop

@@ -3,16 +3,34 @@
 import unicodedata
 from itertools import accumulate
 
+from rapidfuzz.distance import Levenshtein
+
 from camo_datasets.engine.edits import Edit
 from camo_datasets.restore.characters import APOSTROPHES
 from camo_datasets.restore.explanation import Explanation
 from camo_datasets.restore.lexicon import Lexicon
+from camo_datasets.restore.settings import SETTINGS
+from camo_datasets.restore.steps import Step, Steps, of_kinds
+from camo_datasets.restore.word_lists import fold
 
-_GLYPH_STEPS = [
-    *"leet known_glyph accent font letter_variant look_alike mask emoji_mask unknown_glyph".split(),
-    *"padding edge_padding escape".split(),
-]
-_SEPARATOR_STEPS = "separator spaced_out stray_space stray_symbol markup_inside".split()
+_GLYPH_STEPS = of_kinds("leet", "known glyph", "known symbol", "accent", "font", "look-alike", "mask", "emoji mask")
+_GLYPH_STEPS |= of_kinds("guess") | {Step.PADDING, Step.EDGE_PADDING, Step.ESCAPE}
+_LETTER_BY_LETTER = frozenset([Step.STAYS_JOINED, Step.UNLISTED_MEANT, Step.HYPHEN])
+_SEPARATOR_STEPS = of_kinds("separator", "spaced out", "stray space", "stray symbol") | {Step.MARKUP_INSIDE}
+
+
+def _letter_for_letter(source: str, word: str) -> str:
+    """The word with a capital wherever its source shows one, as a hashtag needs."""
+    # The case of a glyph is often chance, so only the first letter's accent is looked past.
+    shown = unicodedata.normalize("NFKC", source)
+    shown = fold(shown[:1]) + shown[1:]
+    letters = list(word)
+    for block in Levenshtein.opcodes(fold(word), "".join([char.lower()[0] for char in shown])):
+        for at, char in enumerate(
+            shown[block.dest_start : block.dest_end] if block.tag == "equal" else "", block.src_start
+        ):
+            letters[at] = letters[at].upper() if char.isupper() else letters[at]
+    return "".join(letters)
 
 
 def _in_case_of(source: str, word: str, lexicon: Lexicon) -> str:
@@ -36,7 +54,12 @@ def _in_case_of(source: str, word: str, lexicon: Lexicon) -> str:
 def render(reading: Explanation, lexicon: Lexicon) -> str:
     if reading.text is not None:
         return reading.text
-    if len(reading.words) > 1 and sum(map(len, reading.words)) == len(reading.source):
+    if not _LETTER_BY_LETTER.isdisjoint(reading.steps):
+        word = ("-" if Step.HYPHEN in reading.steps else "").join(reading.words)
+        spelt = _in_case_of(reading.source, word, lexicon)
+        if not spelt.isupper() and len(word) <= SETTINGS.longest_searched:
+            spelt = _letter_for_letter(reading.source, word)
+    elif len(reading.words) > 1 and sum(map(len, reading.words)) == len(reading.source):
         ends = accumulate(map(len, reading.words))
         spelt = " ".join(
             _in_case_of(reading.source[end - len(word) : end], word, lexicon)
@@ -47,7 +70,7 @@ def render(reading: Explanation, lexicon: Lexicon) -> str:
     return reading.lead + spelt + reading.trail
 
 
-def as_edit(start: int, written: str, text: str, steps: tuple[str, ...]) -> Edit:
+def as_edit(start: int, written: str, text: str, steps: Steps) -> Edit:
     """The edit from a span as it is written to its reading, less the punctuation that they share at the ends.
 
     Where its `steps` aren't known, the technique is judged from the characters.
@@ -59,9 +82,9 @@ def as_edit(start: int, written: str, text: str, steps: tuple[str, ...]) -> Edit
         last += 1
     core, meant = written[first : len(written) - last], text[first : len(text) - last]
     has_only_additions = not core.isalnum() and "".join(filter(str.isalnum, core)) == meant and core.isprintable()
-    if any(step in _SEPARATOR_STEPS for step in steps) or (not steps and has_only_additions):
+    if not _SEPARATOR_STEPS.isdisjoint(steps) or (not steps and has_only_additions):
         technique = "separators"
-    elif not core.isalpha() or any(step in _GLYPH_STEPS for step in steps) or not (steps or core.isascii()):
+    elif not core.isalpha() or not _GLYPH_STEPS.isdisjoint(steps) or not (steps or core.isascii()):
         technique = "glyphs"
     else:
         technique = "spelling"

@@ -1,6 +1,7 @@
 """The restorer's public face: its settings, what it has learnt, and its file."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, FrozenInstanceError, dataclass, field, fields, replace
 from functools import cached_property, lru_cache
@@ -12,11 +13,22 @@ from camo_datasets.engine.languages import check_language, is_other_word
 from camo_datasets.engine.spellings import word_pairs
 from camo_datasets.errors import CamoError, as_list, check_option, check_text, check_texts, flag, unknown
 from camo_datasets.files import PathLike, atomic_write, stored_json
-from camo_datasets.restore.decoder import Decoder
-from camo_datasets.restore.glyphs import Glyphs, Sightings
+from camo_datasets.restore.decoder import TOKEN, Decoder
+from camo_datasets.restore.glyphs import Glyphs, Sightings, load_sightings
 from camo_datasets.restore.learning import learn_sightings, learn_words
-from camo_datasets.restore.lexicon import Vocabulary, load_lexicon, normalize, public_words
-from camo_datasets.restore.reading import Analysis, Doubt, analyse, find_doubts, find_edits, find_suspicion
+from camo_datasets.restore.lexicon import Lexicon, Vocabulary, normalize, public_words
+from camo_datasets.restore.reading import (
+    Analysis,
+    CostedReading,
+    Doubt,
+    analyse,
+    explain,
+    find_doubts,
+    find_edits,
+    find_suspicion,
+)
+from camo_datasets.restore.settings import SETTINGS, Effort
+from camo_datasets.restore.shapes import Shapes, load_shape_counts
 from camo_datasets.restore.tokens import TokenReader
 from camo_datasets.restore.weights import load_weights
 
@@ -71,6 +83,18 @@ class Restorer:
     def analyse(self, text: str) -> Analysis:
         """As `readings`, but with the whole-text tricks undone first, so that each word's readings stay apart."""
         return analyse(check_text(text), self._thorough_decoder)
+
+    def explain(self, token: str) -> list[CostedReading]:
+        """A token's rival explanations, the cheapest first, before the text's style and context have had their say.
+
+        Args:
+            token: One word as it was written, with any punctuation around it. Its letters may be spaced out.
+        """
+        if not re.fullmatch(TOKEN, check_text(token)):
+            raise CamoError(
+                f"explain takes one token, such as '1d10t', and not {token[:40]!r}. Use readings for a text."
+            )
+        return explain(token, self._thorough_decoder)
 
     def suspicion(self, texts: Iterable[str]) -> list[float]:
         """For each text, the probability that it is disguised on purpose, and not just mistyped, slang or code."""
@@ -194,11 +218,11 @@ class Restorer:
 
     @cached_property
     def _decoder(self) -> Decoder:
-        return _shared_decoder(replace(self))  # A copy, since `set_params` would change the cache's key.
+        return _shared_decoder(replace(self), SETTINGS.quick)  # `set_params` must not change the cache's key.
 
     @cached_property
     def _thorough_decoder(self) -> Decoder:
-        return _shared_decoder(replace(self), thorough=True)
+        return _shared_decoder(replace(self), SETTINGS.thorough)
 
 
 def restorer_in(lang: str | None, given: Restorer | None) -> Restorer:
@@ -214,12 +238,19 @@ def restored(texts: Sequence[str], restorer: Restorer | None) -> list[str]:
     return [rewrite.text for rewrite in restorer.batch(texts)] if restorer else list(texts)
 
 
+@lru_cache(maxsize=2)
+def _shared_lexicon(lang: str, vocabulary: Vocabulary, prefer: tuple[str, ...]) -> Lexicon:
+    return Lexicon(lang, vocabulary, prefer, load_weights())
+
+
 @lru_cache(maxsize=4)
-def _shared_decoder(restorer: Restorer, *, thorough: bool = False) -> Decoder:
+def _shared_decoder(restorer: Restorer, effort: Effort) -> Decoder:
     """Equal restorers, such as the copies that a worker unpickles, share their word lists and caches."""
-    lexicon, weights = load_lexicon(restorer.lang, restorer.vocabulary, restorer.prefer), load_weights()
-    glyphs = Glyphs(lexicon, weights, restorer.alphabets, restorer.sightings)
-    return Decoder(TokenReader(lexicon, glyphs, weights, spellings=dict(restorer.spellings), thorough=thorough))
+    lexicon = _shared_lexicon(restorer.lang, restorer.vocabulary, restorer.prefer)
+    shipped = load_sightings() if restorer.alphabets else ()
+    glyphs = Glyphs(lexicon, restorer.alphabets, shipped + restorer.sightings)
+    shapes = Shapes(load_shape_counts(), lexicon.language.script)
+    return Decoder(TokenReader(lexicon, glyphs, shapes, effort, dict(restorer.spellings)))
 
 
 def _check_pairs(pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:

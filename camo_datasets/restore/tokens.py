@@ -4,36 +4,60 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import NamedTuple
+from operator import attrgetter
 
 import regex
 
 from camo_datasets.engine.memo import Memo
-from camo_datasets.restore.characters import CLOSERS, EMOJI, OPENERS, PLAIN_APOSTROPHES, unescape_letters
-from camo_datasets.restore.disguises import DisguiseSearch
+from camo_datasets.restore.characters import (
+    CLOSERS,
+    EDGE_PADDING,
+    EMOJI,
+    OPENERS,
+    PLAIN_APOSTROPHES,
+    edges,
+    unescape_letters,
+)
 from camo_datasets.restore.explanation import Explanation
 from camo_datasets.restore.glyphs import Glyphs
-from camo_datasets.restore.innocent import as_written
-from camo_datasets.restore.lexicon import Lexicon, fold, normalize
+from camo_datasets.restore.innocent import TAG_MARKS, InnocentReader, has_odd_case
+from camo_datasets.restore.lexicon import SHORT_WORD, Lexicon
 from camo_datasets.restore.rendering import render
-from camo_datasets.restore.variants import variants
-from camo_datasets.restore.weights import Weights
+from camo_datasets.restore.scoring import Scorer
+from camo_datasets.restore.search import Search
+from camo_datasets.restore.settings import SETTINGS, Effort
+from camo_datasets.restore.shapes import Shapes
+from camo_datasets.restore.steps import Step, Steps
+from camo_datasets.restore.word_lists import fold
 
 _CACHED_CHARACTERS = 3_000_000
-_LONGEST_COMMON_WORD = 30
-_MOST_PARTS_WITH_RIVALS = 16
+_MOST_PARTS = 12
+_MOST_PARTS_WITH_RIVALS = 3
 _TAUGHT_LEAD = 10.0  # More than any style or context can make up.
 _SENTENCE_ENDS = ".,?"
-_MAY_BE_LETTERS = frozenset("<_*~")  # Of the marks that may stand beside a word.
-_PARTS = regex.compile(rf"(?V1)(\.{{2,}}|(?<=\w)(?:[-/,.…_—:;()]|{EMOJI}+|['’](?=s\b)|(?<=\b\w)['’]|(?<=\bqu)['’]))")
+_MAY_BE_LETTERS = frozenset("<_*~+")  # Of the marks that may stand beside a word.
+_PARTS = regex.compile(
+    rf"(?V1)(?<=[^.])(\.{{2,}}|[!?]{{2,}}{EMOJI}*|(?<=\w)(?:[-/,.…_—:;()]|[!?]?{EMOJI}+|[!?\"](?=[A-Z])|['’](?=s\b)))"
+).split
+_ODD_TOKEN_STEPS = frozenset([Step.ODD_PROSE, Step.CODE, Step.IDENTIFIER, Step.HANDLE, Step.ODD_CHARACTER])
+# Of the steps of several words in one token, these count once.
+_ONCE_A_TOKEN = (Step.DISGUISED, Step.SYMBOLS_READ)
+# What becomes of the steps that take a capital for a sign of a name, at the start of a sentence.
+_AT_AN_OPENING: dict[Step, Steps] = {Step.NAME: (Step.OPENING_CAPITAL,), Step.CAPITALISED: (), Step.ACCENTED_NAME: ()}
+_by_cost = attrgetter("cost")
 
 
-class Token(NamedTuple):
-    explanations: list[Explanation]  # The likeliest first.
+@dataclass(slots=True)
+class Token:
+    """A token's explanations, the likeliest first."""
+
+    explanations: list[Explanation]
     written: Explanation  # The likeliest of those by which it means itself.
     letters: str  # What it would add to a word that spaces have cut up.
-    evidence: list[float]  # Its cost in each style of text.
-    is_trusted: bool = False  # A common word, which says little about the text's style.
+    factors: list[list[float]]  # For each explanation, how much likelier each style makes it.
+    evidence: list[float]  # The token's cost in each style.
+    is_doubtful: bool = False  # It has a reading other than itself.
+    is_trusted: bool = False  # It is a common word, and is evidence of nothing more than that.
 
 
 @dataclass(slots=True)
@@ -43,138 +67,184 @@ class Span:
     start: int
     end: int
     token: Token
+    choice: Explanation | None  # None if it is part of the word before it.
     gains: Sequence[float] = ()  # From the context.
     probabilities: Sequence[float] = (1.0,)
-    choice: Explanation | None = None  # None if it is part of the word before it.
 
 
 class TokenReader:
-    """A `thorough` one also looks for the unlikely readings, which only matter to someone who lists them all."""
+    """Reads tokens, and remembers them.
+
+    Args:
+        lexicon: The words and the weights.
+        glyphs: What characters may stand for.
+        shapes: What honest tokens look like.
+        effort: How hard to look for readings.
+        spellings: The word for each spelling that the user has taught.
+    """
 
     def __init__(
-        self,
-        lexicon: Lexicon,
-        glyphs: Glyphs,
-        weights: Weights,
-        *,
-        spellings: Mapping[str, str] | None = None,
-        thorough: bool = False,
+        self, lexicon: Lexicon, glyphs: Glyphs, shapes: Shapes, effort: Effort, spellings: Mapping[str, str]
     ) -> None:
-        self._spellings = spellings or {}
-        self.lexicon, self.weights, self._glyphs, self._is_thorough = lexicon, weights, glyphs, thorough
-        self._margin = weights.settings["thorough_margin" if thorough else "quick_margin"]
+        self.lexicon = lexicon
+        self.weights = lexicon.weights
+        self.effort = effort
+        self._shapes = shapes
+        self._spellings = spellings
+        self._innocent = InnocentReader(lexicon, shapes)
+        self._search = Search(glyphs, shapes)
         self.read = Memo(self._read, _CACHED_CHARACTERS)
         self.read_garbled = Memo(self._read_garbled, _CACHED_CHARACTERS // 8)
-        self.word_evidence = self.evidence([Explanation(0.0, ("word",), ())])
+        self._word_factors = [self.weights.style_factors((Step.COMMON_WORD,))]
+        self.word_evidence = self.evidence_of(Step.COMMON_WORD)
 
-    def evidence(self, explanations: list[Explanation]) -> list[float]:
-        least, factors = explanations[0].cost, self.weights.style_factors
-        totals = factors[explanations[0].steps]
-        for one in explanations[1:]:
-            if one.cost - least < self.weights.settings["evidence_margin"]:
-                share = 10 ** (least - one.cost)
-                totals = [total + share * factor for total, factor in zip(totals, factors[one.steps], strict=True)]
-        return [-math.log10(total) for total in totals]
+    def evidence_of(self, step: Step) -> list[float]:
+        """What a step that has no rival costs in each style."""
+        return [-math.log10(factor) for factor in self.weights.style_factors((step,))]
 
-    def token(
-        self, explanations: Iterable[Explanation], written: Explanation, letters: str, margin: float = math.inf
-    ) -> Token:
-        kept = sorted(explanations, key=lambda one: one.cost)
-        limit = kept[0].cost + margin + self.weights.settings["style_allowance"]
-        most = self.weights.settings[
-            "most_readings" if margin > self.weights.settings["quick_margin"] else "most_quick_readings"
-        ]
-        kept = [one for one in kept[: int(most)] if one.cost < limit]
-        kept += [] if written in kept else [written]
-        return Token(kept, written, letters, self.evidence(kept))
+    def marks_cost(self, token: str) -> float:
+        """The cost of the punctuation around a word."""
+        lead, trail = edges(token)
+        return self._shapes.lead_costs[token[:lead]] + self._shapes.trail_costs[token[trail:]]
+
+    def token(self, explanations: list[Explanation], written: Explanation, letters: str) -> Token:
+        """A token with these explanations, which it sorts."""
+        explanations.sort(key=_by_cost)
+        factors = [self.weights.style_factors(one.steps) for one in explanations]
+        least = explanations[0].cost
+        totals = factors[0]
+        is_doubtful = explanations[0].text != written.text
+        for one, own in zip(explanations[1:], factors[1:], strict=True):
+            share = 10 ** (least - one.cost)
+            totals = [total + share * factor for total, factor in zip(totals, own, strict=True)]
+            is_doubtful |= one.text != written.text
+        return Token(explanations, written, letters, factors, [-math.log10(total) for total in totals], is_doubtful)
 
     def opening_a_sentence(self, token: Token) -> Token:
         """There, a capital letter is no sign of a name."""
-        refund = self.weights.steps["capitalised"]
-        explanations = [
-            one._replace(cost=one.cost - refund, steps=tuple(step for step in one.steps if step != "capitalised"))
-            if "capitalised" in one.steps
-            else one
-            for one in token.explanations
-        ]
+        explanations = []
+        for one in token.explanations:
+            if not _AT_AN_OPENING.keys().isdisjoint(one.steps):
+                steps = tuple([new for step in one.steps for new in _AT_AN_OPENING.get(step, (step,))])
+                one = one._replace(cost=one.cost - self.weights.cost(one.steps) + self.weights.cost(steps), steps=steps)
+            explanations.append(one)
         return self.token(explanations, token.written, token.letters)
+
+    def _read(self, token: str) -> Token:
+        return self._taught(token) or self._trusted(token) or self._searched(token, self.effort)
+
+    def _read_garbled(self, token: str) -> Token:
+        """In a text that is garbled throughout, unlikely readings count, and a common word may stand for another."""
+        return self._taught(token) or self._searched(token, SETTINGS.garbled)
 
     def _taught(self, token: str) -> Token | None:
         """The user has said what this spelling stands for, so no rival counts but the token as it is written."""
+        if not self._spellings:
+            return None
         start = len(token) - len(token.lstrip(OPENERS))
         ends = dict.fromkeys((len(token), len(token.rstrip(_SENTENCE_ENDS)), len(token.rstrip(CLOSERS))))
         for first, end in product((0, start), ends):
             if word := self._spellings.get(token[first:end].lower()):
-                written = as_written(token, self.lexicon)[0]
-                cost = written.cost - _TAUGHT_LEAD
+                written = self._innocent.explain(token)[0]
+                steps = (Step.DISGUISED, Step.TAUGHT)
                 taught = Explanation(
-                    cost, ("known_glyph",), tuple(word.split()), token[:first], token[first:end], token[end:]
+                    written.cost - _TAUGHT_LEAD,
+                    steps,
+                    tuple(word.split()),
+                    token[:first],
+                    token[first:end],
+                    token[end:],
                 )
-                return self.token([taught], written, fold(word))
+                return self.token([taught, written], written, fold(word))
         return None
 
-    def _read(self, token: str) -> Token:
-        if self._spellings and (taught := self._taught(token)):
-            return taught
-        core = token.lstrip(OPENERS).rstrip(CLOSERS)
-        word = normalize(core[:_LONGEST_COMMON_WORD])
-        is_plain = core.isascii() or core.lower().translate(PLAIN_APOSTROPHES) == word
-        is_short_tag = token[0] in "@#" and len(core) < 4  # As in "@ss".
-        may_hide_letters = len(core) < len(token) and (is_short_tag or not _MAY_BE_LETTERS.isdisjoint(token))
-        if is_plain and not may_hide_letters and self.lexicon.is_trusted(word, strictly=self._is_thorough):
-            written = Explanation(self.lexicon.costs[word] + self.weights.steps["word"], ("word",), (word,), text=token)
-            return Token([written], written, fold(word), self.word_evidence, is_trusted=True)
-        return self._search(token, self._margin)
+    def _trusted(self, token: str) -> Token | None:
+        """A common word with ordinary marks around it is not searched at all."""
+        cost = 0.0
+        core = token
+        if not token.isalpha():
+            lead, trail = edges(token)
+            core = token[lead:trail]
+            is_short_tag = token.startswith(TAG_MARKS) and len(core) <= SHORT_WORD  # As in "@ss".
+            if is_short_tag or not _MAY_BE_LETTERS.isdisjoint(token):
+                return None
+            cost = self.marks_cost(token)
+        word = core.lower() if core.isascii() else core.lower().translate(PLAIN_APOSTROPHES).replace("ß", "ss")
+        if not self.lexicon.is_trusted(word, self.effort.rarest_trusted) or has_odd_case(core):
+            return None
+        if "ß" in core and self.lexicon.lang != "de":
+            return None
+        cost += self.lexicon.costs[word] + self.weights.steps[Step.COMMON_WORD]
+        written = Explanation(cost, (Step.COMMON_WORD,), (word,), "", "", "", token)
+        return Token([written], written, fold(word), self._word_factors, self.word_evidence, False, True)
 
-    def _read_garbled(self, token: str) -> Token:
-        """In a text that is garbled throughout, unlikely readings count, and a common word may stand for another."""
-        if self._spellings and (taught := self._taught(token)):
-            return taught
-        usual, wider = self.read[token], self._search(token, max(self._margin, self.weights.settings["garbled_margin"]))
-        return wider._replace(evidence=usual.evidence, is_trusted=usual.is_trusted)
+    def _searched(self, token: str, effort: Effort) -> Token:
+        innocent = self._innocent.explain(token)
+        is_odd = not _ODD_TOKEN_STEPS.isdisjoint(innocent[0].steps) and not token.isalpha()
+        dearest_innocent = innocent[0].cost + (SETTINGS.odd_token_allowance if is_odd else SETTINGS.style_allowance)
+        scorer = Scorer(self.lexicon, effort, dearest_innocent)
+        letters = self._search.run(token, scorer)
+        readings = list(scorer.found.values())
+        if not token.isalnum():
+            readings += () if scorer.is_settled else self._in_parts(token, effort)
+            readings += self._cleaned(token)
+        readings.sort(key=_by_cost)
+        limit = min(dearest_innocent, readings[0].cost if readings else math.inf)
+        limit += effort.margin + effort.slack
+        kept = [one for one in readings[: effort.most_readings] if one.cost < limit]
+        kept += [one for one in innocent[1:] if one.cost < min(limit, innocent[0].cost) + SETTINGS.innocent_margin]
+        return self.token([innocent[0], *kept], innocent[0], letters)
 
-    def _search(self, token: str, margin: float) -> Token:
-        innocent = as_written(token, self.lexicon)
-        search = DisguiseSearch(
-            self.lexicon, self._glyphs, self.weights, innocent[0].cost, margin, thorough=self._is_thorough
-        )
-        for variant, steps in variants(token):
-            if variant and (self._is_thorough or not search.is_settled):
-                search.run(variant, steps)
-        others = [] if search.is_settled else [*self._in_parts(token), *self._unescaped(token)]
-        return self.token([*innocent, *search.found.values(), *others], innocent[0], search.letters, margin)
-
-    def _unescaped(self, token: str) -> list[Explanation]:
-        """With its escaped letters decoded, a token may be just what it says, such as a name that no list has."""
-        if (plain := unescape_letters(token)) == token:
+    def _cleaned(self, token: str) -> list[Explanation]:
+        """Without its escapes, or the invisible characters beside it, a token may be just what it says."""
+        if (plain := unescape_letters(token)) != token:
+            steps: Steps = (Step.DISGUISED, Step.ESCAPE)
+        elif (
+            not token.isprintable()
+            and (plain := EDGE_PADDING.sub("", token)) not in (token, "")
+            and plain[-1:].isascii()
+        ):
+            steps = (Step.EDGE_PADDING,)
+        else:
             return []
-        own = as_written(plain, self.lexicon)[0]
-        return [own._replace(cost=own.cost + self.weights.steps["escape"], steps=("escape", *own.steps))]
+        own = self._innocent.explain(plain)[0]
+        return [own._replace(cost=own.cost + self.weights.cost(steps), steps=steps + own.steps)]
 
-    def _in_parts(self, token: str) -> list[Explanation]:
+    def _in_parts(self, token: str, effort: Effort) -> list[Explanation]:
         """Several words with punctuation between them, as in "m0r0n,1d10t".
 
-        Each is in its likeliest reading. A thorough reader adds the readings that differ from that in one part.
+        Each word takes its likeliest explanation, or each its likeliest disguise, or one takes a rival.
         """
-        parts = _PARTS.split(token)
-        has_second_word = any(map(str.isalnum, parts[-1] + parts[min(2, len(parts) - 1)]))
-        if len(parts) < 3 or not all(parts[:-1:2]) or not has_second_word:
+        parts = _PARTS(token, _MOST_PARTS)
+        if parts[-1] == "" and len(parts) > 1:
+            parts[-3:] = ["".join(parts[-3:])]
+        words = parts[::2]
+        if not 1 < len(words) <= _MOST_PARTS or not all(words) or sum(map(len, words)) <= 2 * len(words):
             return []
-        options = {place: self.read[part].explanations for place, part in enumerate(parts) if part and place % 2 == 0}
-        likeliest = {place: explanations[0] for place, explanations in options.items()}
-        choices = [likeliest]
-        if self._is_thorough and len(options) <= _MOST_PARTS_WITH_RIVALS:
-            choices += [likeliest | {place: rival} for place, own in options.items() for rival in own[1:]]
-        return [whole for choice in choices if (whole := self._from_parts(parts, choice)).text != token]
+        options = [self.read[word] for word in words]
+        if not any(option.is_doubtful for option in options):
+            return []
+        likeliest = [option.explanations[0] for option in options]
+        choices = [likeliest, [_likeliest_disguise(option) for option in options]]
+        most = 2 if effort.is_quick else effort.most_readings
+        for place, option in enumerate(options if len(options) <= _MOST_PARTS_WITH_RIVALS else ()):
+            choices += [[*likeliest[:place], rival, *likeliest[place + 1 :]] for rival in option.explanations[1:most]]
+        wholes = sorted((self._from_parts(choice, parts[1::2]) for choice in choices), key=_by_cost, reverse=True)
+        return list({whole.text: whole for whole in wholes if whole.text != token}.values())
 
-    def _from_parts(self, parts: list[str], readings: dict[int, Explanation]) -> Explanation:
-        joints = ("disguised_part",) * (len(parts) // 2)
-        spelt = [
-            render(readings[place], self.lexicon) if place in readings else part for place, part in enumerate(parts)
-        ]
-        return Explanation(
-            self.weights.cost(joints) + sum([one.cost for one in readings.values()]),
-            (*joints, *(step for one in readings.values() for step in one.steps)),
-            tuple(word for one in readings.values() for word in one.words),
-            text="".join(spelt),
-        )
+    def _from_parts(self, readings: list[Explanation], joints: list[str]) -> Explanation:
+        steps = [step for one in readings for step in one.steps]
+        cost = sum([one.cost for one in readings]) - self.weights.cost(steps)
+        shared = [step for step in _ONCE_A_TOKEN if step in steps]
+        steps = [step for step in steps if step not in shared] + shared + [Step.IN_PARTS] * len(joints)
+        cost += self.weights.cost(steps) + sum(map(self._shapes.joint_cost, joints))
+        spelt = [render(one, self.lexicon) + joint for one, joint in zip(readings, [*joints, ""], strict=True)]
+        words = tuple(word for one in readings for word in one.words)
+        return Explanation(cost, tuple(steps), words, text="".join(spelt))
+
+
+def _likeliest_disguise(token: Token) -> Explanation:
+    """Or the token as written, if it has no disguise that a style could make the likeliest."""
+    limit = token.explanations[0].cost + SETTINGS.style_allowance
+    disguises: Iterable[Explanation] = (one for one in token.explanations if one.text != token.written.text)
+    return next((one for one in disguises if one.cost < limit), token.written)

@@ -21,7 +21,10 @@ from camo_datasets.restore.characters import (
     shorten_runs,
     unescape_letters,
 )
-from camo_datasets.restore.weights import Steps
+from camo_datasets.restore.glyphs import Glyphs
+from camo_datasets.restore.steps import Step, Steps
+
+Variant = tuple[str, Steps]
 
 _LETTER = r"[^\s\U0001F191-\U0001F19A\U0001F300-\U0001FAFF]"  # Anything but a space or an emoji.
 # Letters spaced out one by one, as in "k i l l" and "k - i - l - l".
@@ -32,57 +35,103 @@ SPACED = (
 )
 _SPACED = re.compile(SPACED).fullmatch
 _MARKUP = re.compile(rf"{MARKUP}|&[0-9a-fk-or](?!\w*;)")
-_SYMBOL = regex.compile(r"[^\w\s]|_")
+_MAY_HOLD_MARKUP = re.compile(r"[<\[&§\x1b]").search
+_SYMBOL = re.compile(r"[^\w\s]|_")
 _TURNED_WORD = re.compile(r"(?<!\w)[ɐqɔpǝɟƃɓɥᴉıɾʞןlɯuodbɹsʇnʌʍxʎz]{3,}(?!\w)")
-_COUNTED_SEPARATORS = 3  # After these, one more is no surprise.
-_BRACKETED = regex.compile(r"(?:(\p{Ps})[^\p{Ps}\p{Pe}](\p{Pe})){2,}")
+_SYMBOL_BEFORE_ANYTHING = re.compile(r"[!-/:-@\[-`{-~](.)")
+_BRACKETED = regex.compile(r"(?:\p{Ps}[^\p{Ps}\p{Pe}]\p{Pe}){2,}")
+# Any two of these with a hyphen between them draw the same letter as the crossbar does.
+_UPRIGHTS, _CROSSBAR = ("()", ")(", "[]", "][", "}{", "::", "//", "\\\\"), "|-|"
+_ERASED = re.compile(r"[^\x08]\x08")
+# These are an ordinary part of an emoji.
+_EMOJI_PADDING = regex.compile(r"(?<=[\p{So}\p{Sk}\p{Extended_Pictographic}])[\ufe0f\u200d]++")
+_HAS_LONG_RUN = re.compile(r"(.)\1\1\1").search
 
 
-def _cleaned(token: str) -> tuple[str, Steps]:
+def _without_padding(token: str) -> Variant:
+    if token.isalnum() and not PADDING.search(token):
+        return token, ()
     steps: Steps = ()
     if (unescaped := unescape_letters(token)) != token:
-        token, steps = unescaped, ("escape",)
-    if not (token.isascii() and token.isprintable()) and (bare := PADDING.sub("", token)) != token:
-        token = token.replace("\ufe0f", "")  # An ordinary part of an emoji.
-        step = "edge_padding" if EDGE_PADDING.sub("", token) == bare else "padding"
-        token, steps = bare, (*steps, *(step,) * (bare != token))
+        token, steps = unescaped, (Step.ESCAPE,)
+    if not (token.isascii() and token.isprintable()) and PADDING.search(token):
+        lead, trail = edges(token)
+        # The padding of an emoji beside the word stays, with the emoji.
+        before = token[:lead] if _EMOJI_PADDING.search(token, 0, lead) else ""
+        after = token[trail:] if _EMOJI_PADDING.search(token, max(lead, trail)) else ""
+        inner = _EMOJI_PADDING.sub("", token[len(before) : len(token) - len(after)])
+        bare = PADDING.sub("", _ERASED.sub("", inner))
+        if bare != inner:
+            steps += (Step.EDGE_PADDING if EDGE_PADDING.sub("", inner) == bare else Step.PADDING,)
+        token = before + bare + after
     return token, steps
 
 
 def _without_long_runs(token: str) -> str:
-    word = token.rstrip(CLOSERS)
-    return shorten_runs(word) + token[len(word) :]
+    if not _HAS_LONG_RUN(token):
+        return token
+    lead, trail = edges(token)
+    return token[:lead] + shorten_runs(token[lead:trail]) + token[max(lead, trail) :]
 
 
-def variants(token: str) -> Iterator[tuple[str, Steps]]:
-    """Each with the steps that it assumes. The token itself comes last, less any padding."""
+def _without_separator(token: str) -> Iterator[Variant]:
+    if bracketed := _BRACKETED.search(token):
+        yield token.replace(bracketed[0], bracketed[0][1::3]), (Step.SEPARATOR,)
+    trail = edges(token)[1]
+    symbols = _SYMBOL.findall(token, 0, trail + 1)
+    if len(symbols) < 2:
+        return
+    head, tail = token[:trail], token[trail:]
+    for mark, count in Counter(symbols).most_common(2) if len(set(symbols)) < len(symbols) else ():
+        # A sign beyond the keyboard's that comes only twice is likelier the glyph of a double letter.
+        is_frequent = count > 2 - mark.isascii() and 5 * count > len(token)
+        if is_frequent and mark in head[1:] and mark * count not in token:
+            steps = (Step.SEPARATOR, *(Step.FEW_SEPARATORS,) * (count == 2))
+            # In "|w|e||", the second of two marks is a glyph. In "id**i**ot", both go.
+            options = [(re.sub(f"{re.escape(mark)}(.)", r"\1", token), steps)]
+            if mark * 2 in head:
+                is_always_doubled = mark not in head.replace(mark * 2, "")
+                options.insert(not is_always_doubled, (head.replace(mark, "") + tail, (*steps, Step.DOUBLED_SEPARATOR)))
+            yield from options
+    if len(set(symbols)) > 2:
+        bare, count = _SYMBOL_BEFORE_ANYTHING.subn(r"\1", head)
+        if count >= max(3, len(bare) - 1):
+            yield bare + tail, (Step.MIXED_SEPARATORS,)
+
+
+def _with_drawing_mended(token: str, glyphs: Glyphs) -> Iterator[Variant]:
+    """Swapping a word's syllables can cut a drawing such as ")-(" at its hyphen, and leave a half at each end."""
+    for word, marks in dict.fromkeys([(token, ""), (token[:-1], token[-1:])]):
+        halves = word[-1:] + word[:1]
+        if len(word) > 3 and not any(map(str.isalnum, halves)):
+            drawings = ["-".join(halves), *[_CROSSBAR] * (halves in _UPRIGHTS), halves]
+            if drawing := next(filter(glyphs.is_known, drawings), None):
+                yield word[1:-1] + drawing + marks, (Step.CUT_DRAWING,)
+
+
+def variants(token: str, glyphs: Glyphs) -> Iterator[Variant]:
+    """Each with the steps that it assumes. The likeliest come first."""
     if spaced := _SPACED(token):
         letters = spaced["letters"][:: len(spaced["gap"]) + 1]
-        gap = "spaced_with_commas" if "," in spaced["gap"] else "spaced_out"
-        yield spaced["before"] + letters + spaced["after"], (gap, *("spaced_letter",) * len(letters))
+        gap = Step.SPACED_WITH_COMMAS if "," in spaced["gap"] else Step.SPACED_OUT
+        yield spaced["before"] + letters + spaced["after"], (gap, *(Step.SPACED_LETTER,) * len(letters))
         return
-    token, steps = _cleaned(token)
+    token, steps = _without_padding(token)
     if TURNED_LETTER.search(token) and (turned := _TURNED_WORD.search(token)) and TURNED_LETTER.search(turned[0]):
-        word, own = turned[0][::-1].translate(UPSIDE_DOWN), ("letter_variant",) * len(turned[0])
-        yield token[: turned.start()] + word + token[turned.end() :], (*steps, "upside_down", *own)
-    if token.isalnum() or not token:
-        yield shorten_runs(token), steps
+        word = turned[0][::-1].translate(UPSIDE_DOWN)
+        own = (Step.TURNED_WORD, *(Step.LETTER_VARIANT,) * len(word))
+        yield token[: turned.start()] + word + token[turned.end() :], steps + own
+    if token.isalnum():
+        yield _without_long_runs(token), steps
         return
-    marks = list(_MARKUP.finditer(token))
+    marks = _MARKUP.finditer(token) if _MAY_HOLD_MARKUP(token) else ()
     if any(token[mark.start() - 1 : mark.start()].isalnum() and mark.end() < len(token) for mark in marks):
         pieces = _MARKUP.split(token)
         if sum(any(map(str.isalnum, piece)) for piece in pieces) > 1:
-            yield _without_long_runs("".join(pieces)), (*steps, "markup_inside")
+            yield _without_long_runs("".join(pieces)), (*steps, Step.MARKUP_INSIDE)
     token = _without_long_runs(token)
-    if bracketed := _BRACKETED.search(token):
-        yield token.replace(bracketed[0], bracketed[0][1::3]), (*steps, "separator")
-    trail = edges(token)[1]
-    for mark, count in Counter(_SYMBOL.findall(token, 0, trail + 1)).most_common(2):
-        if count > 1 and mark in token[1:trail] and 5 * count > len(token):
-            own = (*steps, "separator", *("separated_letter",) * min(count, _COUNTED_SEPARATORS))
-            head, tail = token[:trail], token[trail:]
-            # In "|w|e||", the second of two marks is a glyph. In "id**i**ot", both go.
-            yield re.sub(f"{re.escape(mark)}(.)", r"\1", token), own
-            if mark * 2 in head:
-                yield head.replace(mark, "") + tail, (*own, "doubled_separator")
+    for variant, own in _without_separator(token):
+        yield variant, steps + own
     yield token, steps
+    for variant, own in _with_drawing_mended(token, glyphs):
+        yield variant, steps + own

@@ -4,11 +4,8 @@ A set of words is one large integer, with a bit for each word and the likeliest 
 words with a given letter in a given place is then a single `&`, however many words there are.
 """
 
-from collections.abc import Iterator, Mapping
-from functools import partial
+from collections.abc import Iterator, Sequence
 from typing import Any
-
-from camo_datasets.engine.memo import Memo
 
 ANY = "?"  # Stands for one unknown letter.
 LONGEST_WORD = 24
@@ -22,44 +19,22 @@ def blur(letters: str) -> str:
     return letters.translate(_EASILY_CONFUSED)
 
 
-def _letter_hash(code: Any) -> Any:
-    """A letter's part in an anagram's key, which is the sum over its letters. It takes a number or an array."""
-    return (code * code % 65_521) * (code * code * code % 32_749) * 2_654_435_761 % 2**52
+def _as_set(members: Any) -> WordSet:
+    import numpy as np
+
+    return int.from_bytes(np.packbits(members, bitorder="little").tobytes(), "little")
 
 
-class WordIndex:
-    def __init__(self, spellings: Mapping[str, str]) -> None:
-        """`spellings` has each word's folded spelling, the likeliest word first."""
-        import numpy as np
+class WordSets:
+    """Sets of some words, which come likeliest last. `codes` has a row of code points for each place in them."""
 
-        self.words = list(spellings)[::-1]
-        self._codes = (
-            np.array(list(spellings.values())[::-1], f"U{LONGEST_WORD}")
-            .view(np.uint32)
-            .reshape(-1, LONGEST_WORD)
-            .T.copy()
-        )
-        lengths = (self._codes > 0).sum(axis=0)
-        # `at[place][letter]` is the words with that letter there, and `of_length[n]` those with n letters.
-        self.at = [Memo(partial(self._with_letter, place)) for place in range(LONGEST_WORD + 8)]
-        self.of_length = [self._as_set(lengths == length) for length in range(LONGEST_WORD + 8)]
-        self.longer_than = [self._as_set(lengths > length) for length in range(LONGEST_WORD + 8)]
-        hashes = np.array([_letter_hash(ord(blur(chr(code)))) for code in range(self._codes.max() + 1)], np.int64)
-        keys = hashes[self._codes].sum(axis=0)
-        self._by_anagram = np.argsort(keys)
-        self._anagram_keys = keys[self._by_anagram]
-        self._anagram_hashes = Memo(lambda letter: _letter_hash(ord(blur(letter))))
-
-    @staticmethod
-    def _as_set(members: Any) -> WordSet:
-        import numpy as np
-
-        return int.from_bytes(np.packbits(members, bitorder="little").tobytes(), "little")
-
-    def _with_letter(self, place: int, letter: str) -> WordSet:
-        if place >= LONGEST_WORD:
-            return 0
-        return self._as_set(self._codes[place] > 0 if letter == ANY else self._codes[place] == ord(letter))
+    def __init__(self, words: list[str], codes: Any, letters: str) -> None:
+        self.words = words
+        self.everything = (1 << len(words)) - 1
+        # `at[place][letter]` is the set of the words with that letter there.
+        self.at = [
+            {letter: _as_set(row == ord(letter)) for letter in letters} | {ANY: _as_set(row > 0)} for row in codes
+        ]
 
     def members(self, words: WordSet) -> Iterator[str]:
         """The likeliest first."""
@@ -68,32 +43,74 @@ class WordIndex:
             yield self.words[top]
             words ^= 1 << top
 
-    def anagrams(self, letters: str) -> list[str]:
-        key = sum([self._anagram_hashes[letter] for letter in letters])
-        first, stop = self._anagram_keys.searchsorted((key, key + 1)).tolist()
-        return [self.words[place] for place in sorted(self._by_anagram[first:stop].tolist(), reverse=True)]
+    def matching(self, pattern: str) -> WordSet:
+        words = self.everything
+        for place, letter in zip(self.at, pattern, strict=False):
+            words &= place[letter]
+        return words
 
-    def within(self, letters: str, edits: int) -> WordSet:
-        """The words that at most this many wrong, extra or missing letters turn into `letters`."""
-        # By (letters of the word that are accounted for, edits used), the words that still fit.
-        states = {(0, 0): self.longer_than[max(0, len(letters) - edits - 1)] & ~self.longer_than[len(letters) + edits]}
-        for letter in letters:
-            following: dict[tuple[int, int], WordSet] = {}
-            for (place, used), words in states.items():
-                moves = [((place + 1, used), words & self.at[place][letter])]
-                if used < edits:
-                    moves += [((place + 1, used + 1), words), ((place, used + 1), words)]
-                    moves += [
-                        ((place + gap + 1, used + gap), words & self.at[place + gap][letter])
-                        for gap in range(1, edits - used + 1)
-                    ]
-                for state, fitting in moves:
-                    if fitting:
-                        following[state] = following.get(state, 0) | fitting
-            states = following
-        found = 0
-        for (place, used), words in states.items():
-            found |= words ^ (
-                words & self.longer_than[place + edits - used] | words & ~self.longer_than[max(0, place - 1)]
-            )
-        return found
+    def with_one_slip(self, letters: str) -> WordSet:
+        """The words that one wrong, extra or missing letter turns into `letters`. They must all be of one length."""
+        shift = len(self.at) - len(letters)  # Where the rest of the word is, after the slip.
+        exact = self.everything
+        slipped = self.everything if shift == 1 else 0
+        for place, letter in enumerate(letters):
+            if slipped:
+                slipped &= self.at[place + shift][letter]
+            if exact:
+                before = exact
+                exact &= self.at[place][letter] if place < len(self.at) else 0
+                slipped |= exact if shift == 1 else before
+            elif not slipped:
+                break
+        return slipped
+
+
+class WordIndex:
+    """The folded spellings of a language's words, which come likeliest first.
+
+    Args:
+        spellings: All of them.
+        letters: Every character that they hold.
+        common: How many of them are in the sets that span all lengths.
+    """
+
+    def __init__(self, spellings: Sequence[str], letters: str, common: int) -> None:
+        import numpy as np
+
+        words = np.array(spellings[::-1], object)
+        codes = np.array(spellings[::-1], f"U{LONGEST_WORD}").view(np.uint32).reshape(-1, LONGEST_WORD)
+        codes = np.ascontiguousarray(codes.astype(np.uint16).T)
+        lengths = (codes > 0).sum(axis=0)
+        self.common = WordSets(words[-common:].tolist(), codes[:, -common:], letters)
+        self.common_of_length = [_as_set(lengths[-common:] == length) for length in range(LONGEST_WORD + 1)]
+        self._of_length = {}
+        for length in range(1, LONGEST_WORD + 1):
+            own = np.flatnonzero(lengths == length)
+            self._of_length[length] = WordSets(words[own].tolist(), codes[:length].take(own, axis=1), letters)
+        # An anagram's key is the sum of its letters' hashes.
+        self._hashes = {letter: pow(ord(blur(letter)), 13, 2**55 - 55) for letter in letters} | {ANY: 1}
+        hashes = np.zeros(2**16, np.int64)
+        hashes[[ord(letter) for letter in self._hashes]] = list(self._hashes.values())
+        keys = np.zeros(len(words), np.int64)
+        for row in codes[:, ::-1]:
+            keys += hashes[row]
+        order = np.argsort(keys, kind="stable")
+        self._anagram_keys = keys[order]
+        self._by_anagram = words[::-1][order]
+
+    def anagrams(self, letters: str) -> list[str]:
+        """The likeliest first."""
+        key = sum(map(self._hashes.__getitem__, letters))
+        first, stop = self._anagram_keys.searchsorted((key, key + 1)).tolist()
+        return self._by_anagram[first:stop].tolist()
+
+    def matching(self, pattern: str) -> Iterator[str]:
+        """The words that have these letters, and any letter at each ANY. The likeliest come first."""
+        sets = self._of_length.get(len(pattern))
+        return sets.members(sets.matching(pattern)) if sets else iter(())
+
+    def one_slip_away(self, letters: str, length: int) -> Iterator[str]:
+        """The words of this length that one slip turns into these letters. The likeliest come first."""
+        sets = self._of_length.get(length)
+        return sets.members(sets.with_one_slip(letters)) if sets else iter(())

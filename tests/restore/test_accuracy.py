@@ -1,14 +1,16 @@
-"""The restorer on real text. These use the halves that it wasn't fitted to.
+"""The restorer on real text. These use the validation parts, which it wasn't fitted to.
 
-Each floor is within a point of what is measured, so that a change for the worse fails.
+Each floor is close to what is measured, so that a change for the worse fails.
 """
 
 import pytest
 
 from benchmarks import outside
 from benchmarks.measures import damage, recovery
+from benchmarks.restoring import judged_readings
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.engine.camouflager import Camouflager
+from camo_datasets.engine.languages import get_language
 from camo_datasets.restore import Restorer
 
 
@@ -23,31 +25,50 @@ def skip_without(name):
 
 
 RECOVERY = {
-    "outside/zeroe": 0.805,
-    "outside/typos": 0.71,
-    "outside/homoglyphs": 0.84,
-    "outside/hatemoji": 0.84,
-    "human/hatecheck": 0.91,
-    "human/noisyhate": 0.775,
-    "l1-v2": 0.97,
-    "l2-v2": 0.945,
-    "l3-v2": 0.89,
-    "augly": 0.945,
+    "outside/zeroe": 0.835,
+    "outside/typos": 0.70,
+    "outside/homoglyphs": 0.88,
+    "outside/hatemoji": 0.99,
+    "human/hatecheck": 0.975,
+    "human/noisyhate": 0.815,
+    "l1-v2": 0.985,
+    "l2-v2": 0.975,
+    "l3-v2": 0.92,
+    "augly": 0.955,
 }
-DAMAGE = {"code": 0.0045, "web": 0.0045, "languages": 0.0035, "sms": 0.015, "tweets": 0.004}
+OTHER_LANGUAGES = {"es": 0.81, "fr": 0.82, "de": 0.885, "it": 0.99, "pt": 0.81}
+DAMAGE = {"code": 0.001, "web": 0.0045, "languages": 0.003, "sms": 0.016, "tweets": 0.0075}
 
 
 @pytest.mark.parametrize("name", RECOVERY)
 def test_recovery(data_dir, name):
     skip_without(name)
-    plain, hidden, _ = zip(*outside.pairs(name, development=False), strict=True)
+    plain, hidden, _ = zip(*outside.pairs_in(name, "validation"), strict=True)
     assert recovery(plain, hidden, restore(hidden)) >= RECOVERY[name]
+
+
+@pytest.mark.parametrize("lang", OTHER_LANGUAGES)
+def test_recovery_in_other_languages(data_dir, lang):
+    name = outside.OTHER_LANGUAGES[lang]
+    skip_without(name)
+    plain, hidden, _ = zip(*outside.pairs_in(name, "validation"), strict=True)
+    assert recovery(plain, hidden, Restorer(lang).transform(hidden)) >= OTHER_LANGUAGES[lang]
+
+
+def test_near_certain_readings_are_right_as_often_as_they_claim(data_dir):
+    names = ("outside/zeroe", "outside/homoglyphs", "human/hatecheck", "human/noisyhate")
+    for name in names:
+        skip_without(name)
+    pairs = [pair for name in names for pair in outside.pairs_in(name, "validation")]
+    strict = Restorer(prefer=sorted(get_language("en").insults))
+    verdicts = [is_right for reading, is_right in judged_readings(pairs, strict) if reading.probability >= 0.99]
+    assert len(verdicts) > 300 and sum(verdicts) >= 0.99 * len(verdicts)
 
 
 @pytest.mark.parametrize("kind", DAMAGE)
 def test_damage_to_other_peoples_text(data_dir, kind):
     skip_without("outside/ordinary")
-    texts = outside.ordinary(development=False)[kind]
+    texts = outside.ordinary_in("validation")[kind]
     assert damage(texts, restore(texts)) <= DAMAGE[kind]
 
 
@@ -59,7 +80,7 @@ def test_damage(data_dir, corpus):
 
 @pytest.mark.parametrize(
     ("level", "target"),
-    [("l1-v2", 0.98), ("l2-v2", 0.97), ("l3-v2", 0.955), ("wild", 0.85), ("augly", 0.96), ("pyleetspeak", 0.77)],
+    [("l1-v2", 0.99), ("l2-v2", 0.975), ("l3-v2", 0.955), ("wild", 0.89), ("augly", 0.96), ("pyleetspeak", 0.77)],
 )
 def test_recovery_on_the_demo_corpus(demo, level, target):
     plain = demo["train"]["text"][::3]

@@ -69,6 +69,19 @@ def test_prefers_the_users_terms_and_keeps_them(tmp_path):
         assert copy("just k.y.s already").text == "just kys already"
 
 
+@pytest.mark.parametrize("text", ["I had a crepe", "the tea steeped", "we play dota", "kekw", "kk", "cnt += 1"])
+def test_a_blocklist_makes_no_innocent_word_a_likely_insult(text):
+    strict = Restorer(prefer=["creep", "stupid", "idiot", "kike", "kkk", "cunt"])
+    insults = [one for doubt in strict.readings(text) for one in doubt.readings if one.text in strict.prefer]
+    assert all(one.probability < 0.5 for one in insults)
+
+
+@pytest.mark.parametrize("written", ["1d10t", "i.d.i.o.t", "іdіоt", "id*ot", "i d i o t"])
+def test_a_legible_term_is_near_certain(written):
+    [doubt] = Restorer(prefer=["idiot"]).readings(f"you {written}")
+    assert doubt.readings[0].text == "idiot" and doubt.readings[0].probability >= 0.99
+
+
 def test_the_command_reads_terms_from_a_file(tmp_path, capsys):
     (tmp_path / "terms.txt").write_bytes("\ufeffkys \r\n\r\nzorblax\r\n".encode())
     main(["restore", "just k.y.s already", "--prefer", str(tmp_path / "terms.txt")])
@@ -103,6 +116,7 @@ def test_threads_agree_with_one_another(demo):
         ("as⟆", "ass"),
         ("ןɐuoᴉsnןǝp!", "delusional"),  # Upside down, and too rare for the whole line to be turned.
         ("ןןnp", "dull"),
+        ("a d u n c e", "a dunce"),  # With so rare a word, it is nearly as likely to be a list of letters.
     ],
 )
 def test_the_true_word_is_among_the_readings(written, meant):

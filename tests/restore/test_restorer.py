@@ -50,6 +50,11 @@ CAMOUFLAGE = {
     "symbols alone": {"@$$": "ass"},
     "sentences": {"shutupyoumoron": "shut up you moron", "y o u a r e a n i d i o t": "you are an idiot"},
     "markup": {"id<b></b>iot": "idiot", "id&#105;ot": "idiot", "id%69ot": "idiot", "id§aiot": "idiot"},
+    "a space or a backspace": {"stup d": "stupid", "ix\bdq\biz\bot": "idiot", "pathe\ufe0ftic": "pathetic"},
+    "short leetspeak": {"st4b": "stab", "a55": "ass", "g4y": "gay"},
+    "words that no list has": {"#W1nterSale": "#WinterSale", "#tğif": "#tgif", "#ǻskälly": "#askally"},
+    "plain letters stay": {"l o n e r s": "loners", "сhоrе": "chore", "fōur-dăy": "four-day"},
+    "marks stay": {"......mörön": "......moron", "Ʊnbœ1ēvȁbl€!": "Unbelevable!", "•1d10t•": "•idiot•"},
     "reversed": {"\u202etoidi\u202c": "idiot", "ʇoᴉpᴉ": "idiot"},
     "case": {"@U$ER": "@USER", "IDI0T": "IDIOT", "Mus1ims": "Muslims", "iDi0T": "idiot", "𝐈𝐃𝐈𝐎𝐓": "IDIOT"},
     "surroundings": {
@@ -73,8 +78,10 @@ LEFT_ALONE = {
     "compounds": "e-mail co-op re-sign anti-Semitic and/or friend(s) s/he file_name.txt rock'n'roll",
     "code and markup": 'b17c4e5 I&#39;ll <b>rain</b> os.path.dirname(path) TypeError("x") B****',
     "emphasis": "*really* **bold** _this_ ****",
-    "rare words": "inane shirk duck epidemiological peckerwoods",
-    "other scripts": "Привет λόγος 你好 مرحبا सावधानियाँ می\u200cخواهم",
+    "rare words": "crepe steeped inane shirk duck epidemiological peckerwoods",
+    "formulas": "Al2O3 y₂ µF h[1] ωt 45s",
+    "faces and redactions": "q(^o^)p ಠ_ಠ f***@example.com",
+    "other scripts": "हिंदी Привет λόγος 你好 مرحبا सावधानियाँ می\u200cخواهم",
 }
 
 
@@ -98,6 +105,9 @@ def test_leaves_alone(restorer, kind):
         "health care may be a lot for any one",
         "the pen is mightier",
         "1,2,3,4,5",
+        "n = a[s]*s",
+        "run sed s/a/s/",
+        "my postcode is LO5 3RS",
         "options D, I, E are open",
         "@USER @USER @USER @USER URL",
         "@USER Yes. Debunked. URL",
@@ -119,11 +129,7 @@ def test_leaves_plain_and_foreign_texts_alone(restorer, text):
     assert restorer(text) == (text, [])
 
 
-@pytest.mark.xfail(strict=True, reason="Close calls that the present weights get wrong")
-@pytest.mark.parametrize(
-    ("written", "meant"),
-    [("stoopid", "stupid"), ("uhly", "ugly"), ("mסrסn", "moron"), ("a d u n c e", "a dunce"), ("the rosé garden",) * 2],
-)
+@pytest.mark.parametrize(("written", "meant"), [("mסrסn", "moron"), ("a glass of rosé", "a glass of rosé")])
 def test_close_calls(restorer, written, meant):
     assert restorer(f"they said {written} to me").text == f"they said {meant} to me"
 
@@ -294,7 +300,7 @@ def test_long_runs_take_linear_work(restorer, monkeypatch, unit):
         ("to pe\\u0065 on #KA\\u0047", "to pee on #KAG"),
         ("a d.i.s.g.r.ac.e", "a disgrace"),
         ("t e r r i b l e 🆗", "terrible 🆗"),
-        ("no sǝǝƃnɟǝɹ! Legalise Marijana! unƃ control", "no refugees! Legalise Marijana! gun control"),
+        ("no sǝǝƃnɟǝɹ! Legalise Marijana! unƃ control", "no refugees! Legalise Marijuana! gun control"),
         ("@ɹǝsn is ǝpnɹ.", "@user is rude."),
     ],
 )
