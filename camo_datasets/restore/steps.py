@@ -89,7 +89,7 @@ class Step(Enum):
     ODD_IDENTIFIER = -0.1, "identifier", "for each degree by which it is unusual for an id"
     ODD_CHARACTER = 3.0, "odd character", "for each invisible character, letter in a font, or rare sign"
 
-    # A glyph stands for a letter.
+    # A glyph stands for a letter. The fit takes the rows from here up to DISGUISED for the tricks.
     LEET = 0.6, "leet", "a digit or symbol of common leetspeak"
     LETTER_FOR_LETTER = 2.0, "letter for letter", "plain letters that look like another, as in rn for m"
     KNOWN_GLYPH = 0.6, "known glyph", "a character from a known alphabet"
