@@ -78,6 +78,10 @@ def ordinary_in(part: Part) -> dict[str, list[str]]:
     return kinds
 
 
+def is_development(key: str) -> bool:
+    return part_of(key) == "fit"
+
+
 def _half(development: bool) -> tuple[Part, ...]:
     return ("fit",) if development else ("validation", "test")
 
