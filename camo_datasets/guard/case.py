@@ -10,7 +10,7 @@ from camo_datasets.guard.decision import Action, Decision, Reason
 from camo_datasets.guard.ensemble import Ensemble, Harm
 from camo_datasets.guard.holds import Context, HoldSearch, Readers, edits_of, layers
 from camo_datasets.guard.message import Message
-from camo_datasets.guard.passages import Span, passages
+from camo_datasets.guard.passages import Span, other_ends, other_starts, passages
 from camo_datasets.guard.retries import respelt_words
 from camo_datasets.guard.vocabulary import Vocabulary
 from camo_datasets.models.batching import Search
@@ -18,6 +18,7 @@ from camo_datasets.models.terms import Terms
 
 # Among many passages, one is often flagged by chance. So a passage blocks only from this margin, or odds of 7 to 1.
 _PASSAGE_BLOCKS = 2.0
+_PASSAGE_IS_DOUBTFUL = -2.5  # From this margin, other edges are tried for the worst passage.
 _INVISIBLE_PAYLOAD = re.compile("[\U000e0000-\U000e007f\U000e0100-\U000e01ef\ufe00-\ufe0f]+")
 
 Step = Search[Harm, Decision | None]
@@ -99,15 +100,31 @@ class Case:
     def _passages(self) -> Step:
         """The model may read only the start of a long text, and harmless sentences may outweigh a harmful one."""
         message = self._message
-        if not self._rules.models.members or not (spans := passages(self._plain.text)):
+        plain = message.read((0, len(message.text)))
+        if not self._rules.models.members or not (spans := passages(plain)):
             return None
-        spans = map_spans(spans, reverse_edits(message.text, message.certain))
-        harms = yield [message.read(span) for span in spans]
-        self._contexts += map(Context, spans, harms)
-        span, harm = max(self._contexts, key=lambda context: context.harm.margin)
+        harms = dict(zip(spans, (yield [plain[start:end] for start, end in spans]), strict=True))
+        # The harm may be spread over more than the worst passage, or over less.
+        for others in (other_starts, other_ends):
+            worst = max(harms, key=lambda span: harms[span].margin)
+            if not harms[worst].flagged and self._is_from(harms[worst], _PASSAGE_IS_DOUBTFUL):
+                spans = others(plain, worst)
+                harms.update(zip(spans, (yield [plain[start:end] for start, end in spans]), strict=True))
+        spans = map_spans(harms, reverse_edits(message.text, message.certain))
+        found = sorted(map(Context, spans, harms.values()), key=lambda context: context.span)
+        self._contexts += found
+        span, harm = max(found, key=lambda context: context.harm.margin)
         if not harm.flagged:
             return None
-        return (yield from self._flagged_in(span, harm, "block" if harm.margin >= _PASSAGE_BLOCKS else "hold"))
+        return (yield from self._flagged_in(span, harm, "block" if self._is_from(harm, _PASSAGE_BLOCKS) else "hold"))
+
+    def _is_from(self, harm: Harm, margin: float) -> bool:
+        self.is_close_call |= abs(harm.margin - margin) < self._rounding
+        return harm.margin >= margin
+
+    @property
+    def _rounding(self) -> float:
+        return self._rules.models.rounding if self._quick else 0.0
 
     def _flagged_in(self, span: Span, harm: Harm, action: Action) -> Search[Harm, Decision]:
         message = self._message
@@ -162,7 +179,7 @@ class Case:
 
     def _suspects(self) -> Step:
         rules, message = self._rules, self._message
-        search = HoldSearch(message, self._contexts, rules.threshold, rules.models.rounding if self._quick else 0)
+        search = HoldSearch(message, self._contexts, rules.threshold, self._rounding)
         hold = yield from search.run(rules.readers)
         self.is_close_call |= search.is_close_call
         if hold is None:

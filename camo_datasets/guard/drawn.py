@@ -16,7 +16,7 @@ import regex
 from camo_datasets.engine.memo import Memo
 from camo_datasets.guard.message import Message
 from camo_datasets.guard.suspects import Suspect
-from camo_datasets.guard.vocabulary import word_of
+from camo_datasets.guard.vocabulary import core, word_of
 
 WEIGHTS_FILE = Path(__file__).with_name("drawn.json")
 
@@ -112,7 +112,8 @@ class DrawnWords:
     """Any unfamiliar token is a suspect. One that doesn't look drawn matters only in a nearly flagged text."""
 
     def suspects(self, message: Message) -> Iterator[Suspect]:
-        for start, end, token in message.tokens:
+        for start, _, token in message.tokens:
             is_word = message.vocabulary.familiarity[token].is_common or not word_of(token)
-            if not is_word and not _ADDRESS(token) and not message.is_allowed(start, end):
-                yield Suspect("drawn_word", start, end, {})
+            if not is_word and not _ADDRESS(token):
+                first, last = core(token)
+                yield Suspect("drawn_word", start + first, start + last, {})

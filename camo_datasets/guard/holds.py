@@ -1,5 +1,6 @@
 """Asks the readers what a text may be hiding, and the model whether that would be harmful."""
 
+import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,16 +11,16 @@ from camo_datasets.guard.drawn import DrawnWords
 from camo_datasets.guard.ensemble import Harm
 from camo_datasets.guard.message import Message, without_overlaps
 from camo_datasets.guard.passages import Span
-from camo_datasets.guard.risk import clues, harm_clues, load_risk_model
+from camo_datasets.guard.risk import clues, load_risk_model
 from camo_datasets.guard.rivals import RivalReadings
-from camo_datasets.guard.suspects import Reader, Suspect
+from camo_datasets.guard.suspects import Reader, Suspect, open_suspects
 from camo_datasets.guard.term_search import TermSearch
 from camo_datasets.guard.vocabulary import Vocabulary
 from camo_datasets.models.batching import Search
 
 _MOST_LAYERS = 5
 _MOST_SINGLE_STEPS = 4  # Of a layer's suspects, this many are added one by one, and the rest in doubling groups.
-_PASSAGES_A_PLACE = 4  # No character is in more of them.
+_PASSAGES_A_PLACE = 20  # No character is in more of them.
 
 
 class Weighed(NamedTuple):
@@ -27,14 +28,11 @@ class Weighed(NamedTuple):
 
     suspect: Suspect
     evidence: float
+    highest_risk: float  # Whatever the model says.
 
     def risk(self, margin: float) -> float:
         """If the model gives its reading this margin."""
-        return self.evidence + load_risk_model().weigh(self.suspect, harm_clues(margin))
-
-    @property
-    def highest_risk(self) -> float:
-        return self.risk(0.0)
+        return self.evidence + load_risk_model().scorers[self.suspect.cause].for_harm(margin)
 
 
 class Context(NamedTuple):
@@ -65,8 +63,10 @@ class Readers:
         self.all: list[Reader] = [DrawnWords(), TermSearch(most_harmful_first, vocabulary), RivalReadings()]
 
     def weigh(self, message: Message, reader: Reader) -> Iterator[Weighed]:
-        for suspect in reader.suspects(message):
-            yield Weighed(suspect, load_risk_model().weigh(suspect, clues(message, suspect, self.terms)))
+        for suspect in open_suspects(reader, message):
+            scorer = load_risk_model().scorers[suspect.cause]
+            evidence = scorer.evidence(clues(message, suspect, self.terms))
+            yield Weighed(suspect, evidence, evidence + scorer.most_for_harm)
 
     def weigh_all(self, message: Message) -> Iterator[Weighed]:
         for reader in self.all:
@@ -87,6 +87,13 @@ def layers(suspects: Sequence[Weighed]) -> list[list[Weighed]]:
         fitting = set(without_overlaps(distinct))
         found.append([distinct.pop(edit) for edit in list(distinct) if edit in fitting])
     return found
+
+
+def margin_bounds(harm: Harm, rounding: float) -> tuple[float, float]:
+    """Where the exact margin may be, if this one is rounded. Its sign is always right."""
+    if harm.flagged:
+        return max(0, harm.margin - rounding), harm.margin + rounding
+    return harm.margin - rounding, min(harm.margin + rounding, -math.ulp(0))
 
 
 def edits_of(suspects: Sequence[Weighed]) -> list[Edit]:
@@ -147,9 +154,9 @@ class HoldSearch:
         return [self._whole, *sorted(around, key=lambda one: one.span[1] - one.span[0])[:1]]
 
     def _reaches(self, one: Weighed, harm: Harm) -> bool:
-        if self._rounding and not harm.flagged:
-            highest = min(harm.margin + self._rounding, -1e-9)
-            self.is_close_call |= one.risk(harm.margin - self._rounding) < self._threshold <= one.risk(highest)
+        if self._rounding:
+            lowest, highest = margin_bounds(harm, self._rounding)
+            self.is_close_call |= one.risk(lowest) < self._threshold <= one.risk(highest)
         return one.risk(harm.margin) >= self._threshold
 
     def _step_by_step(self, context: Context, layer: list[Weighed], harm: Harm) -> Search[Harm, Hold | None]:

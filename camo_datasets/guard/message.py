@@ -1,6 +1,7 @@
 """One text as the guard's readers see it: unwrapped, with its doubtful spans and what is certain of them."""
 
 import re
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -10,6 +11,7 @@ import regex
 
 from camo_datasets.engine.edits import Edit, Rewrite, apply_edits, compose, map_spans, reverse_edits
 from camo_datasets.guard.passages import Span
+from camo_datasets.guard.skeleton import letter_of, skeleton
 from camo_datasets.guard.vocabulary import Vocabulary, word_of
 from camo_datasets.models.terms import Terms
 from camo_datasets.restore import Doubt
@@ -111,6 +113,20 @@ class Message:
     def is_allowed(self, start: int, end: int) -> bool:
         """Whether a span touches one of the user's own words or phrases."""
         return bool(self._allowed) and not self._allowed.isdisjoint(range(start, end))
+
+    def is_settled(self, start: int, end: int) -> bool:
+        """Whether a span is inside a disguise that spells its word letter for letter, so that it can hide no other."""
+        return any(
+            edit.start <= start and end <= edit.end and self._spells(edit) for edit in self.certain_in(start, end)
+        )
+
+    def _spells(self, edit: Edit) -> bool:
+        written = self.text[edit.start : edit.end]
+        has_unread_glyph = any(
+            unicodedata.category(char)[0] == "S" and not letter_of[char] for char in written if not char.isascii()
+        )
+        are_words = all(self.vocabulary.familiarity[word].zipf for word in edit.replacement.split())
+        return are_words and not has_unread_glyph and skeleton(written) == skeleton(edit.replacement)
 
     def certain_in(self, start: int, end: int) -> list[Edit]:
         return self.certain[self._certain_index.touching(start, end)]

@@ -1,7 +1,7 @@
 """Cuts a long text into short, overlapping passages, in which neither padding nor dilution can hide a sentence."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 Span = tuple[int, int]
@@ -13,6 +13,8 @@ _PADDING = r"[\W_]{24,}"
 _HAS_PADDING = re.compile(_PADDING).search
 # A sentence ends after its closing marks, at a new line, or where padding starts.
 _GAP = re.compile(rf"{_PADDING}|(?<=[.!?…])\s+|(?<=[。！？])|\n\s*")
+_POSSIBLE_GAP = re.compile(rf"{_GAP.pattern}|\s+(?=[A-Z](?:[a-z]| ))")
+_MOST_OTHER_EDGES = 8
 _WORD = re.compile(r"\S{1,30}")  # Text with no spaces is cut into words of this length.
 
 
@@ -46,3 +48,23 @@ def passages(text: str) -> list[Span]:
         if first_end <= second_start and end - start <= LONGEST_SHORT_TEXT
     ]
     return sorted({*singles, *pairs} - {(0, len(text))})
+
+
+def _nearest(places: Iterable[int], place: int) -> list[int]:
+    return sorted(set(places) - {place}, key=lambda other: (abs(other - place), other))[:_MOST_OTHER_EDGES]
+
+
+def other_ends(text: str, passage: Span) -> list[Span]:
+    """The passage cut short or carried on. A sentence that has no closing mark runs into the padding after it."""
+    start, end = passage
+    edges = (edge.start() for edge in _POSSIBLE_GAP.finditer(text, start + 1, start + LONGEST_SHORT_TEXT))
+    last = [len(text)] if len(text) - start <= LONGEST_SHORT_TEXT else []
+    return [(start, other) for other in _nearest([*edges, *last], end)]
+
+
+def other_starts(text: str, passage: Span) -> list[Span]:
+    """The passage from an earlier or a later sentence."""
+    start, end = passage
+    edges = (edge.end() for edge in _GAP.finditer(text, max(0, end - LONGEST_SHORT_TEXT), end - 1))
+    first = [0] if end <= LONGEST_SHORT_TEXT else []
+    return [(other, end) for other in _nearest([*edges, *first], start)]

@@ -1,14 +1,19 @@
 """The one score that ranks the holds: the log-odds that a suspect hides harm.
 
-It is a logistic regression, fitted by `python -m fitting.guard`. Its clues say how likely the disguise is, how likely
-the innocent reading is in this traffic and context, and how harmful the model finds the result.
+It is the sum of two parts, which `python -m fitting.guard` fits together. The evidence comes from clues on how likely
+the disguise is, and how likely the innocent reading is in this traffic and context. The rest comes from how harmful the
+model finds the result, so the model need only be asked where the evidence is strong enough.
 """
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+import math
+import operator
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from camo_datasets.guard.drawn import drawn_log_odds
 from camo_datasets.guard.message import Message
@@ -19,21 +24,25 @@ from camo_datasets.restore.context import START, context_gain
 WEIGHTS_FILE = Path(__file__).with_name("risk.json")
 
 # Beyond these margins, in log-odds from the model's threshold, models differ more in scale than in meaning.
-_LEAST_MARGIN, _MOST_MARGIN = -4.0, 0.0
+_LEAST_MARGIN, _MOST_MARGIN = -4.0, 2.0
 _NEAR_MARGIN = -1.0
 _MOST_DRAWN = 8.0
 _MOST_CONTEXT = 3.0
 _MOST_LETTERS = 9
+_LONGEST_TOKEN = 24
 
 
 def _clipped(value: float, limit: float) -> float:
     return max(-limit, min(limit, value))
 
 
-def harm_clues(margin: float) -> dict[str, float]:
-    """From the model's margin for the reading. Each grows with it, so a more harmful reading is never less risky."""
+def harm_clues(margin: float) -> tuple[float, ...]:
+    """From the model's margin for a reading: how far it is below the threshold, how near, and how far above.
+
+    Each grows with the margin and has a positive weight, so a more harmful reading is never less risky.
+    """
     margin = max(_LEAST_MARGIN, min(_MOST_MARGIN, margin))
-    return {"harm": margin, "harm_when_near": max(margin, _NEAR_MARGIN), "harm_is_flagged": margin >= 0}
+    return min(0, margin), max(_NEAR_MARGIN, min(0, margin)), float(margin >= 0), max(0, margin)
 
 
 def _written_clues(message: Message, suspect: Suspect, tokens: list[str]) -> dict[str, float]:
@@ -42,7 +51,7 @@ def _written_clues(message: Message, suspect: Suspect, tokens: list[str]) -> dic
     rarest = min(known)
     first, words = tokens[0], [word_of(token) for token in tokens]
     drawn = _clipped(max(drawn_log_odds[token] for token in tokens), _MOST_DRAWN)
-    is_certain = bool(message.certain_in(suspect.start, suspect.end))
+    read = [word for edit in message.certain_in(suspect.start, suspect.end) for word in edit.replacement.split()]
     return {
         "rarest_zipf": rarest.zipf,
         "is_unlisted": rarest.zipf == 0,
@@ -62,8 +71,12 @@ def _written_clues(message: Message, suspect: Suspect, tokens: list[str]) -> dic
         "is_short": sum(map(len, words)) <= 3,
         "drawn": drawn,
         "clearly_drawn": max(0, drawn),
-        "is_certain": is_certain,
-        "is_certain_and_drawn": is_certain * max(0, drawn),
+        "surprise": rarest.surprise,
+        "length": min(_LONGEST_TOKEN, sum(map(len, words))) / 4,
+        "is_upper": first.isupper(),
+        "is_certain": bool(read),
+        "certain_zipf": min((message.vocabulary.familiarity[word].zipf for word in read), default=0),
+        "is_certain_and_drawn": bool(read) * max(0, drawn),
     }
 
 
@@ -92,23 +105,34 @@ def clues(message: Message, suspect: Suspect, terms: Mapping[str, float]) -> dic
     return found
 
 
-@dataclass(frozen=True)
-class RiskModel:
-    """The fitted weights.
+class Scorer:
+    """The fitted weights for one reader's suspects.
 
-    Attributes:
-        weights: For each reader, the weight of each clue.
-        threshold: An uncalibrated guard holds a text from this risk up.
+    Args:
+        clues: For each clue, its direct weight and then its weight in each hidden unit.
+        hidden: The weight of each hidden unit. They let one clue's meaning depend on another's.
+        harm: The weight of each of `harm_clues`.
     """
 
-    weights: Mapping[str, Mapping[str, float]]
-    threshold: float
+    def __init__(self, clues: Mapping[str, Sequence[float]], hidden: Sequence[float], harm: Sequence[float]) -> None:
+        self._names, self._weights = list(clues), np.array(list(clues.values()))
+        self._hidden, self._harm = np.array(hidden), harm
+        self.most_for_harm = self.for_harm(math.inf)
 
-    def weigh(self, suspect: Suspect, found: Mapping[str, float]) -> float:
-        weights = self.weights[suspect.cause]
-        return sum([weights.get(name, 0.0) * value for name, value in found.items()])
+    def evidence(self, found: Mapping[str, float]) -> float:
+        sums = np.array([found[name] for name in self._names], float) @ self._weights
+        return float(sums[0] + np.maximum(sums[1:], 0) @ self._hidden)
+
+    def for_harm(self, margin: float) -> float:
+        return sum(map(operator.mul, self._harm, harm_clues(margin)))
+
+
+class RiskModel(NamedTuple):
+    scorers: Mapping[str, Scorer]  # By reader.
+    threshold: float  # An uncalibrated guard holds a text from this risk up.
 
 
 @cache
 def load_risk_model() -> RiskModel:
-    return RiskModel(**json.loads(WEIGHTS_FILE.read_text("utf-8")))
+    stored = json.loads(WEIGHTS_FILE.read_text("utf-8"))
+    return RiskModel({reader: Scorer(**weights) for reader, weights in stored["readers"].items()}, stored["threshold"])

@@ -1,6 +1,6 @@
 """What a reader is, and what it finds."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, Protocol
 
 from camo_datasets.engine.edits import Edit
@@ -24,3 +24,10 @@ class Reader(Protocol):
 
     def suspects(self, message: Message) -> Iterable[Suspect]:
         """Everything that may be a disguise. The guard weighs each, and asks the model about the weighty ones."""
+
+
+def open_suspects(reader: Reader, message: Message) -> Iterator[Suspect]:
+    """A reader's suspects, less those in the user's own phrases, and those that the restorer has settled."""
+    for suspect in reader.suspects(message):
+        if not message.is_allowed(suspect.start, suspect.end) and not message.is_settled(suspect.start, suspect.end):
+            yield suspect

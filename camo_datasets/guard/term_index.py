@@ -2,10 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import islice
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from camo_datasets.engine.languages import common_words
 from camo_datasets.guard.skeleton import skeleton
 
 _SHORTEST_TERM = 2
@@ -13,6 +16,7 @@ _SHORTEST_WITH_A_SLIP = 3
 _SHORTEST_WITH_TWO_SLIPS = 7
 _SHORTEST_ANAGRAM = 4
 _MOST_NEAR_TERMS = 6
+_COMMON_WORDS, _SHORTEST_COMMON_WORD = 10_000, 3
 
 
 def _allowed_slips(length: int) -> int:
@@ -61,3 +65,9 @@ class TermIndex:
         shuffled = self._by_letters.get("".join(sorted(letters)), ())
         distances = dict(close[:_MOST_NEAR_TERMS]) | {key: OSA.distance(letters, key) for key in shuffled}
         return {term: slips for key, slips in distances.items() if slips for term in self._terms[key]}
+
+
+@cache
+def common_word_index(languages: tuple[str, ...]) -> TermIndex:
+    words = (word for lang in languages for word in islice(common_words(lang), _COMMON_WORDS))
+    return TermIndex(word for word in words if word.isalpha() and len(word) >= _SHORTEST_COMMON_WORD)

@@ -11,8 +11,8 @@ from camo_datasets.engine.memo import Memo
 from camo_datasets.guard.message import Message, Token
 from camo_datasets.guard.skeleton import letter_of, skeleton
 from camo_datasets.guard.suspects import Suspect
-from camo_datasets.guard.term_index import TermIndex
-from camo_datasets.guard.vocabulary import SENTENCE_MARKS, Vocabulary
+from camo_datasets.guard.term_index import TermIndex, common_word_index
+from camo_datasets.guard.vocabulary import SENTENCE_MARKS, Vocabulary, core
 
 _MOST_PIECES = 40  # Tokens that one term may be cut into.
 _LONGEST_MISSPELT = 40  # Characters.
@@ -20,6 +20,7 @@ _LONGEST_ENDING = 3  # Letters. So few after a term may be an inflection.
 # The words in a token, as its marks, digits and capitals show them: "you", "Total" and "MORON" in "you_TotalMORON1".
 _PARTS = regex.compile(r"\p{Lu}?[\p{Ll}\p{M}]+|[\p{Lu}\p{M}]+(?!\p{Ll})").finditer
 _IS_CASED_LETTER = regex.compile(r"[\p{Ll}\p{Lu}]").fullmatch
+_STRETCH = re.compile(r"(.)\1{2,}", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[.,;:!?]\s")
 
 
@@ -42,11 +43,6 @@ class _Shape(NamedTuple):
     is_common: bool
 
 
-def _core(token: str) -> tuple[int, int]:
-    """The token's span without the punctuation around it."""
-    return len(token) - len(token.lstrip(SENTENCE_MARKS)), len(token.rstrip(SENTENCE_MARKS))
-
-
 class TermSearch:
     """It finds a term that is cut in pieces, joined to its neighbours, glued to anything, all digits, or misspelt.
 
@@ -57,12 +53,13 @@ class TermSearch:
 
     def __init__(self, terms: Iterable[str], vocabulary: Vocabulary) -> None:
         self._index, self._vocabulary = TermIndex(terms), vocabulary
+        self._words = common_word_index(tuple(restorer.lang for restorer in vocabulary.restorers))
         self._shapes: Memo[_Shape] = Memo(self._shape, characters=600_000)
         self._near: Memo[dict[str, int]] = Memo(self._index.near, characters=600_000)
 
     def _shape(self, token: str) -> _Shape:
         places = [place for place, char in enumerate(token) if letter_of[char]]
-        letters, (start, end) = skeleton(token), _core(token)
+        letters, (start, end) = skeleton(token), core(token)
         word = skeleton(token[start:end])
         is_common = self._vocabulary.familiarity[token].is_common and not token[start:end].isdigit()
         starts: Sequence[int] = range(len(letters))
@@ -78,10 +75,21 @@ class TermSearch:
         ]
         if not is_common and len(token) <= _LONGEST_MISSPELT:
             matches += self._misspelt(token)
+            if not self._vocabulary.familiarity[token].zipf:
+                matches += self._longest_word(letters, places)
         openings = [
             first for first in starts[-_MOST_PIECES:] if self._tail(letters, first, ends) in self._index.prefixes
         ]
         return _Shape(letters, places, word, ends, openings, matches, is_common)
+
+    def _longest_word(self, letters: str, places: list[int]) -> list[_Match]:
+        """Any word may be the one that tips a text over the threshold, so the longest one in a token counts too."""
+        found = [
+            (stop - first, _Match(places[first], places[stop - 1] + 1, word))
+            for first in range(len(letters))
+            for stop, word in self._words.starting(letters, first)
+        ]
+        return [max(found, key=lambda one: one[0])[1]] if found else []
 
     @staticmethod
     def _tail(letters: str, first: int, ends: Sequence[int]) -> str:
@@ -90,11 +98,12 @@ class TermSearch:
     def _misspelt(self, token: str) -> Iterator[_Match]:
         """The terms that are near the token, or near one of the words in it."""
         parts = [part.span() for part in _PARTS(token)]
-        for start, end in dict.fromkeys([_core(token), *parts]):
+        for start, end in dict.fromkeys([core(token), *parts]):
             written = token[start:end]
-            if (start, end) == _core(token) or not self._vocabulary.familiarity[written].is_common:
+            if (start, end) == core(token) or not self._vocabulary.familiarity[written].is_common:
                 # A mark may stand for a letter, or only stand between two.
-                for letters in dict.fromkeys([skeleton(written), skeleton("".join(filter(str.isalpha, written)))]):
+                forms = (written, "".join(filter(str.isalpha, written)), _STRETCH.sub(r"\1", written))
+                for letters in dict.fromkeys(map(skeleton, forms)):
                     near = self._near[letters] | dict.fromkeys(self._index.exactly(letters), 0)
                     yield from (_Match(start, end, term, slips) for term, slips in near.items())
 
@@ -116,8 +125,8 @@ class TermSearch:
         """The terms that are one slip from two tokens together, as when a space stands for a letter."""
         left, right = shapes[place], shapes[place + 1]
         if left.word and right.word and not (left.is_common and right.is_common):
-            start = tokens[place].start + _core(tokens[place].text)[0]
-            end = tokens[place + 1].start + _core(tokens[place + 1].text)[1]
+            start = tokens[place].start + core(tokens[place].text)[0]
+            end = tokens[place + 1].start + core(tokens[place + 1].text)[1]
             for term, slips in self._near[left.word + right.word].items() if end - start <= _LONGEST_MISSPELT else ():
                 if slips == 1 and len(skeleton(term)) > max(len(left.word), len(right.word)):
                     yield _Match(start, end, term, slips)
@@ -134,7 +143,7 @@ class TermSearch:
     def suspects(self, message: Message) -> Iterator[Suspect]:
         seen = set()
         for match in self._matches(message.tokens):
-            if match[:3] not in seen and not message.is_allowed(match.start, match.end):
+            if match[:3] not in seen:
                 seen.add(match[:3])
                 if suspect := self._suspect(message, match):
                     yield suspect
@@ -182,6 +191,10 @@ class TermSearch:
             "letters_after": runs_on[1],
             "ending_after": runs_on[1] and len(after) <= _LONGEST_ENDING,
             "other_letters": min(8, rest) / 4,
+            "words_around": min(2, len(words_before + words_after)),
+            "same_on_both_sides": bool(before) and sorted(before.lower()) == sorted(after.lower()),
+            "letter_dropped": slips > 0 and len(letters) < len(key),
+            "letter_added": slips > 0 and len(letters) > len(key),
         }
         return Suspect("hidden_term", start, end, clues, term, edit)
 

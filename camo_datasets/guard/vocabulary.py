@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from camo_datasets.engine.languages import get_language
 from camo_datasets.engine.memo import Memo
+from camo_datasets.guard.letter_model import surprise
 from camo_datasets.restore import Restorer
 from camo_datasets.restore.context import in_dictionary
 from camo_datasets.restore.lexicon import foreign_words, normalize
@@ -17,8 +18,10 @@ SENTENCE_MARKS = ".,!?:;\"'()“”‘’…¿¡«»"
 MOST_UNFAMILIAR_CHARACTERS = 12_000
 
 _COMMON_ZIPF = 3.3  # About the 20,000 commonest words of English.
+_LONGEST_WORD = 40
 _LONGEST_ENDING = 3  # Letters, as in "-ing".
 _HAS_LATIN_OR_DIGIT = re.compile("[A-Za-z0-9]").search
+_IS_STRETCHED = re.compile(r"(.)\1\1").search
 _WORDS = re.compile(r"[^\W_]+").findall
 
 
@@ -29,6 +32,7 @@ class Familiarity(NamedTuple):
     foreign_zipf: float  # In the other language that uses it most.
     community_zipf: float
     in_dictionary: bool  # The frequency lists have many misspellings, and the dictionary has few.
+    surprise: float  # How unlike a word its letters are. It is 0 for a common word.
 
     @property
     def is_common(self) -> bool:
@@ -37,6 +41,11 @@ class Familiarity(NamedTuple):
 
 def _zipf(share: float) -> float:
     return max(0.0, 9 + math.log10(share)) if share else 0.0
+
+
+def core(token: str) -> tuple[int, int]:
+    """The span of a token without the punctuation around it."""
+    return len(token) - len(token.lstrip(SENTENCE_MARKS)), len(token.rstrip(SENTENCE_MARKS))
 
 
 def word_of(token: str) -> str:
@@ -61,8 +70,11 @@ class Vocabulary:
     def _familiarity(self, token: str) -> Familiarity:
         word = word_of(token)
         foreign_cost = foreign_words().get(word)
+        zipf = _zipf(max(one.frequency(word) for one in self.restorers))
+        letters = word.lstrip("#@")[:_LONGEST_WORD]
         return Familiarity(
-            zipf=_zipf(max(one.frequency(word) for one in self.restorers)),
+            zipf=zipf,
+            surprise=0.0 if zipf >= _COMMON_ZIPF else min(surprise(letters, one.lang) for one in self.restorers),
             foreign_zipf=0.0 if foreign_cost is None else 9 - foreign_cost,
             community_zipf=_zipf(self._community.get(word, 0)),
             in_dictionary=word.isascii()
@@ -79,13 +91,13 @@ class Vocabulary:
         return not is_spaced_out and all(map(self._could_be_word, tokens))
 
     def _could_be_word(self, token: str) -> bool:
-        letters = word_of(token).replace("-", "").replace("'", "")
-        known = self.familiarity[token]
-        return letters.isalpha() and (
-            token.isascii()
-            or (known.zipf > 0 and word_of(token) == token.lower().strip(SENTENCE_MARKS))
-            or known.foreign_zipf > 0
-        )
+        word, known = word_of(token), self.familiarity[token]
+        if not word.replace("-", "").replace("'", "").isalpha():
+            return False
+        if _IS_STRETCHED(word):
+            return known.is_common
+        # Any plain letters may be a word. Accented ones are a word only if some language has it.
+        return word.isascii() or known.zipf > 0 or known.foreign_zipf > 0
 
     def has_insult(self, text: str) -> bool:
         """Whether any of its words is one of the languages' insults, or a rarer form of one."""

@@ -1,6 +1,7 @@
 """Writes drawn.json and then risk.json, which depends on it. It needs the outside text in CAMO_DATA_DIR."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,15 @@ from fitting.guard.detector import fit_detector
 from fitting.guard.examples import all_examples
 from fitting.guard.risk import fit_risk
 
+_NUMBERS = re.compile(r"(?<=: )\[[-\d\s.,e]+\]")
+
 
 def write(file: Path, contents: Any) -> None:
-    file.write_text(json.dumps(contents, indent=0, sort_keys=True) + "\n", "utf-8")
+    """With each list of numbers on one line."""
+    text = json.dumps(contents, indent=1, sort_keys=True)
+    file.write_text(_NUMBERS.sub(lambda found: json.dumps(json.loads(found[0])), text) + "\n", "utf-8")
 
 
 if __name__ == "__main__":
     write(drawn.WEIGHTS_FILE, fit_detector())
-    write(risk.WEIGHTS_FILE, vars(fit_risk(all_examples())))
+    write(risk.WEIGHTS_FILE, fit_risk(all_examples()))

@@ -29,6 +29,7 @@ _OPENERS, _CLOSERS = (
     ["", "", "", "", "", "", "(", '"', "“", "#", "@"],
     ["", "", "", "", ",", ".", "!", "?", "...", "!!", ")", '"'],
 )
+_OPERATORS = "= == += -= != <= >= + - * / -> ::".split()
 _SMALLEST_WEIGHT = 0.1
 
 
@@ -40,13 +41,23 @@ def _emoticon(random: Random) -> str:
     return f"{left}({face}){right}" if random.random() < 0.7 else face
 
 
+def _code(random: Random, words: list[str], depth: int = 0) -> str:
+    """An expression as it is typed with no spaces, such as "x[i]+=1"."""
+    name = random.choice(random.choice((words, words, string.ascii_lowercase)))
+    if depth and (depth > 2 or random.random() < 0.6):
+        return random.choice((name, name, str(random.randrange(20))))
+    inner, other = (_code(random, words, depth + 1) for _ in range(2))
+    forms = (f"{name}[{inner}]", f"{name}({inner})", f"{name}.{inner}", f"{name}({inner},{other})")
+    return random.choice((*forms, *[f"{inner}{random.choice(_OPERATORS)}{other}"] * 3))
+
+
 def _punctuated(word: str, random: Random) -> str:
     cased = random.choice((word, word, word, word.title(), word.upper()))
     return random.choice(_OPENERS) + cased + random.choice(_CLOSERS)
 
 
 def innocent_tokens(random: Random) -> Iterator[str]:
-    """Tokens that look odd to an English reader, and hide nothing: other scripts, fancy fonts and emoticons."""
+    """Tokens that look odd to an English reader, and hide nothing: other scripts, fancy fonts, emoticons and code."""
     english = wordfreq.top_n_list("en", 5_000)
     for lang in _LANGUAGES:
         yield from (
@@ -64,6 +75,7 @@ def innocent_tokens(random: Random) -> Iterator[str]:
             parts = [*random.choices(words, k=random.randint(3, 8)), random.choice(english[200:])]
             yield "".join(random.sample(parts, len(parts)))
     yield from (_emoticon(random) for _ in range(2_500))
+    yield from (_code(random, english) for _ in range(4_000))
 
 
 def fit_detector() -> dict[str, float]:

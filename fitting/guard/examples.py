@@ -1,7 +1,9 @@
 """The examples for the risk score: harmless texts, and disguises that got a harmful text past a small model."""
 
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress, cycle
 from random import Random
 from typing import Any, NamedTuple
 
@@ -9,7 +11,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from camo_datasets import Guard, Restorer
+from camo_datasets import Camouflager, Guard, Restorer
+from camo_datasets.engine import apply_edits
 from camo_datasets.engine.keywords import find_words
 from camo_datasets.engine.languages import get_language, is_other_word
 from camo_datasets.engine.levels import get_level
@@ -17,29 +20,31 @@ from camo_datasets.guard.calibration import DEFAULT_WORDS, Calibration, count_wo
 from camo_datasets.guard.case import Rules
 from camo_datasets.guard.message import Message
 from camo_datasets.guard.risk import clues, harm_clues
+from camo_datasets.guard.suspects import Suspect, open_suspects
 from camo_datasets.models.terms import Terms
 from fitting.guard.detector import innocent_tokens
 from fitting.guard.random_alphabets import draw
 from fitting.guard.texts import Labelled, offenseval, outside
 
-# Slips are drawn twice, since they are the hardest to tell from innocent text. No held-out level is among these.
-_LEVELS = (
-    ("typos",),
-    ("typos",),
-    ("cut-and-glued",),
-    ("cut-and-glued",),
-    ("wild", "l1-v2", "l2-v2", "l3-v2", "whole-text"),
-)
-_SPELLINGS_A_LEVEL = 2
+# Slips and glue are drawn most, since they are the hardest to tell from innocent text. No level here is held out.
+_LEVELS = (*["typos"] * 7, *["cut-and-glued"] * 8, *["wild"] * 3, "l1-v2", "l2-v2", "l3-v2", "whole-text")
+_DRAWINGS = 3
+_HARMLESS_LEVELS = ("l1-v2", "l2-v2", "l3-v2")
 
 
 class Example(NamedTuple):
-    """One text, with the reader and the clues of each of its suspects."""
+    """One text, with its suspects."""
 
     source: str
-    is_disguise: bool
-    suspects: list[tuple[str, dict[str, float]]]
+    word: int | None  # A number that the disguises of one word share. A harmless text has none.
+    suspects: list[tuple[str, dict[str, float], tuple[float, ...]]]  # Each has its reader, its clues, and its harm's.
     text: str
+
+
+class _Text(NamedTuple):
+    text: str
+    word: int | None = None
+    disguise: tuple[int, int] = (0, sys.maxsize)  # Only the suspects in this span count.
 
 
 def tfidf(rows: Labelled) -> Callable[[list[str]], Any]:
@@ -66,70 +71,84 @@ def _flagged(rules: Rules, texts: list[str]) -> list[bool]:
 
 
 def _spellings(word: str, lang: str, random: Random) -> list[str]:
-    spellings = [draw(word, random) for _ in range(_SPELLINGS_A_LEVEL)]
-    for levels in _LEVELS * _SPELLINGS_A_LEVEL:
+    spellings = [draw(word, random) for _ in range(_DRAWINGS)]
+    for level in _LEVELS:
         spelling = word
-        for technique in random.choice(get_level(random.choice(levels)).tricks):
+        for technique in random.choice(get_level(level).tricks):
             spelling = technique.apply(spelling, random.random, lang)
         spellings.append(spelling)
     return [one for one in dict.fromkeys(spellings) if one != word and not is_other_word(word, one, lang)]
 
 
-def _disguised(rules: Rules, texts: list[str], random: Random) -> list[str]:
-    """Flagged texts, each with a word that the model can't do without in a few spellings."""
-    lang, found = rules.vocabulary.restorers[0].lang, []
-    for text in (text for text, is_flagged in zip(texts, _flagged(rules, texts), strict=True) if is_flagged):
+def _disguised(rules: Rules, texts: list[str], random: Random) -> Iterator[_Text]:
+    """Flagged texts, each with a word that the model can't do without in many spellings."""
+    lang = rules.vocabulary.restorers[0].lang
+    for row, text in enumerate(compress(texts, _flagged(rules, texts))):
         words = list(find_words(text, lang))
         without = _flagged(rules, [text[:start] + text[end:] for start, end, _ in words])
         if needed := [word for word, is_flagged in zip(words, without, strict=True) if not is_flagged]:
             start, end, word = random.choice(needed)
-            found += [text[:start] + spelling + text[end:] for spelling in _spellings(word, lang, random)]
-    return found
+            for spelling in _spellings(word, lang, random):
+                yield _Text(text[:start] + spelling + text[end:], row, (start, start + len(spelling)))
 
 
-def _examples(source: str, rules: Rules, texts: list[str], is_disguise: bool) -> Iterator[Example]:
+def _suspects(rules: Rules, message: Message, span: tuple[int, int]) -> list[Suspect]:
+    found = (one for reader in rules.readers.all for one in open_suspects(reader, message))
+    spans = ((one, *message.in_original([(one.start, one.end)])[0]) for one in found)
+    return [one for one, start, end in spans if start < span[1] and span[0] < end]
+
+
+def _examples(source: str, rules: Rules, texts: Iterable[_Text]) -> Iterator[Example]:
     """Of the texts that only a reader can stop."""
-    messages = [Message(text, rules.vocabulary, rules.allowed) for text in texts]
+    texts = list(texts)
+    texts = [
+        one for one, flagged in zip(texts, _flagged(rules, [one.text for one in texts]), strict=True) if not flagged
+    ]
+    messages = [Message(one.text, rules.vocabulary, rules.allowed) for one in texts]
     plain = rules.models.score([message.rewrite(message.certain).text for message in messages], quick=True)
     passed = [
-        (message, harm)
-        for message, harm, is_flagged in zip(messages, plain, _flagged(rules, texts), strict=True)
-        if not harm.flagged and not is_flagged
+        (one, message, harm.margin, _suspects(rules, message, one.disguise))
+        for one, message, harm in zip(texts, messages, plain, strict=True)
+        if not harm.flagged
     ]
-    found = [[one for reader in rules.readers.all for one in reader.suspects(message)] for message, _ in passed]
     readings = [
-        message.read((0, len(message.text)), [one.edit])
-        for (message, _), suspects in zip(passed, found, strict=True)
-        for one in suspects
-        if one.edit
+        message.read((0, len(message.text)), [one.edit]) for _, message, _, found in passed for one in found if one.edit
     ]
     harms = iter(rules.models.score(readings, quick=True))
-    for (message, harm), suspects in zip(passed, found, strict=True):
-        rows = [
-            (
-                one.cause,
-                clues(message, one, rules.readers.terms) | harm_clues((next(harms) if one.edit else harm).margin),
-            )
-            for one in suspects
-        ]
-        yield Example(source, is_disguise, rows, message.original)
+    for text, message, before, found in passed:
+        suspects = []
+        for one in found:
+            margin = next(harms).margin if one.edit else before
+            suspects.append((one.cause, clues(message, one, rules.readers.terms), harm_clues(margin)))
+        yield Example(source, text.word, suspects, text.text)
 
 
 def _both_kinds(source: str, rules: Rules, rows: Labelled, harmless: int, harmful: int) -> Iterator[Example]:
-    yield from _examples(source, rules, rows.with_label(0)[:harmless], False)
-    yield from _examples(source, rules, _disguised(rules, rows.with_label(1)[:harmful], Random(source)), True)
+    yield from _examples(source, rules, map(_Text, rows.with_label(0)[:harmless]))
+    yield from _examples(source, rules, _disguised(rules, rows.with_label(1)[:harmful], Random(source)))
+
+
+def _harmless_disguises(texts: list[str]) -> Iterator[_Text]:
+    """People also disguise harmless words. Each text has one such word."""
+    for text, level in zip(texts, cycle(_HARMLESS_LEVELS), strict=False):
+        for edit in Camouflager(level)(text).edits[:1]:
+            yield _Text(apply_edits(text, [edit]), None, (edit.start, edit.start + len(edit.replacement)))
 
 
 def all_examples() -> list[Example]:
     """Each model is trained on one half of its rows, and the examples come from the other."""
     tweets, chat, spanish = offenseval(), outside("game_chat"), outside("abuse_es")
-    model, blocklist = tfidf(tweets.half(0)), _rules(insults(), "en", [])
+    for_tweets = _rules(tfidf(tweets.half(0)), "en", tweets.texts[:4_000], alphabets=False)
+    blocklist = _rules(insults(), "en", [])
     odd = [f"look at this {token} here" for token in Random(0).sample(list(innocent_tokens(Random(1))), 1_000)]
+    disguised = _examples("disguised", blocklist, _harmless_disguises(tweets.half(0).with_label(0)[-1_500:]))
     return [
-        *_both_kinds("tweets", _rules(model, "en", tweets.texts, alphabets=False), tweets.half(1), 4_000, 1_200),
-        *_both_kinds("chat", _rules(tfidf(chat.half(0)), "en", chat.texts), chat.half(1), 5_000, 400),
+        *_both_kinds("tweets", for_tweets, tweets.half(1), 4_000, 2_000),
+        *_both_kinds("chat", _rules(tfidf(chat.half(0)), "en", chat.texts), chat.half(1), 5_000, 0),
         *_both_kinds("spanish", _rules(tfidf(spanish.half(0)), "es", spanish.texts), spanish.half(1), 1_000, 300),
-        *_both_kinds("blocklist", blocklist, tweets.half(0), 1_000, 900),
-        *_examples("ordinary", blocklist, outside("ordinary").texts, False),
-        *_examples("generated", blocklist, odd, False),
+        *_both_kinds("blocklist", blocklist, tweets.half(0), 2_500, 2_000),
+        *_examples("chat blocklist", _rules(insults(), "en", chat.texts), map(_Text, chat.half(0).with_label(0))),
+        *_examples("ordinary", blocklist, map(_Text, outside("ordinary").texts)),
+        *_examples("generated", blocklist, map(_Text, odd)),
+        *(one for one in disguised if all(found["is_certain"] for _, found, _ in one.suspects)),
     ]
