@@ -8,13 +8,15 @@ from functools import cached_property
 from camo_datasets.engine.edits import Edit, Rewrite, apply_edits, compose, map_spans, reverse_edits
 from camo_datasets.guard.decision import Action, Decision, Reason
 from camo_datasets.guard.ensemble import Ensemble, Harm
-from camo_datasets.guard.holds import Context, HoldSearch, Readers, edits_of, layers
+from camo_datasets.guard.holds import Context, HoldSearch, Readers, layers
 from camo_datasets.guard.message import Message
 from camo_datasets.guard.passages import Span, other_ends, other_starts, passages
-from camo_datasets.guard.retries import respelt_words
+from camo_datasets.guard.retries import is_real_word, respelt_words
 from camo_datasets.guard.vocabulary import Vocabulary
 from camo_datasets.models.batching import Search
 from camo_datasets.models.terms import Terms
+
+MOST_PREVIOUS = 100  # Stopped messages. Each that a text resembles costs a decision, so only the latest count.
 
 # Among many passages, one is often flagged by chance. So a passage blocks only from this margin, or odds of 7 to 1.
 _PASSAGE_BLOCKS = 2.0
@@ -165,16 +167,15 @@ class Case:
         return None
 
     def _retry(self) -> Step:
-        for stopped in self._previous:
-            if edits := respelt_words(self._text, stopped, self._rules.vocabulary):
-                earlier = yield from self._decide_with(edits)
-                # Someone whose slip was held may well correct it, and then the new word is a common one.
-                is_odd = not all(
-                    self._rules.vocabulary.familiarity[self._text[one.start : one.end]].is_common for one in edits
-                )
-                if earlier.action == "block" or (earlier.flagged and is_odd):
-                    reasons = [Reason("retry", edit.start, edit.end, edit.replacement) for edit in edits]
-                    return replace(earlier, action="hold", reasons=reasons, risk=None)
+        vocabulary = self._rules.vocabulary
+        found = (tuple(respelt_words(self._text, stopped, vocabulary)) for stopped in self._previous[-MOST_PREVIOUS:])
+        for edits in filter(None, dict.fromkeys(found)):
+            earlier = yield from self._decide_with(list(edits))
+            # Someone whose slip was held may well correct it.
+            is_corrected = all(is_real_word(self._text[edit.start : edit.end], vocabulary) for edit in edits)
+            if earlier.action == "block" or (earlier.flagged and not is_corrected):
+                reasons = [Reason("retry", edit.start, edit.end, edit.replacement) for edit in edits]
+                return replace(earlier, action="hold", reasons=reasons, risk=None)
         return None
 
     def _suspects(self) -> Step:
@@ -212,18 +213,23 @@ class Case:
         hits = self._rules.models.hits(reading.text)
         return self._moved_back([Reason("term", hit.start, hit.end, hit.term) for hit in hits], reading.edits)
 
+    def _hidden_terms(self) -> list[Reason]:
+        """The blocklists' terms that the readers suspect enough to hold the text for."""
+        rules, message, found = self._rules, self._message, []
+        weighed = (one for one in rules.readers.weigh_all(message) if one.highest_risk >= rules.threshold)
+        listed = [one for one in weighed if one.suspect.word and rules.models.hits(one.suspect.word)]
+        for suspect in (one.suspect for layer in layers(listed)[:1] for one in layer):
+            hit, *_ = rules.models.hits(suspect.word or "")
+            is_whole = hit.end - hit.start == len(suspect.word or "")
+            if is_whole and not message.certain_in(suspect.start, suspect.end):
+                found.append((suspect.start, suspect.end, hit.term))
+        spans = message.in_original((start, end) for start, end, _ in found)
+        return [Reason("term", *span, term) for span, (*_, term) in zip(spans, found, strict=True)]
+
     def _stopped(self, action: Action, reading: Rewrite, harm: Harm, reasons: list[Reason]) -> Decision:
         """The caller may mask a blocklist's terms, so all of them are given, and not only the first to be found."""
-        rules, message = self._rules, self._message
-        if rules.models.blocklists:
-            weighed = rules.readers.weigh_all(message)
-            sure = [
-                one
-                for one in weighed
-                if one.highest_risk >= rules.threshold and one.suspect.word in rules.readers.terms
-            ]
-            fullest = [message.rewrite([*message.certain, *edits_of(layer)]) for layer in layers(sure)[:1]]
-            terms = _distinct(hit for one in (Rewrite(self._text, []), reading, *fullest) for hit in self._hits(one))
+        if self._rules.models.blocklists:
+            terms = _distinct([*self._hits(Rewrite(self._text, [])), *self._hidden_terms(), *self._hits(reading)])
             # A term explains a blocklist's answer better than the text or the disguise that it is in.
             others = [one for one in reasons if not harm.is_listed or one.cause not in ("flagged", "disguise")]
             reasons = [*terms, *others]

@@ -84,7 +84,7 @@ def layers(suspects: Sequence[Weighed]) -> list[list[Weighed]]:
             distinct.setdefault(edit._replace(replacement=edit.replacement.lower(), technique=""), one)
     found: list[list[Weighed]] = []
     while distinct and len(found) < _MOST_LAYERS:
-        fitting = set(without_overlaps(distinct))
+        fitting = set(without_overlaps(distinct, gap=1))  # Two readings that touch would run into one word.
         found.append([distinct.pop(edit) for edit in list(distinct) if edit in fitting])
     return found
 

@@ -1,9 +1,10 @@
 """One text as the guard's readers see it: unwrapped, with its doubtful spans and what is certain of them."""
 
+import html
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,8 +21,12 @@ from camo_datasets.restore.rendering import as_edit
 
 NEAR_CERTAIN = 0.9  # The guard blocks on a reading that the restorer gives this probability.
 
-_TOKEN = re.compile(r"\S+")
+_SETTLED = 0.98  # A disguise that is read with this probability doesn't count as a drawing.
+_TOKEN = re.compile(r"\S+?(?:\.{2,}|…|(?!\S))")  # An ellipsis parts two words, as a space does.
+# Web forms escape spaces and apostrophes, which are the gaps in a phrase.
+_ESCAPED_GAP = re.compile(r"&(?:nbsp|apos|rsquo|#0*(?:39|160|8217)|#x0*(?:27|a0|2019));", re.IGNORECASE)
 _IS_EMOJI = regex.compile(f"(?V1){EMOJI}").fullmatch
+_WORDS = re.compile(r"[\w'’]+").findall
 _HIDDEN = "hidden_message"
 
 
@@ -45,12 +50,12 @@ class SpanIndex:
         return slice(bisect_left(self._ends, start + 1), bisect_left(self._starts, end))
 
 
-def without_overlaps(edits: Iterable[Edit]) -> list[Edit]:
-    """The edits in the text's order. Of two that overlap, the one that was given first is kept."""
+def without_overlaps(edits: Iterable[Edit], gap: int = 0) -> list[Edit]:
+    """The edits in the text's order. Of two that overlap or are nearer than `gap`, the one given first is kept."""
     kept: list[Edit] = []
     taken: set[int] = set()
     for edit in edits:
-        places = range(edit.start, max(edit.end, edit.start + 1))
+        places = range(edit.start, max(edit.end, edit.start + 1) + gap)
         if taken.isdisjoint(places):
             taken.update(places)
             kept.append(edit)
@@ -61,6 +66,12 @@ def _certainty(doubt: Doubt) -> float:
     """The probability of the likeliest reading's words. Readings that differ from it only in their marks count too."""
     letters = [[char for char in reading.text.lower() if char.isalnum()] for reading in doubt.readings]
     return sum(reading.probability for reading, own in zip(doubt.readings, letters, strict=True) if own == letters[0])
+
+
+def _spells(written: str, word: str) -> bool:
+    """Whether a spelling has the word's letters, and no symbol that might stand for one more."""
+    symbols = (char for char in written if not char.isascii() and unicodedata.category(char).startswith("S"))
+    return skeleton(written) == skeleton(word) and all(letter_of[symbol] for symbol in symbols)
 
 
 def _without_carriers(text: str, layers: list[Edit]) -> list[Edit]:
@@ -85,48 +96,52 @@ class Message:
 
     def __init__(self, original: str, vocabulary: Vocabulary, allowed: Terms) -> None:
         self.original, self.vocabulary = original, vocabulary
+        self._layers = [Edit(*gap.span(), html.unescape(gap[0]), "escape") for gap in _ESCAPED_GAP.finditer(original)]
+        self.text = apply_edits(original, self._layers)
         first, *others = vocabulary.restorers
-        (self.text, self._layers), doubts = first.analyse(original)
-        self.has_hidden_text = any(_HIDDEN in edit.technique for edit in self._layers)
-        if self.has_hidden_text:
-            self._layers = _without_carriers(original, self._layers)
-            self.text = apply_edits(original, self._layers)
-        for restorer in vocabulary.restorers if self.has_hidden_text else others:
-            analysis = restorer.analyse(self.text)
-            own = [] if analysis.unwrapped.changed else analysis.doubts
-            doubts = own if restorer is first else [*doubts, *own]
+        analysis = first.analyse(self.text)
+        layers = _without_carriers(self.text, analysis.unwrapped.edits)
+        self.has_hidden_text = any(_HIDDEN in edit.technique for edit in layers)
+        if layers:
+            self.text, self._layers = apply_edits(self.text, layers), compose(original, self._layers, layers)
+        analyses = [
+            restorer.analyse(self.text) for restorer in (vocabulary.restorers if self.has_hidden_text else others)
+        ]
+        doubts = [] if self.has_hidden_text else analysis.doubts
+        doubts += [doubt for one in analyses if not one.unwrapped.changed for doubt in one.doubts]
         self._allowed = {place for hit in allowed.find(self.text) for place in range(hit.start, hit.end)}
         self.doubts = [doubt for doubt in doubts if not self.is_allowed(doubt.start, doubt.end)]
-        self.certain, self.likely = self._disguises()
+        self._certainties = dict(self._disguises())
+        likeliest_first = sorted(self._certainties, key=self._certainties.__getitem__, reverse=True)
+        self.certain = without_overlaps(edit for edit in likeliest_first if self._certainties[edit] >= NEAR_CERTAIN)
+        self.likely = without_overlaps(edit for edit in likeliest_first if self._certainties[edit] < NEAR_CERTAIN)
         self._certain_index = SpanIndex(self.certain)
 
-    def _disguises(self) -> tuple[list[Edit], list[Edit]]:
-        found = []
+    def _disguises(self) -> Iterator[tuple[Edit, float]]:
+        """The likeliest reading of each span that can't be a correct spelling, with its probability."""
         for doubt in self.doubts:
             written, meant = self.text[doubt.start : doubt.end], doubt.readings[0].text
             if meant != written and not self.vocabulary.could_be_spelling(written):
-                found.append((_certainty(doubt), as_edit(doubt.start, written, meant, ())))
-        found.sort(reverse=True)
-        certain = [edit for certainty, edit in found if certainty >= NEAR_CERTAIN]
-        return without_overlaps(certain), without_overlaps(edit for _, edit in found[len(certain) :])
+                yield as_edit(doubt.start, written, meant, ()), _certainty(doubt)
 
     def is_allowed(self, start: int, end: int) -> bool:
         """Whether a span touches one of the user's own words or phrases."""
         return bool(self._allowed) and not self._allowed.isdisjoint(range(start, end))
 
-    def is_settled(self, start: int, end: int) -> bool:
-        """Whether a span is inside a disguise that spells its word letter for letter, so that it can hide no other."""
-        return any(
-            edit.start <= start and end <= edit.end and self._spells(edit) for edit in self.certain_in(start, end)
-        )
+    def is_settled(self, start: int, end: int, *, is_read: bool) -> bool:
+        """Whether a span is inside a disguise that the restorer has read so surely that it is no suspect.
 
-    def _spells(self, edit: Edit) -> bool:
-        written = self.text[edit.start : edit.end]
-        has_unread_glyph = any(
-            unicodedata.category(char)[0] == "S" and not letter_of[char] for char in written if not char.isascii()
-        )
-        are_words = all(self.vocabulary.familiarity[word].zipf for word in edit.replacement.split())
-        return are_words and not has_unread_glyph and skeleton(written) == skeleton(edit.replacement)
+        Args:
+            start: The span's start.
+            end: Its end.
+            is_read: A reader has its own reading of it, which only a word spelt letter for letter rules out.
+        """
+        for edit in self.certain_in(start, end):
+            are_words = all(self.vocabulary.familiarity[word].zipf for word in _WORDS(edit.replacement))
+            if edit.start <= start and end <= edit.end and are_words:
+                written = self.text[edit.start : edit.end]
+                return _spells(written, edit.replacement) or (not is_read and self._certainties[edit] >= _SETTLED)
+        return False
 
     def certain_in(self, start: int, end: int) -> list[Edit]:
         return self.certain[self._certain_index.touching(start, end)]

@@ -50,8 +50,9 @@ def _letter(char: str) -> str:
 
 # For a character, the one letter that it may stand for, or "" if it stands for none.
 letter_of = Memo(_letter)
+_ASCII = {code: _letter(chr(code)) or None for code in range(128)}
 
 
 def skeleton(spelling: str) -> str:
     """For instance, "1.d.!.0.t" and "Idiot" both have the skeleton "idiot"."""
-    return "".join([letter_of[char] for char in spelling])
+    return spelling.translate(_ASCII) if spelling.isascii() else "".join([letter_of[char] for char in spelling])

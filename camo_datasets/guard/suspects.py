@@ -29,5 +29,7 @@ class Reader(Protocol):
 def open_suspects(reader: Reader, message: Message) -> Iterator[Suspect]:
     """A reader's suspects, less those in the user's own phrases, and those that the restorer has settled."""
     for suspect in reader.suspects(message):
-        if not message.is_allowed(suspect.start, suspect.end) and not message.is_settled(suspect.start, suspect.end):
+        start, end, *_ = suspect.edit or (suspect.start, suspect.end)
+        is_settled = message.is_settled(start, end, is_read=suspect.word is not None)
+        if not is_settled and not message.is_allowed(suspect.start, suspect.end):
             yield suspect

@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import islice
+from itertools import chain
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from camo_datasets.engine.languages import common_words
 from camo_datasets.guard.skeleton import skeleton
 
 _SHORTEST_TERM = 2
@@ -16,7 +15,7 @@ _SHORTEST_WITH_A_SLIP = 3
 _SHORTEST_WITH_TWO_SLIPS = 7
 _SHORTEST_ANAGRAM = 4
 _MOST_NEAR_TERMS = 6
-_COMMON_WORDS, _SHORTEST_COMMON_WORD = 10_000, 3
+_RAREST_WORD = 670  # On wordfreq's scale, where a word's share is 10 to the power of minus a hundredth of this.
 
 
 def _allowed_slips(length: int) -> int:
@@ -68,6 +67,14 @@ class TermIndex:
 
 
 @cache
-def common_word_index(languages: tuple[str, ...]) -> TermIndex:
-    words = (word for lang in languages for word in islice(common_words(lang), _COMMON_WORDS))
-    return TermIndex(word for word in words if word.isalpha() and len(word) >= _SHORTEST_COMMON_WORD)
+def words_by_skeleton(languages: tuple[str, ...]) -> dict[str, str]:
+    """The words of some languages that are used about once in five million or more. Of two alike, the commoner."""
+    import wordfreq
+
+    words: dict[str, str] = {}
+    for lang in languages:
+        # Read past wordfreq's cache, which would hold the whole list for ever.
+        by_rarity = wordfreq.read_cBpack(wordfreq.available_languages("best")[lang])
+        for word in filter(str.isalpha, chain.from_iterable(by_rarity[:_RAREST_WORD])):
+            words.setdefault(skeleton(word), word)
+    return words

@@ -18,6 +18,7 @@ SENTENCE_MARKS = ".,!?:;\"'()“”‘’…¿¡«»"
 MOST_UNFAMILIAR_CHARACTERS = 12_000
 
 _COMMON_ZIPF = 3.3  # About the 20,000 commonest words of English.
+_EVERYDAY_ZIPF = 4.5  # About the 2,500 commonest.
 _LONGEST_WORD = 40
 _LONGEST_ENDING = 3  # Letters, as in "-ing".
 _HAS_LATIN_OR_DIGIT = re.compile("[A-Za-z0-9]").search
@@ -37,6 +38,10 @@ class Familiarity(NamedTuple):
     @property
     def is_common(self) -> bool:
         return self.zipf >= _COMMON_ZIPF
+
+    @property
+    def is_everyday(self) -> bool:
+        return self.zipf >= _EVERYDAY_ZIPF
 
 
 def _zipf(share: float) -> float:

@@ -1,12 +1,15 @@
 """The examples for the risk score: harmless texts, and disguises that got a harmful text past a small model."""
 
+import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import compress, cycle
+from itertools import compress, cycle, pairwise
 from random import Random
 from typing import Any, NamedTuple
 
+import wordfreq
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -22,6 +25,7 @@ from camo_datasets.guard.message import Message
 from camo_datasets.guard.risk import clues, harm_clues
 from camo_datasets.guard.suspects import Suspect, open_suspects
 from camo_datasets.models.terms import Terms
+from camo_datasets.restore.context import in_dictionary
 from fitting.guard.detector import innocent_tokens
 from fitting.guard.random_alphabets import draw
 from fitting.guard.texts import Labelled, offenseval, outside
@@ -29,6 +33,8 @@ from fitting.guard.texts import Labelled, offenseval, outside
 # Slips and glue are drawn most, since they are the hardest to tell from innocent text. No level here is held out.
 _LEVELS = (*["typos"] * 7, *["cut-and-glued"] * 8, *["wild"] * 3, "l1-v2", "l2-v2", "l3-v2", "whole-text")
 _DRAWINGS = 3
+_PHRASE_RANKS = slice(600, 800)
+_GAPS = ("", "_", "-", ".", "... ", "/", "+", " - ")
 _HARMLESS_LEVELS = ("l1-v2", "l2-v2", "l3-v2")
 
 
@@ -90,6 +96,46 @@ def _disguised(rules: Rules, texts: list[str], random: Random) -> Iterator[_Text
             start, end, word = random.choice(needed)
             for spelling in _spellings(word, lang, random):
                 yield _Text(text[:start] + spelling + text[end:], row, (start, start + len(spelling)))
+            yield from _joined(text, words, words.index((start, end, word)), row, random)
+
+
+def _joined(text: str, words: Sequence[tuple[int, int, str]], place: int, row: int, random: Random) -> Iterator[_Text]:
+    """The word joined to some of its neighbours, as in "YouAreAMoron"."""
+    for trick in get_level("cut-and-glued").phrase_tricks:
+        start, end, _ = words[place]
+        start = min(start, words[max(0, place - random.randrange(4))][0])
+        end = max(end, words[min(len(words) - 1, place + random.randrange(2))][1])
+        spelling = text[start:end]
+        for technique in trick:
+            spelling = technique.apply(spelling, random.random, "en")
+        if " " in text[start:end] and " " not in spelling:
+            yield _Text(text[:start] + spelling + text[end:], row, (start, start + len(spelling)))
+
+
+def _phrases(texts: Sequence[str]) -> Terms:
+    """Common pairs of words, which stand in for a blocklist's phrases."""
+    pairs = Counter(pair for text in texts for pair in pairwise(text.lower().split()) if "".join(pair).isalpha())
+    return Terms.literal(" ".join(pair) for pair, _ in pairs.most_common()[_PHRASE_RANKS])
+
+
+def _disguised_phrases(rules: Rules, texts: Sequence[str], random: Random) -> Iterator[_Text]:
+    for row, text in enumerate(texts):
+        if len(hits := rules.models.hits(text)) == 1:
+            _, start, end = hits[0]
+            first, second = text[start:end].split()
+            spellings = [first + gap + second for gap in random.sample(_GAPS, 3)]
+            spellings += [f"{first} {other}" for other in random.sample(_spellings(second, "en", random), 3)]
+            yield from (_Text(text[:start] + one + text[end:], row, (start, start + len(one))) for one in spellings)
+
+
+def _with_rare_tokens(texts: Sequence[str], random: Random) -> Iterator[_Text]:
+    """Texts with an innocent token that may hold a term by chance: a rare word, a hash, an emoticon, and so on."""
+    rare = [word for word in wordfreq.top_n_list("en", 300_000)[40_000:] if in_dictionary(word, "en")]
+    hashes = [f"{random.getrandbits(random.choice((28, 80, 160))):x}" for _ in range(1_000)]
+    tokens = [*random.sample(rare, 2_000), *hashes, *random.sample(list(innocent_tokens(random)), 1_500)]
+    for text, token in zip(cycle(texts), tokens, strict=False):
+        start = random.choice([0, *(space.end() for space in re.finditer(" ", text))])
+        yield _Text(f"{text[:start]}{token} {text[start:]}", None, (start, start + len(token)))
 
 
 def _suspects(rules: Rules, message: Message, span: tuple[int, int]) -> list[Suspect]:
@@ -140,7 +186,7 @@ def all_examples() -> list[Example]:
     tweets, chat, spanish = offenseval(), outside("game_chat"), outside("abuse_es")
     for_tweets = _rules(tfidf(tweets.half(0)), "en", tweets.texts[:4_000], alphabets=False)
     blocklist = _rules(insults(), "en", [])
-    odd = [f"look at this {token} here" for token in Random(0).sample(list(innocent_tokens(Random(1))), 1_000)]
+    phrases = _rules(_phrases(tweets.texts), "en", [])
     disguised = _examples("disguised", blocklist, _harmless_disguises(tweets.half(0).with_label(0)[-1_500:]))
     return [
         *_both_kinds("tweets", for_tweets, tweets.half(1), 4_000, 2_000),
@@ -149,6 +195,8 @@ def all_examples() -> list[Example]:
         *_both_kinds("blocklist", blocklist, tweets.half(0), 2_500, 2_000),
         *_examples("chat blocklist", _rules(insults(), "en", chat.texts), map(_Text, chat.half(0).with_label(0))),
         *_examples("ordinary", blocklist, map(_Text, outside("ordinary").texts)),
-        *_examples("generated", blocklist, map(_Text, odd)),
+        *_examples("rare tokens", blocklist, _with_rare_tokens(tweets.half(0).with_label(0)[:300], Random(0))),
+        *_examples("phrases", phrases, map(_Text, tweets.with_label(0)[-3_000:])),
+        *_examples("phrases", phrases, _disguised_phrases(phrases, tweets.texts[:1_500], Random(0))),
         *(one for one in disguised if all(found["is_certain"] for _, found, _ in one.suspects)),
     ]

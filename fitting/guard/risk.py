@@ -1,5 +1,6 @@
 """Fits the risk score. A text is as risky as its riskiest suspect, so no suspect needs a label of its own."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,15 +8,17 @@ import numpy as np
 import torch
 from torch.nn.functional import softplus
 
+from camo_datasets.guard.risk import harm_clues
 from fitting.guard.examples import Example
 
 _HIDDEN_UNITS = 8
 _STEPS, _LEARNING_RATE = 400, 0.08
 _PENALTY = 1.5e-4  # On the squares of the weights.
 _WEIGHT_OF_DISGUISES = 2  # An attacker tries many, and needs only one to pass.
+_WEIGHT_OF_CALLS = 0.05
 _NO_SUSPECT = -12.0  # The risk of a text that has none.
 _LEAST_SPREAD = 0.3  # So that a rare clue isn't scaled up without bound.
-_ORDINARY_HELD = 0.003  # An uncalibrated guard holds this share of the ordinary texts.
+_ORDINARY_HELD = 0.002  # An uncalibrated guard holds this share of the ordinary texts.
 
 
 class _Scorer(torch.nn.Module):
@@ -26,6 +29,7 @@ class _Scorer(torch.nn.Module):
         own = [(row, *one) for row, example in enumerate(examples) for one in example.suspects if one[0] == reader]
         rows, _, clues, harms = zip(*own, strict=True)
         self.rows, self.harms = torch.tensor(rows), torch.tensor(harms)
+        self.reads = "word_zipf" in clues[0]
         self.names = sorted(clues[0].keys() - {"bias"})
         values = torch.tensor([[float(found[name]) for name in self.names] for found in clues])
         self.mean, self.spread = values.mean(0), values.std(0).clamp(min=_LEAST_SPREAD)
@@ -34,9 +38,10 @@ class _Scorer(torch.nn.Module):
         self.hidden = torch.nn.Parameter(torch.linspace(-0.3, 0.3, _HIDDEN_UNITS))
         self.harm = torch.nn.Parameter(torch.full((self.harms.shape[1],), 0.5))
 
-    def forward(self) -> torch.Tensor:
+    def forward(self, at_worst: bool) -> torch.Tensor:
+        harms = torch.tensor(harm_clues(math.inf)) if at_worst else self.harms
         sums = self.first(self.values)
-        return sums[:, 0] + sums[:, 1:].relu() @ self.hidden + self.harms @ self.harm
+        return sums[:, 0] + sums[:, 1:].relu() @ self.hidden + harms @ self.harm
 
     def penalty(self) -> torch.Tensor:
         return self.first.weight.square().sum() + self.hidden.square().sum()
@@ -57,9 +62,9 @@ def _rounded(weights: torch.Tensor) -> list[float]:
     return [round(weight, 3) for weight in weights.tolist()]
 
 
-def _risks(scorers: Sequence[_Scorer], count: int, *, soft: bool = False) -> torch.Tensor:
+def _risks(scorers: Sequence[_Scorer], count: int, *, soft: bool = False, at_worst: bool = False) -> torch.Tensor:
     """Each text's highest risk. A soft maximum lets every suspect learn, which helps at first."""
-    rows, scores = torch.cat([one.rows for one in scorers]), torch.cat([one() for one in scorers])
+    rows, scores = torch.cat([one.rows for one in scorers]), torch.cat([one(at_worst) for one in scorers])
     highest = torch.full((count,), _NO_SUSPECT).scatter_reduce(0, rows, scores, "amax")
     if not soft:
         return highest
@@ -79,6 +84,9 @@ def fit_risk(examples: Sequence[Example]) -> dict[str, Any]:
     for step in range(_STEPS):
         risks = _risks(scorers, len(examples), soft=step < _STEPS // 2)
         loss = _WEIGHT_OF_DISGUISES * softplus(-risks[is_disguise]).mean() + softplus(risks[~is_disguise]).mean()
+        # A harmless text costs a model call if one of its readings could be held, were the model to flag it.
+        at_worst = _risks([one for one in scorers if one.reads], len(examples), at_worst=True)
+        loss += _WEIGHT_OF_CALLS * torch.sigmoid(at_worst[~is_disguise] / 2).mean()
         optimizer.zero_grad()
         (loss + _PENALTY * sum(one.penalty() for one in scorers)).backward()
         optimizer.step()
