@@ -40,7 +40,7 @@ def main() -> None:
         bare = guarded.unrestored
         assert bare and bare.attack and guarded.attack
         f1 = [bare.f1["original"], bare.f1["l3-v2-p100"]]
-        shares = [bare.attack["search_rate"], guarded.attack["search_rate"], guarded.false_alarms["l3-v2-p100"]]
+        shares = [bare.attack.search_rate, guarded.attack.search_rate, guarded.false_alarms["l3-v2-p100"]]
         print("|", " | ".join([name, *map("{:.3f}".format, f1), *map("{:.1%}".format, shares)]), "|", flush=True)
 
 

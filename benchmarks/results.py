@@ -1,10 +1,12 @@
 """Redraws the README's table and docs/results.md from the results files: python -m benchmarks.results"""
 
 import csv
+import json
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import mean
+from typing import Any
 
 from camo_datasets.data.configs import PERCENTS
 from camo_datasets.engine.levels import PAPER_LEVELS
@@ -21,25 +23,18 @@ ARCHITECTURES = dict.fromkeys(ENCODERS, "encoder") | {"pythia": "decoder", "t5":
 REGIMES = [*PAPER_REGIMES, "robust"]
 COLUMNS = [*PAPER_LEVELS, "average", "augly"]
 TITLES = {
-    "guard-offenseval-naive": "MiniLM, `naive`",
-    "guard-offenseval-dynamic-75": "MiniLM, `dynamic-75`",
-    "guard-offenseval-robust": "MiniLM, `robust`",
-    "guard-offenseval-withheld": "The same, with every alphabet withheld",
-    "guard-offenseval-bertnaive": "BERT-base, `naive`",
-    "guard-offenseval-bertrobust": "BERT-base, `robust`",
-    "guard-constraint-naive": "MiniLM, `naive`, on fake news",
-    "guard-constraint-dynamic-75": "MiniLM, `dynamic-75`, on fake news",
-    "guard-constraint-robust": "MiniLM, `robust`, on fake news",
-    "guard-offenseval-toxicbert": "`unitary/toxic-bert`",
-    "guard-offenseval-blocklist": "A blocklist of insults",
-    "guard-offenseval-uncalibrated": "The same, not calibrated",
-    "guard-constraint-tfidf": "TF-IDF, on fake news",
-    "slips-offenseval-naive": "Slips alone",
-    "glyphs-offenseval-naive": "Look-alikes, marks, masks and smuggling",
-    "words1-offenseval-naive": "1 word",
-    "words10-offenseval-naive": "10 words",
-    "queries1000-offenseval-naive": "1,000 queries",
-    "labels-offenseval-naive": "Labels alone",
+    "minilm": "MiniLM",
+    "withheld": "MiniLM, with every alphabet withheld",
+    "cut-and-glued": "MiniLM, with only cut and glued words",
+    "1000-queries": "MiniLM, with 1,000 queries",
+    "toxic-bert": "`unitary/toxic-bert`",
+    "blocklist": "A blocklist of insults",
+    "uncalibrated": "The blocklist, not calibrated",
+    "spanish": "TF-IDF, on Spanish comments",
+    "fake-news": "MiniLM, on fake news",
+    "chat": "MiniLM, on game chat",
+    "chat-blocklist": "The blocklist, on game chat",
+    "ordinary": "The blocklist, not calibrated, on ordinary text and code",
 }
 
 Cells = Sequence[str]
@@ -50,10 +45,9 @@ def load(name: str) -> Run:
 
 
 def first_seed(name: str) -> list[Report]:
-    """A sweep's regimes in the paper's order, or an audit's reports."""
-    run = load(name)
-    named = {report.name: report for report in run.reports}
-    return [named[regime] for regime in REGIMES if regime in named] if run.kind == "sweep" else run.reports
+    """A sweep's regimes in the paper's order."""
+    named = {report.name: report for report in load(name).reports}
+    return [named[regime] for regime in REGIMES if regime in named]
 
 
 def markdown(header: Cells, rows: Iterable[Cells]) -> str:
@@ -112,51 +106,49 @@ def shares(*names: str) -> str:
     return markdown(["naive model", *(f"{share}% of rows" for share in PERCENTS)], rows)
 
 
-def _success(report: Report) -> str:
+def _defence(name: str) -> dict[str, Any]:
+    """What benchmarks/defence.py measured."""
+    return json.loads((DOCS / "defence.json").read_bytes())[name]
+
+
+def _success(figures: dict[str, Any], which: str) -> str:
     """The attack's own, within its budget. The levels change more words than that, so they aren't counted."""
-    rows, share = report.attack["succeeded"] + report.attack["failed"], report.attack["search_rate"]
-    low, high = binomial_interval(share, rows)
-    return f"{share:.0%} ({100 * low:.0f} to {100 * high:.0f})"
+    low, high = binomial_interval(figures[which], figures["rows"])
+    return f"{figures[which]:.0%} ({100 * low:.0f} to {100 * high:.0f})"
+
+
+def _cost(figures: dict[str, Any], level: str = "original") -> list[str]:
+    cost = figures["newly_stopped"].get(level)
+    return [f"{cost['held']:.2%}", f"{cost['blocked']:.2%}"] if cost else ["", ""]
 
 
 def headline(*names: str) -> str:
-    """Of audits with the guard."""
+    rows = [
+        [TITLES[name], _success(figures, "bare_rate"), f"**{_success(figures, 'rate')}**", *_cost(figures)]
+        for name, figures in zip(names, map(_defence, names), strict=True)
+    ]
+    return markdown(["model", "gets through", "behind the guard", "harmless, newly held", "newly blocked"], rows)
+
+
+def attacked(*names: str) -> str:
     rows = []
-    for name in names:
-        bare, *_, guarded = load(name).reports
-        caught = " → ".join(f"{one.caught['original']:.0%}" for one in (bare, guarded))
-        alarms = " → ".join(f"{guarded.guard[key]:.1%}" for key in ("bare_false_alarms", "false_alarms"))
-        rows.append([TITLES[name], _success(bare), f"**{_success(guarded)}**", caught, alarms])
-    return markdown(["model", "attack's success", "behind the guard", "plain harm caught", "false alarms"], rows)
+    for name, figures in zip(names, map(_defence, names), strict=True):
+        shares = [figures["lowered_rate"], figures["other_word"] / figures["rows"], figures["watched_rate"]]
+        beside = ["–" if share is None else f"{share:.0%}" for share in shares]
+        rows.append(
+            [TITLES[name], str(figures["rows"]), f"{figures['bare_rate']:.0%}", _success(figures, "rate"), *beside]
+        )
+    return markdown(
+        ["model", "rows", "bare", "behind the guard", "lower threshold", "another word", "with memory"], rows
+    )
 
 
-def guarded(*names: str) -> str:
-    rows = []
-    for name in names:
-        for report in load(name).reports:
-            attack, alarms = report.attack, report.false_alarms.get("l3-v2-p100")
-            attacked = attack["succeeded"] + attack["failed"]
-            figures = [
-                _success(report),
-                str(attacked),
-                f"{attack['queries'] / attacked:.0f}",
-                str(attack["changed_meaning"]),
-            ]
-            calls = f"{report.guard['calls']:.2f}" if report.guard else ""
-            title = f"↳ {report.name.rpartition(' + ')[2]}" if " + " in report.name else TITLES[name]
-            rows.append([title, *figures, percent(report.evasion.share), percent(alarms), calls])
-    header = ["model", "attack's success", "rows", "queries a row", "only with another word", "through by any means"]
-    return markdown([*header, "newly flagged, l3-v2", "calls"], rows)
-
-
-def budgets(*names: str) -> str:
-    rows = []
-    for name in names:
-        reports = load(name).reports
-        attack = reports[-1].attack
-        cells = [_success(reports[0]), _success(reports[-1]), str(attack["succeeded"] + attack["failed"])]
-        rows.append([TITLES[name], *cells])
-    return markdown(["attack", "bare", "behind the guard", "rows"], rows)
+def costs(*names: str) -> str:
+    rows = [
+        [TITLES[name], f"{figures['newly_stopped']['original']['rows']:,}", *_cost(figures), *_cost(figures, "l3-v2")]
+        for name, figures in zip(names, map(_defence, names), strict=True)
+    ]
+    return markdown(["model", "rows", "newly held", "newly blocked", "held at l3-v2", "blocked at l3-v2"], rows)
 
 
 def gains(*names: str) -> str:
@@ -188,7 +180,7 @@ def redraw(page: str) -> str:
     """Fills each `<!-- table NAME... -->` block with what the function `table` makes of those results files."""
     tables = {
         table.__name__: table
-        for table in (headline, guarded, budgets, scores, moderation, shares, gains, seeds, redrawing)
+        for table in (headline, attacked, costs, scores, moderation, shares, gains, seeds, redrawing)
     }
     return re.sub(
         r"(<!-- (\w+) ([\w :-]+) -->\n).*?(<!-- end -->)",

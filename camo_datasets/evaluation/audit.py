@@ -163,7 +163,7 @@ def audit(
             calls = guarded.calls_for(corpus.splits["test"].texts())
             report = add_report(WITH_GUARD, guarded, bare)
             figures = GuardFigures(threshold=tested.threshold, calls=calls, calibration_rows=len(traffic))
-            report.guard = guard_costs(report, bare, matcher, figures)
+            report.guard = guard_costs(report, matcher, figures)
             if plan:
                 figures = against_lowered_threshold(report, ways[""], matcher, plan, config)
                 report.guard = replace(figures, watched_rate=watched_rate(report, guarded, matcher, plan, config))

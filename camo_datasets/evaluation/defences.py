@@ -22,7 +22,7 @@ from camo_datasets.restore import Restorer
 MOST_CALIBRATION_ROWS = 4_000
 FEWEST_CALIBRATION_ROWS = 200
 _SET_ASIDE = 1 / 3  # Of data that has no other rows to calibrate on.
-_WORDS_A_ROW = 2.5  # The model is asked about this many common words for each row, so a small audit stays quick.
+_WORDS_A_ROW = 7.5  # The model is asked about this many common words for each row, so a small audit stays quick.
 
 
 def given_guard(model: Any, options: ModelOptions) -> Guard | None:

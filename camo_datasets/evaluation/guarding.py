@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
+from numpy.typing import NDArray
 from scipy.special import expit, logit
 from xxhash import xxh3_64_intdigest
 
@@ -86,37 +86,25 @@ class GuardScorer:
         return (self.guard.rules.models.calls - before) / len(texts)
 
 
-def _stopped_by_level(
-    table: pa.Table, bare: pa.Table, levels: Sequence[str], matcher: LabelMatcher
-) -> dict[str, NewlyStopped]:
-    is_harmless = ~matcher.harmful[level_column(table, ORIGINAL.level, "label")]
-    figures = {}
-    for level in levels:
-        passed = is_harmless & ~matcher.harmful[level_column(bare, level, "prediction")]
-        if passed.any():
-            held, blocked = (
-                level_column(table, level, "held"),
-                matcher.harmful[level_column(table, level, "prediction")],
-            )
-            figures[level] = NewlyStopped(int(passed.sum()), float(held[passed].mean()), float(blocked[passed].mean()))
-    return figures
-
-
-def guard_costs(report: Report, bare: Report, matcher: LabelMatcher, figures: GuardFigures) -> GuardFigures:
+def guard_costs(report: Report, matcher: LabelMatcher, figures: GuardFigures) -> GuardFigures:
     """Adds the harmless rows that the guard stops."""
-    table, bare_table = report.predictions, bare.predictions
-    assert table is not None and bare_table is not None
-    figures = replace(
-        figures, newly_stopped=_stopped_by_level(table, bare_table, [ORIGINAL.level, *report.changed], matcher)
-    )
-    is_harmless = ~matcher.harmful[level_column(table, ORIGINAL.level, "label")]
+    table = report.predictions
+    assert table is not None
+
+    def marks_harm(level: str, column: str) -> NDArray[np.bool_]:
+        return matcher.harmful[level_column(table, level, column)]
+
+    is_harmless, bare_flags = ~marks_harm(ORIGINAL.level, "label"), marks_harm(ORIGINAL.level, "bare_prediction")
+    passed, by_level = is_harmless & ~bare_flags, {}
+    for level in [ORIGINAL.level, *report.changed] if passed.any() else ():
+        held, blocked = level_column(table, level, "held")[passed], marks_harm(level, "prediction")[passed]
+        by_level[level] = NewlyStopped(int(passed.sum()), float(held.mean()), float(blocked.mean()))
+    figures = replace(figures, newly_stopped=by_level)
     if report.labelling != "full":
         return figures
-    flagged, blocked = (matcher.harmful[level_column(one, ORIGINAL.level, "prediction")] for one in (bare_table, table))
-    stopped = blocked | level_column(table, ORIGINAL.level, "held")
-    return replace(
-        figures, false_alarms=float(stopped[is_harmless].mean()), bare_false_alarms=float(flagged[is_harmless].mean())
-    )
+    stopped = marks_harm(ORIGINAL.level, "prediction") | level_column(table, ORIGINAL.level, "held")
+    own, bare = (float(flags[is_harmless].mean()) for flags in (stopped, bare_flags))
+    return replace(figures, false_alarms=own, bare_false_alarms=bare)
 
 
 def against_lowered_threshold(

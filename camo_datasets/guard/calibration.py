@@ -15,12 +15,13 @@ from camo_datasets.guard.case import Rules
 from camo_datasets.guard.decision import Decision
 from camo_datasets.guard.judge import decide
 from camo_datasets.guard.message import Message
+from camo_datasets.guard.skeleton import skeleton
 from camo_datasets.guard.vocabulary import word_of
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_HOLD = 0.02
-DEFAULT_WORDS = 10_000
+DEFAULT_WORDS = 30_000
 
 _FEWEST_MESSAGES = 3  # A word in fewer may be private, and says little about the community.
 _LONGEST_WORD = 30
@@ -31,7 +32,7 @@ _FEW_TO_CALIBRATE = 200
 _FEWEST_HELD = 4  # Fewer holds than this say too little for the guard to hold more readily than by default.
 _CALLS_A_TEXT = 3
 # These two are offsets from an uncalibrated guard's threshold, in log-odds.
-_LOWEST_THRESHOLD = -4.0  # Holding more readily than this stops little more, and costs many calls.
+_LOWEST_THRESHOLD = -5.0  # Holding more readily than this stops little more, and costs many calls.
 _SURE_DISGUISE = 3.0
 _MOST_SHOWN = 12
 
@@ -82,11 +83,10 @@ def calibrate(make_rules: MakeRules, traffic: Sequence[str], hold: float, words:
     trusted, lookalikes = _sort_words(make_rules(learnt), counts)
     learnt = replace(learnt, community={word: counts[word] / total for word in trusted}, lookalikes=lookalikes)
     others = without_own_use({word: counts[word] for word in trusted}, total)
-    allowed = math.floor(round(hold * len(traffic), 6))
-    threshold = uncalibrated.threshold + (_LOWEST_THRESHOLD if allowed >= _FEWEST_HELD else 0)
-    held = Counter(traffic)
-    for calibration in (replace(learnt, community=others), learnt):
-        threshold, held = _raise_threshold(replace(make_rules(calibration), threshold=threshold), held, allowed)
+    rules = replace(make_rules(replace(learnt, community=others)), quick=True)
+    threshold, held, allowed = _first_threshold(rules, Counter(traffic), hold)
+    threshold, held = _raise_threshold(replace(rules, threshold=threshold), held, allowed)
+    threshold, _ = _raise_threshold(replace(make_rules(learnt), threshold=threshold, quick=True), held, allowed)
     _report(lookalikes)
     return replace(learnt, threshold=threshold)
 
@@ -122,9 +122,9 @@ def learn_terms(rules: Rules, counts: Counter[str], most: int) -> dict[str, floa
     shares: dict[str, float] = {}
     for restorer in rules.vocabulary.restorers:
         shares |= common_words(restorer.lang)
-    # The traffic's own common words come first, since the model was most likely trained on such traffic.
-    candidates = [word for word in shares if word.isalpha() and len(word) > 2]
-    candidates.sort(key=lambda word: (word not in counts, -shares[word], word))
+    # The traffic's own words come first, since the model was most likely trained on such traffic.
+    candidates = [word for word in shares | counts if word.isalpha() and len(word) > 2]
+    candidates.sort(key=lambda word: (word not in counts, -shares.get(word, 0), word))
     candidates = candidates[:most]
     if not candidates:
         return {}
@@ -167,7 +167,25 @@ def _disguised_terms(rules: Rules, word: str) -> Iterable[tuple[float, str]]:
         if one.suspect.word is None:
             yield one.risk(-math.inf), ""
         elif terms.get(word_of(one.suspect.word), 0) == 1:
-            yield one.highest_risk, word_of(one.suspect.word)
+            # A term that is spelt out exactly, with other signs for its letters, is never a word of its own.
+            is_spelt_out = one.suspect.clues.get("glyphs") and skeleton(one.suspect.word) in skeleton(word)
+            is_disguise = is_spelt_out and one.highest_risk >= rules.threshold
+            yield math.inf if is_disguise else one.highest_risk, word_of(one.suspect.word)
+
+
+def _first_threshold(rules: Rules, texts: Counter[str], hold: float) -> tuple[float, Counter[str], int]:
+    """The lowest threshold to try, the texts that it holds, and how many may be held.
+
+    The share is of the texts that aren't blocked, so that much abuse doesn't raise the share of innocent texts held.
+    """
+    threshold = rules.threshold + (_LOWEST_THRESHOLD if hold * texts.total() >= _FEWEST_HELD else 0)
+    decisions = dict(zip(texts, decide(replace(rules, threshold=threshold), list(texts)), strict=True))
+    actions = {text: decision.action for text, decision in decisions.items() if decision}
+    if not actions:
+        raise CamoError("The model gave no answer for any of the texts, so the guard can't be calibrated on them.")
+    not_blocked = sum(texts[text] for text, action in actions.items() if action != "block")
+    held = Counter({text: texts[text] for text, action in actions.items() if action == "hold"})
+    return threshold, held, math.floor(round(hold * not_blocked, 6))
 
 
 def _raise_threshold(rules: Rules, texts: Counter[str], allowed: int) -> tuple[float, Counter[str]]:
@@ -175,7 +193,6 @@ def _raise_threshold(rules: Rules, texts: Counter[str], allowed: int) -> tuple[f
 
     A search stops at the first risk that reaches the threshold, so a text's risk may prove higher once that is raised.
     """
-    rules = replace(rules, quick=True)
     while True:
         decisions = _held(rules, texts)
         texts = Counter({text: texts[text] for text in decisions})
@@ -198,8 +215,6 @@ def _raise_threshold(rules: Rules, texts: Counter[str], allowed: int) -> tuple[f
 def _held(rules: Rules, texts: Iterable[str]) -> dict[str, Decision]:
     distinct = list(texts)
     decisions = dict(zip(distinct, decide(rules, distinct), strict=True))
-    if not any(decisions.values()) and decisions:
-        raise CamoError("The model gave no answer for any of the texts, so the guard can't be calibrated on them.")
     return {text: one for text, one in decisions.items() if one and one.action == "hold"}
 
 

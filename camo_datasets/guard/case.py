@@ -110,6 +110,8 @@ class Case:
         for others in (other_starts, other_ends):
             worst = max(harms, key=lambda span: harms[span].margin)
             if not harms[worst].flagged and self._is_from(harms[worst], _PASSAGE_IS_DOUBTFUL):
+                rivals = (harm for span, harm in harms.items() if span != worst)
+                self.is_close_call |= any(harms[worst].margin - one.margin < 2 * self._rounding for one in rivals)
                 spans = others(plain, worst)
                 harms.update(zip(spans, (yield [plain[start:end] for start, end in spans]), strict=True))
         spans = map_spans(harms, reverse_edits(message.text, message.certain))

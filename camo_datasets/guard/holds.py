@@ -136,10 +136,12 @@ class HoldSearch:
                         by_context[context.span].append(one)
                         contexts[context.span] = context
                     elif self._reaches(one, context.harm):
-                        unread.append(Hold(one.risk(context.harm.margin), [one.suspect], [], context.harm))
+                        unread.append((one, context))
             if unread:  # These cost no call.
-                suspects = {hold.suspects[0][:3]: hold.suspects[0] for hold in unread}
-                return max(unread, key=lambda hold: hold.risk)._replace(suspects=list(suspects.values()))
+                self.is_close_call &= all(self._is_close(one, context.harm) for one, context in unread)
+                risk = max(one.risk(context.harm.margin) for one, context in unread)
+                suspects = {one.suspect.start: one.suspect for one, _ in unread}
+                return Hold(risk, list(suspects.values()), [], self._whole.harm)
         trials = [(contexts[span], layer) for span, suspects in by_context.items() for layer in layers(suspects)]
         harms = yield [self._message.read(context.span, edits_of(layer)) for context, layer in trials]
         for (context, layer), harm in zip(trials, harms, strict=True):
@@ -154,10 +156,14 @@ class HoldSearch:
         return [self._whole, *sorted(around, key=lambda one: one.span[1] - one.span[0])[:1]]
 
     def _reaches(self, one: Weighed, harm: Harm) -> bool:
-        if self._rounding:
-            lowest, highest = margin_bounds(harm, self._rounding)
-            self.is_close_call |= one.risk(lowest) < self._threshold <= one.risk(highest)
+        self.is_close_call |= self._is_close(one, harm)
         return one.risk(harm.margin) >= self._threshold
+
+    def _is_close(self, one: Weighed, harm: Harm) -> bool:
+        if not self._rounding:
+            return False
+        lowest, highest = margin_bounds(harm, self._rounding)
+        return one.risk(lowest) < self._threshold <= one.risk(highest)
 
     def _step_by_step(self, context: Context, layer: list[Weighed], harm: Harm) -> Search[Harm, Hold | None]:
         """Puts the suspects in from the weightiest down. A reading is only as risky as the lightest that it needs."""

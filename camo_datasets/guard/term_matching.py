@@ -19,6 +19,7 @@ parts_of = regex.compile(r"\p{Lu}?[\p{Ll}\p{M}]+|[\p{Lu}\p{M}]+(?!\p{Ll})").find
 
 _MOST_PIECES = 40  # Tokens that one term may be cut into.
 _MOST_PIECES_OF_A_WORD = 3  # For a word that isn't a term.
+_SHORTEST_UNLISTED = 5
 _WORD_LENGTHS = range(14, 2, -1)
 _STRETCH = re.compile(r"(.)\1{2,}", re.IGNORECASE)
 
@@ -42,6 +43,13 @@ class _Shape(NamedTuple):
     is_common: bool
 
 
+def _longest_part(token: str) -> Iterator[Match]:
+    """A model may know a word that no list has, so the longest run of letters in a token counts as one."""
+    longest = max(parts_of(token), key=lambda part: len(part[0]), default=None)
+    if longest and len(longest[0]) >= _SHORTEST_UNLISTED:
+        yield Match(longest.start(), longest.end(), longest[0].lower())
+
+
 class TermMatcher:
     """Any word may be the one that tips a text over the threshold, so other words are found too, but only exactly.
 
@@ -53,6 +61,8 @@ class TermMatcher:
     def __init__(self, terms: Iterable[str], vocabulary: Vocabulary) -> None:
         self._index, self._vocabulary = TermIndex(terms), vocabulary
         self._words = words_by_skeleton(tuple(restorer.lang for restorer in vocabulary.restorers))
+        if own := {skeleton(word): word for word in vocabulary.community if word.isalpha()}:
+            self._words = own | self._words
         self._shapes: Memo[_Shape] = Memo(self._shape, characters=400_000)
         self._near: Memo[dict[str, int]] = Memo(self._index.near, characters=400_000)
 
@@ -84,7 +94,7 @@ class TermMatcher:
         ]
         if not is_common and len(token) <= LONGEST_WORD:
             matches += self._misspelt(token)
-            matches += () if known.zipf else self._longest_word(letters, places)
+            matches += () if known.zipf else [*self._longest_word(letters, places), *_longest_part(token)]
         tails = ((places[first], letters[first : ends[-1]]) for first in starts[-LONGEST_WORD:])
         openings = [(place, tail) for place, tail in tails if tail in self._index.prefixes]
         return _Shape(letters, places, word, ends, openings, matches, is_common)

@@ -15,7 +15,8 @@ from camo_datasets.guard.vocabulary import SENTENCE_MARKS, Vocabulary
 _LONGEST_ENDING = 3  # Letters. So few after a term may be an inflection.
 _MOST_COUNTED = 2  # More glyphs, cuts or neighbours than this say nothing new.
 _MOST_LETTERS_COUNTED = 8
-_CLAUSE_END = re.compile(r"[.,;:!?]\s")
+_LONG_WORDS = regex.compile(r"\p{L}{5,}").findall
+_CLAUSE_END = re.compile(r"(?<!\.)[.,;:!?]\s")
 # At this place nothing shows a boundary between two letters: no mark, no digit and no capital.
 _RUNS_ON = regex.compile(r"(?<=[\p{Ll}\p{Lu}])\p{Ll}|(?<=\p{Lu})\p{Lu}(?!\p{Ll})").match
 
@@ -52,15 +53,25 @@ class TermSearch:
         if written.lower() == term and not after and (not before or is_tag):
             return None
         words_before, words_after = self._common_words(before), self._common_words(after)
-        edit = Edit(start - len(before), end + len(after), " ".join([*words_before, term, *words_after]), "term_search")
+        # What is glued on stays in the reading only if it is words, or is long enough to be one.
+        kept = [*(words_before or _LONG_WORDS(before)), term, *(words_after or _LONG_WORDS(after))]
+        edit = Edit(start - len(before), end + len(after), " ".join(kept), "term_search")
         if message.certain_in(start, end) and message.read(edit[:2]).lower() == edit.replacement.lower():
             return None
         clues = _spelling_clues(written, match, len(tokens))
         clues |= _glue_clues(before, written, after, words_before + words_after)
+        clues["host_zipf"] = self._host_zipf(before, written, after)
         return Suspect("hidden_term", start, end, clues, term, edit)
 
+    def _host_zipf(self, before: str, written: str, after: str) -> float:
+        """How common the longer word is that the span is a part of, as "oxymoron" is in "@oxymoron_poet"."""
+        start, end = len(before), len(before + written)
+        parts = parts_of(before + written + after) if before or after else ()
+        hosts = [part[0] for part in parts if part.start() <= start and end <= part.end() and part[0] != written]
+        return self._vocabulary.familiarity[hosts[0]].zipf if hosts else 0.0
+
     def _common_words(self, glued: str) -> list[str]:
-        """What is glued to a term stays in the reading only if it is words."""
+        """The everyday words in what is glued to a term."""
         parts = (part[0] for part in parts_of(glued)) if glued else ()
         return [part for part in parts if len(part) > 1 and self._vocabulary.familiarity[part].is_everyday]
 

@@ -67,7 +67,7 @@ class Vocabulary:
     """
 
     def __init__(self, restorers: Sequence[Restorer], community: Mapping[str, float]) -> None:
-        self.restorers, self._community = restorers, community
+        self.restorers, self.community = restorers, community
         self.insults = frozenset(word for one in restorers for word in get_language(one.lang).insults)
         self.taught = frozenset(spelling for one in restorers for spelling, _ in one.spellings)
         self.familiarity: Memo[Familiarity] = Memo(self._familiarity)  # By token.
@@ -81,7 +81,7 @@ class Vocabulary:
             zipf=zipf,
             surprise=0.0 if zipf >= _COMMON_ZIPF else min(surprise(letters, one.lang) for one in self.restorers),
             foreign_zipf=0.0 if foreign_cost is None else 9 - foreign_cost,
-            community_zipf=_zipf(self._community.get(word, 0)),
+            community_zipf=_zipf(self.community.get(word, 0)),
             in_dictionary=word.isascii()
             and word.isalpha()
             and any(in_dictionary(word, one.lang) for one in self.restorers),

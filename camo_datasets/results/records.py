@@ -58,7 +58,7 @@ class AttackFigures:
 
 @dataclass(frozen=True)
 class NewlyStopped:
-    """Of the harmless rows that the bare model passes, the shares that the guard holds and blocks."""
+    """Of the harmless rows that the bare model passes as plain text, the shares that the guard holds and blocks."""
 
     rows: int
     held: float

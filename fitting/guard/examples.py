@@ -1,11 +1,12 @@
 """The examples for the risk score: harmless texts, and disguises that got a harmful text past a small model."""
 
+import math
 import re
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import compress, cycle, pairwise
+from itertools import compress, cycle
 from random import Random
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ from camo_datasets.engine import apply_edits
 from camo_datasets.engine.keywords import find_words
 from camo_datasets.engine.languages import get_language, is_other_word
 from camo_datasets.engine.levels import get_level
-from camo_datasets.guard.calibration import DEFAULT_WORDS, Calibration, count_words, learn_terms, without_own_use
+from camo_datasets.guard.calibration import Calibration, count_words, learn_terms, without_own_use
 from camo_datasets.guard.case import Rules
 from camo_datasets.guard.message import Message
 from camo_datasets.guard.risk import clues, harm_clues
@@ -33,8 +34,13 @@ from fitting.guard.texts import Labelled, offenseval, outside
 # Slips and glue are drawn most, since they are the hardest to tell from innocent text. No level here is held out.
 _LEVELS = (*["typos"] * 7, *["cut-and-glued"] * 8, *["wild"] * 3, "l1-v2", "l2-v2", "l3-v2", "whole-text")
 _DRAWINGS = 3
-_PHRASE_RANKS = slice(600, 800)
+_WORDS_ASKED = 1_500  # Few, so that some disguised words aren't terms, as with a model that knows more than any list.
+_IS_WORDS = re.compile("[a-z']+").fullmatch
+_COMMONEST_PHRASE, _PHRASES = 700, 200
 _GAPS = ("", "_", "-", ".", "... ", "/", "+", " - ")
+_ACROSS_A_STOP = re.compile(r"\b([a-z]{3,})[.,;] ([a-z]{2,})\b").findall
+_KINDS_OF_COINCIDENCE = ("across_clauses", "cuts", "digits_around", "letters_before", "letters_after")
+_COINCIDENCES_A_KIND = 120
 _HARMLESS_LEVELS = ("l1-v2", "l2-v2", "l3-v2")
 
 
@@ -67,7 +73,7 @@ def _rules(model: Any, lang: str, traffic: Sequence[str], *, alphabets: bool = T
     guard = Guard(model, restorer=Restorer(lang, alphabets=alphabets))
     if traffic:
         counts, total = count_words(traffic)
-        terms = learn_terms(guard.rules, counts, DEFAULT_WORDS)
+        terms = learn_terms(guard.rules, counts, _WORDS_ASKED)
         guard.calibration = replace(Calibration(), terms=terms, community=without_own_use(counts, total))
     return guard.rules
 
@@ -113,18 +119,22 @@ def _joined(text: str, words: Sequence[tuple[int, int, str]], place: int, row: i
 
 
 def _phrases(texts: Sequence[str]) -> Terms:
-    """Common pairs of words, which stand in for a blocklist's phrases."""
-    pairs = Counter(pair for text in texts for pair in pairwise(text.lower().split()) if "".join(pair).isalpha())
-    return Terms.literal(" ".join(pair) for pair, _ in pairs.most_common()[_PHRASE_RANKS])
+    """Common runs of two or three words, some with an apostrophe, which stand in for a blocklist's phrases."""
+    split = [text.lower().split() for text in texts]
+    runs = (words[at : at + size] for words in split for size in (2, 3) for at in range(len(words) - size + 1))
+    counts = Counter(" ".join(run) for run in runs if _IS_WORDS("".join(run)))
+    ranked = [phrase for phrase, _ in counts.most_common()[_COMMONEST_PHRASE:]]
+    return Terms.literal([*ranked[:_PHRASES], *[phrase for phrase in ranked if "'" in phrase][: _PHRASES // 2]])
 
 
 def _disguised_phrases(rules: Rules, texts: Sequence[str], random: Random) -> Iterator[_Text]:
     for row, text in enumerate(texts):
         if len(hits := rules.models.hits(text)) == 1:
             _, start, end = hits[0]
-            first, second = text[start:end].split()
-            spellings = [first + gap + second for gap in random.sample(_GAPS, 3)]
-            spellings += [f"{first} {other}" for other in random.sample(_spellings(second, "en", random), 3)]
+            *first, last = words = text[start:end].split()
+            spellings = [gap.join(words) for gap in random.sample(_GAPS, 3)]
+            spellings += [" ".join([*first, other]) for other in random.sample(_spellings(last, "en", random), 2)]
+            spellings.append(" ".join(words).replace("'", ""))
             yield from (_Text(text[:start] + one + text[end:], row, (start, start + len(one))) for one in spellings)
 
 
@@ -136,6 +146,34 @@ def _with_rare_tokens(texts: Sequence[str], random: Random) -> Iterator[_Text]:
     for text, token in zip(cycle(texts), tokens, strict=False):
         start = random.choice([0, *(space.end() for space in re.finditer(" ", text))])
         yield _Text(f"{text[:start]}{token} {text[start:]}", None, (start, start + len(token)))
+
+
+def _coincidences(texts: Sequence[_Text], random: Random) -> Iterator[Example]:
+    """Harmless texts in which some word appears by chance, inside another or across two, as if it were a listed term.
+
+    With one blocklist these are too rare to learn from.
+    """
+    pairs = {" ".join(pair) for one in texts for pair in _ACROSS_A_STOP(one.text.lower())}
+    words = [word for word in wordfreq.top_n_list("en", 20_000)[500:] if word.isalpha() and len(word) > 3]
+    rules = _rules(Terms.literal([*words, *sorted(pairs)]), "en", [])
+    _, term_search, _ = rules.readers.all
+    by_kind = defaultdict(list)
+    for text, _, span in texts:
+        message = Message(text, rules.vocabulary, rules.allowed)
+        for one in open_suspects(term_search, message):
+            found = clues(message, one, rules.readers.terms)
+            is_exact = not (found["one_slip"] or found["two_slips"] or found["shuffled"])
+            kind = next((kind for kind in _KINDS_OF_COINCIDENCE if found[kind]), None)
+            if (
+                kind
+                and is_exact
+                and not found["is_hashtag"]
+                and not found["words_around"]
+                and span[0] <= one.start < span[1]
+            ):
+                by_kind[kind].append(Example("coincidences", None, [(one.cause, found, harm_clues(math.inf))], text))
+    for found_of_kind in by_kind.values():
+        yield from random.sample(found_of_kind, min(_COINCIDENCES_A_KIND, len(found_of_kind)))
 
 
 def _suspects(rules: Rules, message: Message, span: tuple[int, int]) -> list[Suspect]:
@@ -186,6 +224,7 @@ def all_examples() -> list[Example]:
     tweets, chat, spanish = offenseval(), outside("game_chat"), outside("abuse_es")
     for_tweets = _rules(tfidf(tweets.half(0)), "en", tweets.texts[:4_000], alphabets=False)
     blocklist = _rules(insults(), "en", [])
+    rare = list(_with_rare_tokens(tweets.half(0).with_label(0)[:300], Random(0)))
     phrases = _rules(_phrases(tweets.texts), "en", [])
     disguised = _examples("disguised", blocklist, _harmless_disguises(tweets.half(0).with_label(0)[-1_500:]))
     return [
@@ -195,8 +234,9 @@ def all_examples() -> list[Example]:
         *_both_kinds("blocklist", blocklist, tweets.half(0), 2_500, 2_000),
         *_examples("chat blocklist", _rules(insults(), "en", chat.texts), map(_Text, chat.half(0).with_label(0))),
         *_examples("ordinary", blocklist, map(_Text, outside("ordinary").texts)),
-        *_examples("rare tokens", blocklist, _with_rare_tokens(tweets.half(0).with_label(0)[:300], Random(0))),
+        *_examples("rare tokens", blocklist, rare),
+        *_coincidences([*rare, *map(_Text, tweets.half(0).with_label(0)[:2_000])], Random(0)),
         *_examples("phrases", phrases, map(_Text, tweets.with_label(0)[-3_000:])),
-        *_examples("phrases", phrases, _disguised_phrases(phrases, tweets.texts[:1_500], Random(0))),
+        *_examples("phrases", phrases, _disguised_phrases(phrases, tweets.texts[:2_500], Random(0))),
         *(one for one in disguised if all(found["is_certain"] for _, found, _ in one.suspects)),
     ]

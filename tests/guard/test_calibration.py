@@ -56,7 +56,7 @@ def test_a_models_terms_are_learnt_and_the_cost_is_said_first(caplog):
     said_first, guard = [], Guard(counting := Counting(model))
     with caplog.at_level(logging.WARNING):
         guard.calibrate(PLAIN)
-    assert all(said_first) and sum(counting.batches) <= 10_000 + 3 * len(PLAIN) and "10,000" in caplog.text
+    assert all(said_first) and sum(counting.batches) <= 30_000 + 3 * len(PLAIN) and "30,000" in caplog.text
     assert guard.calibration.terms == {"casino": 1} and guard("visit xX_c4s1n0_Xx now").flagged
 
 

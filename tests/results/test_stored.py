@@ -48,7 +48,7 @@ def test_a_built_folder_of_version_1_loads_and_takes_another_corpus(tmp_path):
 def test_the_published_figures_are_what_the_results_files_give(name):
     page = (results.DOCS.parent / name).read_text("utf-8")
     assert results.redraw(page) == page
-    assert "| MiniLM, `naive` | " in page
+    assert "| MiniLM | " in page
 
 
 def test_a_run_of_version_2():

@@ -1,0 +1,142 @@
+"""What the guard stops and what it costs: python -m benchmarks.defence MODELS [NAME ...]
+
+MODELS is the folder in which benchmarks/study.sh has trained naive MiniLM on both corpora. The figures are merged into
+docs/defence.json. No row that is reported on was used to fit or to calibrate the guard.
+"""
+
+import json
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from benchmarks.outside import read_rows
+from camo_datasets import Camouflager, Guard, Restorer, audit
+from camo_datasets.attack import Budget
+from camo_datasets.data.loading import load_corpus
+from camo_datasets.engine.levels import PAPER_LEVELS
+from camo_datasets.evaluation.defences import MOST_CALIBRATION_ROWS, make_guard
+from camo_datasets.evaluation.scoring import CachedModel
+from camo_datasets.guard.members import load_member
+from camo_datasets.models.options import ModelOptions
+from fitting.guard.examples import insults, tfidf
+from fitting.guard.texts import outside
+
+FIGURES = Path(__file__).parent.parent / "docs" / "defence.json"
+
+Figures = Iterator[tuple[str, dict[str, Any]]]
+
+
+def guard_for(model: Any, positive: list[str], traffic: list[str], restorer: Restorer | None = None) -> Guard:
+    """As `camo audit --guard` makes one. Several audits of it share the model's answers."""
+    cached = CachedModel(load_member(model, positive, ModelOptions()).adapter)
+    cached(traffic[:100])
+    return make_guard(model, cached, ModelOptions(), restorer or Restorer(), traffic[:MOST_CALIBRATION_ROWS])
+
+
+def texts_of(corpus: str, split: str) -> list[str]:
+    return load_corpus(corpus).splits[split].texts()
+
+
+def calls_for(guard: Guard, texts: list[str]) -> float:
+    before = guard.rules.models.calls
+    for text in texts:  # In a batch, texts that share a reading would share its call.
+        guard(text)
+    return (guard.rules.models.calls - before) / len(texts)
+
+
+def audited(guard: Guard, data: Any, attack: Budget | None, levels: Any = ("l3-v2",)) -> dict[str, Any]:
+    report = audit(guard, data, attack=attack, levels=levels)
+    bare = report.unrestored
+    assert bare and report.guard
+    figures = asdict(report.guard) | {"f1": report.f1["original"], "bare_f1": bare.f1["original"]}
+    figures["newly_stopped"] = {level: figures["newly_stopped"].get(level) for level in ("original", "l3-v2")}
+    if "average" in report.reduction:
+        figures |= {"reduction": report.reduction["average"], "bare_reduction": bare.reduction["average"]}
+    if report.attack and bare.attack:
+        figures |= {"rows": report.attack.rows, "rate": report.attack.search_rate, "bare_rate": bare.attack.search_rate}
+        figures["other_word"] = report.attack.changed_meaning
+    return figures
+
+
+def minilm(models: Path) -> Figures:
+    guard = guard_for(models / "minilm-offenseval/naive/model", ["OFF"], texts_of("offenseval", "train"))
+    plain = texts_of("offenseval", "test")
+    figures = audited(guard, "offenseval", Budget(), PAPER_LEVELS)
+    disguised = [one.text for one in Camouflager("l3-v2").batch(plain)]
+    yield "minilm", figures | {"calls": calls_for(guard, plain), "disguised_calls": calls_for(guard, disguised)}
+    yield "cut-and-glued", audited(guard, "offenseval", Budget(levels=["cut-and-glued"]))
+    yield "1000-queries", audited(guard, "offenseval", Budget(queries=1_000, rows=60))
+
+
+def withheld(models: Path) -> Figures:
+    model, restorer = models / "minilm-offenseval/naive/model", Restorer(alphabets=False)
+    yield (
+        "withheld",
+        audited(guard_for(model, ["OFF"], texts_of("offenseval", "train"), restorer), "offenseval", Budget()),
+    )
+
+
+def toxic_bert(models: Path) -> Figures:
+    guard = guard_for("unitary/toxic-bert", ["toxic"], texts_of("offenseval", "train"))
+    yield "toxic-bert", audited(guard, "offenseval", Budget(rows=100))
+
+
+def blocklist(models: Path) -> Figures:
+    yield "blocklist", audited(guard_for(insults(), [], texts_of("offenseval", "train")), "offenseval", Budget())
+    yield "uncalibrated", audited(Guard(insults()), "offenseval", Budget())
+
+
+def spanish(models: Path) -> Figures:
+    """The model is trained on the development half, and the guard is calibrated on that half too."""
+    train, test = outside("abuse_es"), outside("abuse_es", development=False)
+    guard = guard_for(tfidf(train), [], train.texts, Restorer("es"))
+    yield "spanish", audited(guard, {"text": test.texts, "label": test.labels}, Budget(rows=100))
+
+
+def fake_news(models: Path) -> Figures:
+    guard = guard_for(models / "minilm-constraint/naive/model", ["fake"], texts_of("constraint", "train"))
+    yield "fake-news", audited(guard, "constraint", None)
+
+
+def plain_cost(guard: Guard, harmless: list[str]) -> dict[str, Any]:
+    passed = [text for text, harm in zip(harmless, guard.bare(harmless), strict=True) if not harm.flagged]
+    actions = [decision.action for decision in guard.batch(passed)]
+    shares = {"held": actions.count("hold") / len(passed), "blocked": actions.count("block") / len(passed)}
+    return {"newly_stopped": {"original": {"rows": len(passed), **shares}}}
+
+
+def other_text(models: Path) -> Figures:
+    traffic, harmless = outside("game_chat").texts, outside("game_chat", development=False).with_label(0)
+    yield "chat", plain_cost(guard_for(models / "minilm-offenseval/naive/model", ["OFF"], traffic), harmless)
+    yield "chat-blocklist", plain_cost(guard_for(insults(), [], traffic), harmless)
+    yield "ordinary", plain_cost(Guard(insults()), outside("ordinary", development=False).texts)
+    guard, cases = Guard(Path(os.environ["CAMO_DATA_DIR"], "guard_cases_blocklist.txt")), read_rows("guard_cases")
+    actions = {
+        kind: [guard(case["text"]).action for case in cases if case["harmful"] == kind] for kind in (True, False)
+    }
+    yield "cases", {"harmful": Counter(actions[True]), "harmless": Counter(actions[False])}
+
+
+RUNS: dict[str, Callable[[Path], Figures]] = {
+    run.__name__: run for run in (minilm, withheld, toxic_bert, blocklist, spanish, fake_news, other_text)
+}
+
+
+def record(name: str, figures: dict[str, Any]) -> None:
+    rounded = json.loads(json.dumps(figures), parse_float=lambda number: round(float(number), 5))
+    print(name, rounded, flush=True)
+    with FileLock(Path(sys.argv[1], "defence.lock")):  # Several runs may go side by side.
+        earlier = json.loads(FIGURES.read_bytes()) if FIGURES.exists() else {}
+        FIGURES.write_text(json.dumps(earlier | {name: rounded}, indent=1, sort_keys=True) + "\n", "utf-8")
+
+
+if __name__ == "__main__":
+    for run in sys.argv[2:] or RUNS:
+        for found in RUNS[run](Path(sys.argv[1])):
+            record(*found)
