@@ -9,13 +9,14 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from camo_datasets.guard.skeleton import skeleton
+from camo_datasets.restore.word_lists import listed
 
 _SHORTEST_TERM = 2
 _SHORTEST_WITH_A_SLIP = 3
 _SHORTEST_WITH_TWO_SLIPS = 7
 _SHORTEST_ANAGRAM = 4
 _MOST_NEAR_TERMS = 6
-_RAREST_WORD = 670  # On wordfreq's scale, where a word's share is 10 to the power of minus a hundredth of this.
+_RAREST_WORD = 6.7  # A word's cost is minus the log10 of its share.
 
 
 def _allowed_slips(length: int) -> int:
@@ -69,12 +70,9 @@ class TermIndex:
 @cache
 def words_by_skeleton(languages: tuple[str, ...]) -> dict[str, str]:
     """The words of some languages that are used about once in five million or more. Of two alike, the commoner."""
-    import wordfreq
-
     words: dict[str, str] = {}
     for lang in languages:
-        # Read past wordfreq's cache, which would hold the whole list for ever.
-        by_rarity = wordfreq.read_cBpack(wordfreq.available_languages("best")[lang])
-        for word in filter(str.isalpha, chain.from_iterable(by_rarity[:_RAREST_WORD])):
+        groups = (group for cost, group in listed(lang) if cost < _RAREST_WORD)
+        for word in filter(str.isalpha, chain.from_iterable(groups)):
             words.setdefault(skeleton(word), word)
     return words

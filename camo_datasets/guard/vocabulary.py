@@ -3,14 +3,16 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from camo_datasets.engine.languages import get_language
+from camo_datasets.engine.languages import common_words, get_language
 from camo_datasets.engine.memo import Memo
-from camo_datasets.guard.letter_model import surprise
 from camo_datasets.restore import Restorer
 from camo_datasets.restore.context import in_dictionary
+from camo_datasets.restore.letter_model import LetterModel
 from camo_datasets.restore.lexicon import foreign_words, normalize
+from camo_datasets.restore.word_lists import fold
 
 SENTENCE_MARKS = ".,!?:;\"'()“”‘’…¿¡«»"
 
@@ -48,6 +50,16 @@ def _zipf(share: float) -> float:
     return max(0.0, 9 + math.log10(share)) if share else 0.0
 
 
+@cache
+def _letter_model(lang: str) -> LetterModel:
+    return LetterModel([fold(word) for word in common_words(lang) if word.isalpha()], get_language(lang).letters)
+
+
+def _surprise(word: str, lang: str) -> float:
+    """The mean cost of its letters, in powers of ten: about 0.8 for a word, and twice that for noise."""
+    return _letter_model(lang).cost(fold(word)) / (len(word) + 1)
+
+
 def core(token: str) -> tuple[int, int]:
     """The span of a token without the punctuation around it."""
     return len(token) - len(token.lstrip(SENTENCE_MARKS)), len(token.rstrip(SENTENCE_MARKS))
@@ -79,7 +91,7 @@ class Vocabulary:
         letters = word.lstrip("#@")[:_LONGEST_WORD]
         return Familiarity(
             zipf=zipf,
-            surprise=0.0 if zipf >= _COMMON_ZIPF else min(surprise(letters, one.lang) for one in self.restorers),
+            surprise=0.0 if zipf >= _COMMON_ZIPF else min(_surprise(letters, one.lang) for one in self.restorers),
             foreign_zipf=0.0 if foreign_cost is None else 9 - foreign_cost,
             community_zipf=_zipf(self.community.get(word, 0)),
             in_dictionary=word.isascii()

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from benchmarks.outside import is_development, read_rows
+from benchmarks.outside import part_of, read_rows
 from camo_datasets.data.loading import load_corpus
 
 
@@ -24,5 +24,5 @@ def offenseval(split: str = "train") -> Labelled:
 
 def outside(name: str, *, development: bool = True) -> Labelled:
     """Half of a file. Rows with no label are harmless."""
-    rows = [row for row in read_rows(f"outside/{name}") if is_development(row["text"]) == development]
+    rows = [row for row in read_rows(f"outside/{name}") if (part_of(row["text"]) == "fit") == development]
     return Labelled([row["text"] for row in rows], [row.get("label", 0) for row in rows])
