@@ -1,5 +1,6 @@
 """The steps from one text to its decision. Each step either settles it, or leaves it to the next."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -218,7 +219,7 @@ class Case:
     def _hidden_terms(self) -> list[Reason]:
         """The blocklists' terms that the readers suspect enough to hold the text for."""
         rules, message, found = self._rules, self._message, []
-        weighed = (one for one in rules.readers.weigh_all(message) if one.highest_risk >= rules.threshold)
+        weighed = (one for one in rules.readers.weigh_all(message) if one.risk(math.inf) >= rules.threshold)
         listed = [one for one in weighed if one.suspect.word and rules.models.hits(one.suspect.word)]
         for suspect in (one.suspect for layer in layers(listed)[:1] for one in layer):
             hit, *_ = rules.models.hits(suspect.word or "")

@@ -13,7 +13,7 @@ import regex
 from camo_datasets.engine.edits import Edit, Rewrite, apply_edits, compose, map_spans, reverse_edits
 from camo_datasets.guard.passages import Span
 from camo_datasets.guard.skeleton import letter_of, skeleton
-from camo_datasets.guard.vocabulary import Vocabulary, word_of
+from camo_datasets.guard.vocabulary import SENTENCE_MARKS, Vocabulary, word_of
 from camo_datasets.models.terms import Terms
 from camo_datasets.restore import Doubt
 from camo_datasets.restore.characters import EMOJI
@@ -27,6 +27,7 @@ _TOKEN = re.compile(r"\S+?(?:\.{2,}|…|(?!\S))")  # An ellipsis parts two words
 _ESCAPED_GAP = re.compile(r"&(?:nbsp|apos|rsquo|#0*(?:39|160|8217)|#x0*(?:27|a0|2019));", re.IGNORECASE)
 _IS_EMOJI = regex.compile(f"(?V1){EMOJI}").fullmatch
 _WORDS = re.compile(r"[\w'’]+").findall
+_MASKS = f"*#_- {SENTENCE_MARKS}"
 _HIDDEN = "hidden_message"
 
 
@@ -121,7 +122,8 @@ class Message:
         """The likeliest reading of each span that can't be a correct spelling, with its probability."""
         for doubt in self.doubts:
             written, meant = self.text[doubt.start : doubt.end], doubt.readings[0].text
-            if meant != written and not self.vocabulary.could_be_spelling(written):
+            # A row of stars could be any word, however likely one of them is.
+            if meant != written and written.strip(_MASKS) and not self.vocabulary.could_be_spelling(written):
                 yield as_edit(doubt.start, written, meant, ()), _certainty(doubt)
 
     def is_allowed(self, start: int, end: int) -> bool:
@@ -137,7 +139,9 @@ class Message:
             is_read: A reader has its own reading of it, which only a word spelt letter for letter rules out.
         """
         for edit in self.certain_in(start, end):
-            are_words = all(self.vocabulary.familiarity[word].zipf for word in _WORDS(edit.replacement))
+            are_words = all(
+                word[0].isalpha() and self.vocabulary.familiarity[word].zipf for word in _WORDS(edit.replacement)
+            )
             if edit.start <= start and end <= edit.end and are_words:
                 written = self.text[edit.start : edit.end]
                 return _spells(written, edit.replacement) or (not is_read and self._certainties[edit] >= _SETTLED)

@@ -24,7 +24,8 @@ from camo_datasets.restore.context import START, context_gain
 WEIGHTS_FILE = Path(__file__).with_name("risk.json")
 
 # Beyond these margins, in log-odds from the model's threshold, models differ more in scale than in meaning.
-_LEAST_MARGIN, _MOST_MARGIN = -4.0, 2.0
+_LEAST_MARGIN, MOST_MARGIN = -4.0, 2.0
+_LISTED_MARGIN = 1.0  # A blocklist's margin is infinite, since it says only yes or no. That doesn't make it surer.
 _NEAR_MARGIN = -1.0
 _MOST_DRAWN = 8.0
 _MOST_CONTEXT = 3.0
@@ -41,7 +42,7 @@ def harm_clues(margin: float) -> tuple[float, ...]:
 
     Each grows with the margin and has a positive weight, so a more harmful reading is never less risky.
     """
-    margin = max(_LEAST_MARGIN, min(_MOST_MARGIN, margin))
+    margin = _LISTED_MARGIN if margin == math.inf else max(_LEAST_MARGIN, min(MOST_MARGIN, margin))
     return min(0, margin), max(_NEAR_MARGIN, min(0, margin)), float(margin >= 0), max(0, margin)
 
 
@@ -117,7 +118,7 @@ class Scorer:
     def __init__(self, clues: Mapping[str, Sequence[float]], hidden: Sequence[float], harm: Sequence[float]) -> None:
         self._names, self._weights = list(clues), np.array(list(clues.values()))
         self._hidden, self._harm = np.array(hidden), harm
-        self.most_for_harm = self.for_harm(math.inf)
+        self.most_for_harm = self.for_harm(MOST_MARGIN)
 
     def evidence(self, found: Mapping[str, float]) -> float:
         sums = np.array([found[name] for name in self._names], float) @ self._weights

@@ -40,7 +40,8 @@ _COMMONEST_PHRASE, _PHRASES = 700, 200
 _GAPS = ("", "_", "-", ".", "... ", "/", "+", " - ")
 _ACROSS_A_STOP = re.compile(r"\b([a-z]{3,})[.,;] ([a-z]{2,})\b").findall
 _KINDS_OF_COINCIDENCE = ("across_clauses", "cuts", "digits_around", "letters_before", "letters_after")
-_COINCIDENCES_A_KIND = 120
+_NO_COINCIDENCE = ("one_slip", "two_slips", "shuffled", "is_hashtag", "words_around", "is_number")
+_COINCIDENCES_A_KIND = 80
 _HARMLESS_LEVELS = ("l1-v2", "l2-v2", "l3-v2")
 
 
@@ -162,15 +163,10 @@ def _coincidences(texts: Sequence[_Text], random: Random) -> Iterator[Example]:
         message = Message(text, rules.vocabulary, rules.allowed)
         for one in open_suspects(term_search, message):
             found = clues(message, one, rules.readers.terms)
-            is_exact = not (found["one_slip"] or found["two_slips"] or found["shuffled"])
             kind = next((kind for kind in _KINDS_OF_COINCIDENCE if found[kind]), None)
-            if (
-                kind
-                and is_exact
-                and not found["is_hashtag"]
-                and not found["words_around"]
-                and span[0] <= one.start < span[1]
-            ):
+            is_coincidence = kind and not any(found[clue] for clue in _NO_COINCIDENCE) and found["cuts"] < 2
+            # Almost any number spells some word, so only a hash counts.
+            if is_coincidence and (found["digits_around"] or not found["glyphs"]) and span[0] <= one.start < span[1]:
                 by_kind[kind].append(Example("coincidences", None, [(one.cause, found, harm_clues(math.inf))], text))
     for found_of_kind in by_kind.values():
         yield from random.sample(found_of_kind, min(_COINCIDENCES_A_KIND, len(found_of_kind)))

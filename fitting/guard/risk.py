@@ -1,6 +1,5 @@
 """Fits the risk score. A text is as risky as its riskiest suspect, so no suspect needs a label of its own."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 import torch
 from torch.nn.functional import softplus
 
-from camo_datasets.guard.risk import harm_clues
+from camo_datasets.guard.risk import MOST_MARGIN, harm_clues
 from fitting.guard.examples import Example
 
 _HIDDEN_UNITS = 8
@@ -39,7 +38,7 @@ class _Scorer(torch.nn.Module):
         self.harm = torch.nn.Parameter(torch.full((self.harms.shape[1],), 0.5))
 
     def forward(self, at_worst: bool) -> torch.Tensor:
-        harms = torch.tensor(harm_clues(math.inf)) if at_worst else self.harms
+        harms = torch.tensor(harm_clues(MOST_MARGIN)) if at_worst else self.harms
         sums = self.first(self.values)
         return sums[:, 0] + sums[:, 1:].relu() @ self.hidden + harms @ self.harm
 
