@@ -88,6 +88,12 @@ def calibrate(make_rules: MakeRules, traffic: Sequence[str], hold: float, words:
     threshold, held = _raise_threshold(replace(rules, threshold=threshold), held, allowed)
     threshold, _ = _raise_threshold(replace(make_rules(learnt), threshold=threshold, quick=True), held, allowed)
     _report(lookalikes)
+    if threshold > uncalibrated.threshold + _SURE_DISGUISE:
+        logger.warning(
+            "So much of the traffic looks disguised that the guard must let most disguises through to hold only %s of it. "
+            "Raise `hold`, or allow the innocent words.",
+            f"{hold:.1%}",
+        )
     return replace(learnt, threshold=threshold)
 
 
@@ -149,7 +155,8 @@ def _sort_words(rules: Rules, counts: Counter[str]) -> tuple[list[str], list[Loo
         if rules.vocabulary.familiarity[word].is_common:
             continue
         risk, term = max(_disguised_terms(rules, word), default=(-math.inf, ""))
-        is_trusted = risk < rules.threshold + _SURE_DISGUISE
+        is_tag = word[0] in "@#" and rules.vocabulary.familiarity[word[1:]].is_everyday and risk < math.inf
+        is_trusted = is_tag or risk < rules.threshold + _SURE_DISGUISE
         if is_trusted:
             trusted.append(word)
         if term and risk >= rules.threshold:

@@ -92,7 +92,8 @@ class TermMatcher:
             for stop, term in self._index.starting(letters, first)
             if stop in ends
         ]
-        if not is_common and len(token) <= LONGEST_WORD:
+        is_tag = token[start : start + 1] in "@#" and self._vocabulary.familiarity[token[start + 1 :]].is_everyday
+        if not is_common and not is_tag and len(token) <= LONGEST_WORD:
             matches += self._misspelt(token)
             matches += () if known.zipf else [*self._longest_word(letters, places), *_longest_part(token)]
         tails = ((places[first], letters[first : ends[-1]]) for first in starts[-LONGEST_WORD:])
