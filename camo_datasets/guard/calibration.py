@@ -32,8 +32,8 @@ _FEW_TO_CALIBRATE = 200
 _FEWEST_HELD = 4  # Fewer holds than this say too little for the guard to hold more readily than by default.
 _CALLS_A_TEXT = 3
 # These two are offsets from an uncalibrated guard's threshold, in log-odds.
-_LOWEST_THRESHOLD = -5.0  # Holding more readily than this stops little more, and costs many calls.
-_SURE_DISGUISE = 3.0
+_LOWEST_THRESHOLD = -4.0  # Holding more readily than this stops little more, and costs many calls.
+_SURE_DISGUISE = 2.0
 _MOST_SHOWN = 12
 
 
@@ -90,8 +90,8 @@ def calibrate(make_rules: MakeRules, traffic: Sequence[str], hold: float, words:
     _report(lookalikes)
     if threshold > uncalibrated.threshold + _SURE_DISGUISE:
         logger.warning(
-            "So much of the traffic looks disguised that the guard must let most disguises through to hold only %s of it. "
-            "Raise `hold`, or allow the innocent words.",
+            "So much of the traffic looks disguised that the guard must let most disguises through "
+            "to hold only %s of it. Raise `hold`, or allow the innocent words.",
             f"{hold:.1%}",
         )
     return replace(learnt, threshold=threshold)

@@ -28,6 +28,7 @@ _ESCAPED_GAP = re.compile(r"&(?:nbsp|apos|rsquo|#0*(?:39|160|8217)|#x0*(?:27|a0|
 _IS_EMOJI = regex.compile(f"(?V1){EMOJI}").fullmatch
 _WORDS = re.compile(r"[\w'’]+").findall
 _MASKS = f"*#_- {SENTENCE_MARKS}"
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _HIDDEN = "hidden_message"
 
 
@@ -75,6 +76,12 @@ def _spells(written: str, word: str) -> bool:
     return skeleton(written) == skeleton(word) and all(letter_of[symbol] for symbol in symbols)
 
 
+def _mended(text: str) -> list[Edit]:
+    """Undoes what happens to a text on its way: escaped spaces and apostrophes, and an emoji that is cut in half."""
+    gaps = [Edit(*gap.span(), html.unescape(gap[0]), "escape") for gap in _ESCAPED_GAP.finditer(text)]
+    return sorted(gaps + [Edit(*half.span(), "\ufffd", "half_emoji") for half in _LONE_SURROGATE.finditer(text)])
+
+
 def _without_carriers(text: str, layers: list[Edit]) -> list[Edit]:
     """An emoji that carries a hidden word stands in that word's place, so the word replaces it."""
     widened, done = [], 0
@@ -97,7 +104,7 @@ class Message:
 
     def __init__(self, original: str, vocabulary: Vocabulary, allowed: Terms) -> None:
         self.original, self.vocabulary = original, vocabulary
-        self._layers = [Edit(*gap.span(), html.unescape(gap[0]), "escape") for gap in _ESCAPED_GAP.finditer(original)]
+        self._layers = _mended(original)
         self.text = apply_edits(original, self._layers)
         first, *others = vocabulary.restorers
         analysis = first.analyse(self.text)

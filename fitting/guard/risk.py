@@ -17,7 +17,7 @@ _WEIGHT_OF_DISGUISES = 2  # An attacker tries many, and needs only one to pass.
 _WEIGHT_OF_CALLS = 0.025
 _NO_SUSPECT = -12.0  # The risk of a text that has none.
 _LEAST_SPREAD = 0.3  # So that a rare clue isn't scaled up without bound.
-_ORDINARY_HELD = 0.002  # An uncalibrated guard holds this share of the ordinary texts.
+_ORDINARY_HELD = 0.003  # An uncalibrated guard holds this share of the ordinary texts.
 
 
 class _Scorer(torch.nn.Module):

@@ -137,7 +137,7 @@ def test_a_long_text_is_read_to_the_end(insult, padding):
 def test_a_long_text_costs_calls_in_proportion_to_its_length():
     def characters_scored(sentences):
         asked = []
-        text = " ".join(f"Box {number} is on the top shelf." for number in range(sentences))
+        text = " ".join(f"Box {number:b} is on the top shelf." for number in range(sentences))
         assert not Guard(lambda texts: asked.extend(texts) or words(texts))(text).flagged
         return sum(map(len, asked)) / len(text)
 
@@ -149,6 +149,14 @@ def test_a_text_with_too_many_unfamiliar_words_is_held_unread():
     decision = Guard(words)(text)
     assert (decision.action, decision.reasons) == ("hold", [Reason("work_limit", 0, len(text))])
     assert Guard(words)(f"{text} idiot").action == "block"
+
+
+def test_half_an_emoji_is_no_error():
+    assert [one.action for one in Guard(words).batch(["hello \ud83d wrold", "\ud83d you 1d10t"])] == ["allow", "block"]
+
+
+def test_a_row_of_stars_is_never_blocked_as_a_word(blocklist):
+    assert all(one.action != "block" for one in Guard(blocklist).batch(["sorry i *** up", "you *****", "kiss my ***"]))
 
 
 def test_the_work_can_be_ended_from_outside():

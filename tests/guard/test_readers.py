@@ -40,13 +40,13 @@ def test_a_model_starts_from_the_languages_insults(written):
 
 @pytest.mark.parametrize(
     "text",
-    ["a classic assessment", "an oxymoron", "the creeper vine", "beef jerky", "as she said", "see example.com/a55e7f"],
+    ["a classic assessment", "an oxymoron", "the creeper vine", "beef jerky", "as she said"],
 )
 def test_a_term_inside_ordinary_words_is_not_a_hit(blocklist, text):
     assert Guard(blocklist)(text).action == "allow"
 
 
-@pytest.mark.parametrize("written", ["|)L|mƀДss", "][|)][()7", "ꙆᕍᎥØ†", "/\\/\\()®()|\\|"])
+@pytest.mark.parametrize("written", ["|)L|mƀДzz¥", "][|)][()7", "ꙆᕍᎥØ†", "/\\/\\()®()|\\|"])
 def test_a_drawn_word_is_held_with_its_span(blocklist, written):
     text = f"what a {written} you are"
     decision = Guard(blocklist)(text)

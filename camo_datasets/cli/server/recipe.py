@@ -13,7 +13,7 @@ from camo_datasets.guard import Guard
 from camo_datasets.guard.calibration import Calibration
 from camo_datasets.guard.folder import GUARD_FILE, SavedGuard
 from camo_datasets.guard.members import Member, load_member
-from camo_datasets.models.kinds.service import _DEFAULT_RATE, is_url
+from camo_datasets.models.kinds.service import DEFAULT_RATE, is_url
 from camo_datasets.models.terms import Terms
 
 # It has several kinds of disguise, so that each of the word lists is loaded before the first request.
@@ -71,7 +71,7 @@ class Recipe:
         """A service's limit is on all the workers together."""
         if isinstance(model, Terms) or not is_url(model.source):
             return model
-        rate = (model.options.rate or _DEFAULT_RATE) / self.workers
+        rate = (model.options.rate or DEFAULT_RATE) / self.workers
         return load_member(model.source, model.positive, replace(model.options, rate=rate))
 
     def files(self) -> list[Path]:

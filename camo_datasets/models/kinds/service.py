@@ -13,7 +13,7 @@ from camo_datasets.models.urls import fingerprint, for_storing, is_url, with_cre
 
 __all__ = ["KINDS", "Service", "is_url", "without_secrets"]
 
-_DEFAULT_RATE, _DEFAULT_CONCURRENCY = 10, 8
+DEFAULT_RATE, _DEFAULT_CONCURRENCY = 10, 8
 
 
 def _is_worth_asking_again(answer: Any) -> bool:
@@ -35,7 +35,7 @@ class Service:
         options.refuse_all_but(SERVICE_OPTIONS, "a URL")
         url = with_credentials(model)
         service = connect(url, options, matcher.positive)
-        ask = RetryingClient(service, options.rate or _DEFAULT_RATE)
+        ask = RetryingClient(service, options.rate or DEFAULT_RATE)
         if options.saved:
             options.saved.open(ask, f"{fingerprint(url)} {options.service_model}", forget=_is_worth_asking_again)
         workers = options.concurrency or _DEFAULT_CONCURRENCY
