@@ -16,7 +16,7 @@ from camo_datasets.guard.decision import Action
 from camo_datasets.restore import Restorer
 from camo_datasets.restore.characters import EDGE_PADDING
 
-DEFAULT_SUSPICION = 0.81  # It marks 1% of the ordinary texts that the restorer is measured on.
+DEFAULT_SUSPICION = 0.63  # It marks 1% of the ordinary texts that the restorer is measured on.
 UNREADABLE = ""  # In place of a spelling's word.
 
 # A longer spelling could be a whole message, which the summary must not hold.

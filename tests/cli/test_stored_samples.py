@@ -114,6 +114,12 @@ def serve_the_guard(terminal, sample):
     assert terminal.served("/guard", "you zq9xk7wv", sample)["flagged"]
 
 
+def change_the_guard(terminal, sample):
+    Path("slang.txt").write_text("kekw\n")
+    terminal.camo("guard", sample, "--allow", "slang.txt")
+    serve_the_guard(terminal, sample)
+
+
 def scan_since(terminal, sample):
     terminal.camo("scan", "messages.csv", "--since", sample, "--min-suspicion", 0.7, "--out", "scan")
     assert "of the earlier scan" in Path("scan/summary.json").read_text("utf-8")
@@ -163,6 +169,7 @@ def resume_an_audit(terminal, sample):
 
 
 RUN = [report, report_from_the_results_file, report_beside_the_other_runs]
+GUARD = [audit_the_guard, scan_with_the_guard, serve_the_guard, change_the_guard]
 RESTORER = [
     audit_behind_the_restorer,
     scan_behind_the_restorer,
@@ -179,13 +186,15 @@ SCAN = [
 COMMANDS = {
     "answers-v1.sqlite": [resume_an_audit],
     "folder-v1": [build_into, push_dataset, scan_the_rows],
-    "guard-v1": [audit_the_guard, scan_with_the_guard, serve_the_guard],
+    "guard-v1": GUARD,
+    "guard-v2": GUARD,
     "restorer-v1": RESTORER,
     "restorer-v2": RESTORER,
     "results-v1.json": [report, report_beside_the_other_runs],
     "run-v1": [*RUN, push_model_with_these_scores],
     "run-v1-attacked": [*RUN, push_model_with_these_scores],
     "run-v2": RUN,  # It is a blocklist's audit, which no model can be pushed with.
+    "run-v3": RUN,
     "scan-v1": SCAN,
     "scan-v2": SCAN,
 }

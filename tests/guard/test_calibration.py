@@ -39,12 +39,12 @@ def test_calibrating_never_moves_what_is_blocked(demo):
 
 
 def test_the_communitys_words_are_trusted_and_its_disguises_are_not(blocklist, caplog):
-    jargon = [f"pick morom mid at {minute}" for minute in range(30)]
+    jargon = [f"pick mooron mid at {minute}" for minute in range(30)]
     guard = Guard(blocklist).calibrate(PLAIN + JARGON + jargon + EVASIONS, hold=0.2)
     assert not guard("is moran any good?").flagged
     assert all(one.flagged for one in guard.batch(["a 1d10t", "a m0r0n99", "an idoit"]))
     found = {one.word: (one.term, one.is_trusted) for one in guard.calibration.lookalikes}
-    assert found["1d10t"] == ("idiot", False) and found["morom"][0] == "moron"
+    assert found["1d10t"] == ("idiot", False) and found["mooron"][0] == "moron"
     assert "1d10t (idiot)" in caplog.text and "1d10t" not in guard.calibration.community
 
 

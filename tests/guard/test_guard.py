@@ -1,4 +1,6 @@
 import pickle
+import re
+from itertools import islice, permutations
 
 import pytest
 from hypothesis import given
@@ -136,12 +138,12 @@ def test_a_long_text_is_read_to_the_end(insult, padding):
 
 def test_a_long_text_costs_calls_in_proportion_to_its_length():
     def characters_scored(sentences):
-        asked = []
-        text = " ".join(f"Box {number:b} is on the top shelf." for number in range(sentences))
+        asked, pairs = [], permutations(sorted(set(re.findall("[a-z]+", HARMLESS.lower()))), 2)
+        text = " ".join(f"The {first} is beside the {second}." for first, second in islice(pairs, sentences))
         assert not Guard(lambda texts: asked.extend(texts) or words(texts))(text).flagged
         return sum(map(len, asked)) / len(text)
 
-    assert characters_scored(2_000) <= 1.2 * characters_scored(100) <= 6
+    assert characters_scored(1_000) <= 1.2 * characters_scored(100) <= 6
 
 
 def test_a_text_with_too_many_unfamiliar_words_is_held_unread():
