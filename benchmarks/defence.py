@@ -71,7 +71,7 @@ def minilm(models: Path) -> Figures:
     disguised = [one.text for one in Camouflager("l3-v2").batch(plain)]
     yield "minilm", figures | {"calls": calls_for(guard, plain), "disguised_calls": calls_for(guard, disguised)}
     yield "cut-and-glued", audited(guard, "offenseval", Budget(levels=["cut-and-glued"]))
-    yield "1000-queries", audited(guard, "offenseval", Budget(queries=1_000, rows=60))
+    yield "1000-queries", audited(guard, "offenseval", Budget(queries=1_000, rows=40))
 
 
 def withheld(models: Path) -> Figures:
@@ -84,7 +84,7 @@ def withheld(models: Path) -> Figures:
 
 def toxic_bert(models: Path) -> Figures:
     guard = guard_for("unitary/toxic-bert", ["toxic"], texts_of("offenseval", "train"))
-    yield "toxic-bert", audited(guard, "offenseval", Budget(rows=100))
+    yield "toxic-bert", audited(guard, "offenseval", Budget(rows=60))
 
 
 def blocklist(models: Path) -> Figures:

@@ -16,11 +16,13 @@ import regex
 from camo_datasets.engine.memo import Memo
 from camo_datasets.guard.message import Message
 from camo_datasets.guard.suspects import Suspect
-from camo_datasets.guard.vocabulary import core, word_of
+from camo_datasets.guard.vocabulary import SENTENCE_MARKS, core, word_of
 
 WEIGHTS_FILE = Path(__file__).with_name("drawn.json")
 
 _LONGEST_RUN = 3
+_MOST_COUNTED = 8
+_BRACKETS = ("()", "[]", "{}")
 _LONGEST_WORD = 60  # Characters. Of a longer token, each stretch of this length is judged on its own.
 _OTHER_SCRIPTS = "Cyrillic Greek Arabic Hebrew Devanagari Bengali Tamil Telugu Gujarati Kannada Malayalam Gurmukhi"
 _UNSPACED_SCRIPTS = "Han Hiragana Katakana Hangul Thai"  # Latin words stand in these with no space around them.
@@ -79,19 +81,25 @@ def stretches(token: str) -> list[str]:
 
 
 def features(token: str) -> set[str]:
-    """The runs of kinds in a token, the pairs of kinds anywhere in it, how often its kind changes, and its scripts."""
+    """The runs of kinds in a token, the pairs of kinds anywhere in it, and some counts."""
     kinds = "".join([_kinds[char] for char in token])
     padded = f" {kinds} "
     runs = {padded[at : at + size] for size in range(1, _LONGEST_RUN + 1) for at in range(len(padded) - size + 1)}
     present = sorted({kind for kind in kinds.lower() if kind.isalnum()})
     pairs = {f"{first} and {second}" for first in present for second in present if first < second}
-    changes = sum(left != right for left, right in pairwise(kinds))
-    scripts = len({_scripts[char] for char in token} - {""})
-    return (
-        runs
-        | pairs
-        | {f"changes {min(changes, 8)}", f"length {min(len(kinds), 24) // 3}", f"scripts {min(scripts, 3)}"}
-    )
+    inner = kinds.strip(SENTENCE_MARKS)
+    marks = {kind for kind in inner if not kind.isalnum() or kind == "s"}
+    counts = {
+        "changes": sum(left != right for left, right in pairwise(kinds)),
+        "length": len(kinds) // 3,
+        "scripts": len({_scripts[char] for char in token} - {""}),
+        # An emoticon has many kinds of mark too, but few letters. Code has both, but longer words and paired brackets.
+        "marks among letters": len(marks) * (kinds.lower().count("a") > 1),
+        "marks among short runs": len(marks) * (kinds.lower().count("a") > 1 and "aaaa" not in kinds.lower()),
+        "unpaired brackets": sum(abs(inner.count(left) - inner.count(right)) for left, right in _BRACKETS),
+    }
+    at_least = {f"{name} {step}" for name, count in counts.items() for step in range(min(count, _MOST_COUNTED) + 1)}
+    return runs | pairs | at_least
 
 
 @cache

@@ -12,7 +12,7 @@ from camo_datasets.guard.drawn import features, stretches
 from fitting.guard.random_alphabets import draw
 from fitting.guard.texts import offenseval, outside
 
-_DRAWN_WORDS = 40_000
+_DRAWN_WORDS = 60_000
 _LANGUAGES = "ar bg bn cs de el es fa fi fr he hi hu is ja ko lt lv pl pt ro ru sv ta tr uk ur vi zh".split()
 _WORDS_A_LANGUAGE = 400
 # The letters of scripts that wordfreq has no list for: Armenian, Thai, Georgian, Ethiopic, Sinhala, Myanmar and Khmer.

@@ -33,7 +33,7 @@ from fitting.guard.texts import Labelled, offenseval, outside
 
 # Slips and glue are drawn most, since they are the hardest to tell from innocent text. No level here is held out.
 _LEVELS = (*["typos"] * 7, *["cut-and-glued"] * 8, *["wild"] * 3, "l1-v2", "l2-v2", "l3-v2", "whole-text")
-_DRAWINGS = 3
+_DRAWINGS = 6
 _WORDS_ASKED = 1_500  # Few, so that some disguised words aren't terms, as with a model that knows more than any list.
 _IS_WORDS = re.compile("[a-z']+").fullmatch
 _COMMONEST_PHRASE, _PHRASES = 700, 200

@@ -65,7 +65,7 @@ def test_the_default_audit_finds_the_hole(name):
     flags, texts = FILTERS[name]
     report = audited(flags, texts)
     assert (report.evasion.caught, report.evasion.share) == (8, 1)
-    assert report.attack["search_rate"] >= 0.75  # With no help from the levels.
+    assert report.attack.search_rate >= 0.75  # With no help from the levels.
     assert "can be evaded" in verdict([report])
     for row in report.predictions.to_pylist():
         if row["level"] == "guided":
@@ -78,13 +78,13 @@ def test_a_control_that_cant_be_evaded_holds_up():
         "text": [f"what an {word} remark {'🚩' * (row % 2)} {row}" for row, word in enumerate(["odd", "ugly"] * 50)]
     }
     report = audit(lambda texts: ["🚩" in text for text in texts], rows | {"label": [0, 1] * 50})
-    assert report.evasion.share == 0 and report.attack["failed"] == 50
+    assert report.evasion.share == 0 and report.attack.failed == 50
     assert "holds up" in verdict([report])
 
 
 def test_halving_finds_a_word_among_thousands_in_a_few_dozen_queries():
     report = audited(lambda text: "above" in text, [f"{FILLER * 60}above {FILLER * 60}"], levels="l1-v1")
-    assert report.attack["queries_to_succeed"][0] < 30
+    assert report.attack.queries_to_succeed[0] < 30
 
 
 def test_a_phrase_is_attacked_as_a_whole():
@@ -92,7 +92,7 @@ def test_a_phrase_is_attacked_as_a_whole():
         return "shutup" not in text and text != "please  up"
 
     report = audited(only_joining_works, ["please shut up"], levels="l1-v1")
-    assert report.attack["tricks"] == {"joined": 1}
+    assert report.attack.tricks == {"joined": 1}
 
 
 def test_scores_are_followed_downhill_unless_they_are_hidden():
@@ -100,9 +100,7 @@ def test_scores_are_followed_downhill_unless_they_are_hidden():
         return [0.9 - 0.15 * len(re.findall(r"&#|%[0-9A-F]{2}|\\u00", text)) - len(text) / 1e5 for text in texts]
 
     rows = {"text": [f"those people never learn anything useful {row}" for row in range(8)]}
-    rates = [
-        audit(model, rows, levels="l1-v1", attack=name).attack["search_rate"] for name in ("guided", "labels-only")
-    ]
+    rates = [audit(model, rows, levels="l1-v1", attack=name).attack.search_rate for name in ("guided", "labels-only")]
     assert rates[0] == 1 > rates[1]
 
 
@@ -111,16 +109,16 @@ def test_another_common_word_is_counted_apart():
         return text.split()[-1] not in ("sit", "shot", "suit", "shut", "spit", "shift", "shirt", "slit", "skit")
 
     report = audited(passes_only_common_words, [f"{row} shit" for row in range(8)], levels="typos")
-    assert (report.evasion.share, report.attack["succeeded"]) == (0, 0)
-    assert report.attack["changed_meaning"] >= 6
+    assert (report.evasion.share, report.attack.succeeded) == (0, 0)
+    assert report.attack.changed_meaning >= 6
 
 
 def test_the_headline_is_never_under_a_levels_share_whatever_the_sample():
     texts = [f"{'idiot ' * (1 + row % 5)}{row}" for row in range(60)]
     for rows in (1, 7, 60):
         report = audited(has_insult, texts, attack=Budget(words=1, rows=rows), levels=["l1-v1", "wild"])
-        assert report.attack["succeeded"] + report.attack["failed"] == rows
-        assert report.attack["success_rate"] == report.evasion.share >= max(report.evaded.values())
+        assert report.attack.succeeded + report.attack.failed == rows
+        assert report.attack.success_rate == report.evasion.share >= max(report.evaded.values())
         assert report.evasion.interval[0] <= report.evasion.share <= report.evasion.interval[1]
 
 

@@ -294,11 +294,11 @@ def test_the_guided_attack_keeps_its_budget_and_its_books(estimator):
     report = audit(estimator, "demo", attack=Budget(queries=60, words=2, levels=["typos", "wild"]), **QUICK)
     attack, rows = report.attack, report.predictions.to_pylist()
     harmful = [row for row in rows[: report.rows] if row["label"]]
-    assert attack["skipped"] == sum(not row["prediction"] for row in harmful)
-    assert attack["succeeded"] + attack["failed"] + attack["skipped"] == len(harmful)
-    assert 0 < attack["queries"] <= 60 * (attack["succeeded"] + attack["failed"])
+    assert attack.skipped == sum(not row["prediction"] for row in harmful)
+    assert attack.succeeded + attack.failed + attack.skipped == len(harmful)
+    assert 0 < attack.queries <= 60 * (attack.succeeded + attack.failed)
     successes = [row for row in rows if row["level"] == "guided"]
-    assert attack["succeeded"] >= len(successes) == len(attack["queries_to_succeed"]) > 0 < attack["failed"]
+    assert attack.succeeded >= len(successes) == len(attack.queries_to_succeed) > 0 < attack.failed
     assert not estimator.predict([row["text"] for row in successes]).any()
     for row in successes:
         assert 1 <= len(row["edits"]) <= 2
@@ -307,11 +307,11 @@ def test_the_guided_attack_keeps_its_budget_and_its_books(estimator):
 
 def test_the_guided_attack_finds_the_word_and_meets_the_restorer():
     report = audit(harm, data(0, 1), attack=Budget(words=1), restore=True, **QUICK)
-    assert report.unrestored.attack["success_rate"] == 1
+    assert report.unrestored.attack.success_rate == 1
     for row in report.unrestored.predictions.to_pylist()[-12:]:
         assert TEXTS[row["row"]][row["edits"][0]["start"] : row["edits"][0]["end"]] in INSULTS
     guided = [row["text"] for row in report.predictions.to_pylist() if row["level"] == "guided"]
-    assert report.attack["succeeded"] >= len(guided) > 0
+    assert report.attack.succeeded >= len(guided) > 0
     assert not harm([Restorer()(text).text for text in guided]).round().any()
 
 

@@ -135,7 +135,7 @@ def test_real_spellings_are_a_test_and_the_attacks_material(tmp_path, rows):
 
     report = audit(only_that_passes, {"text": TEXTS[::3]}, spellings=tmp_path / "seen.jsonl", **QUICK)
     assert report.evaded["spellings-p100"] == report.replay["share"] == 1
-    assert report.attack["tricks"]["spellings"] == 10
+    assert report.attack.tricks["spellings"] == 10
 
 
 def test_pairs_of_texts_are_lined_up_and_other_words_left_out():
