@@ -1,17 +1,17 @@
 """The steps from one text to its decision. Each step either settles it, or leaves it to the next."""
 
-import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from camo_datasets.engine.edits import Edit, Rewrite, apply_edits, compose, map_spans, reverse_edits
 from camo_datasets.guard.decision import Action, Decision, Reason
 from camo_datasets.guard.ensemble import Ensemble, Harm
-from camo_datasets.guard.holds import Context, HoldSearch, Readers, layers
+from camo_datasets.guard.holds import Context, HoldSearch, Readers
 from camo_datasets.guard.message import Message
 from camo_datasets.guard.passages import Span, other_ends, other_starts, passages
+from camo_datasets.guard.reasons import distinct, listed_terms, moved_back, suspected_terms
 from camo_datasets.guard.retries import is_real_word, respelt_words
 from camo_datasets.guard.vocabulary import Vocabulary
 from camo_datasets.models.batching import Search
@@ -81,8 +81,14 @@ class Case:
         self._quick = quick
         if self._rules.vocabulary.is_too_much_work(self._text):
             return (yield from self._unread())
-        blocks = (self._plain_meaning, self._passages, self._visible_part)
-        for step in (*blocks, self._as_written, self._retry, self._suspects):
+        for step in (
+            self._plain_meaning,
+            self._passages,
+            self._visible_part,
+            self._as_written,
+            self._retry,
+            self._suspects,
+        ):
             if decision := (yield from step()):
                 return decision
         return (yield from self._allowed())
@@ -91,7 +97,8 @@ class Case:
         (harm,) = yield [self._text]
         as_written, whole = Rewrite(self._text, []), (0, len(self._text))
         if harm.flagged:
-            return _decision("block", as_written, harm, self._hits(as_written) or [Reason("flagged", *whole)])
+            terms = listed_terms(self._text, as_written, self._rules.models)
+            return _decision("block", as_written, harm, terms or [Reason("flagged", *whole)])
         return _decision("hold", as_written, harm, [Reason("work_limit", *whole)])
 
     def _plain_meaning(self) -> Step:
@@ -205,50 +212,20 @@ class Case:
         case = Case(self._rules, apply_edits(self._text, edits))
         decision = yield from case.decide(self._quick)
         self.is_close_call |= case.is_close_call
-        reasons = self._moved_back(decision.reasons, edits)
+        reasons = moved_back(self._text, edits, decision.reasons)
         return replace(decision, edits=compose(self._text, edits, decision.edits), reasons=reasons)
-
-    def _moved_back(self, reasons: Sequence[Reason], edits: Sequence[Edit]) -> list[Reason]:
-        spans = map_spans([(one.start, one.end) for one in reasons], reverse_edits(self._text, edits))
-        return [one._replace(start=start, end=end) for one, (start, end) in zip(reasons, spans, strict=True)]
-
-    def _hits(self, reading: Rewrite) -> list[Reason]:
-        hits = self._rules.models.hits(reading.text)
-        return self._moved_back([Reason("term", hit.start, hit.end, hit.term) for hit in hits], reading.edits)
-
-    def _hidden_terms(self) -> list[Reason]:
-        """The blocklists' terms that the readers suspect enough to hold the text for."""
-        rules, message, found = self._rules, self._message, []
-        weighed = (one for one in rules.readers.weigh_all(message) if one.risk(math.inf) >= rules.threshold)
-        listed = [one for one in weighed if one.suspect.word and rules.models.hits(one.suspect.word)]
-        for suspect in (one.suspect for layer in layers(listed)[:1] for one in layer):
-            hit, *_ = rules.models.hits(suspect.word or "")
-            is_whole = hit.end - hit.start == len(suspect.word or "")
-            if is_whole and not message.certain_in(suspect.start, suspect.end):
-                found.append((suspect.start, suspect.end, hit.term))
-        spans = message.in_original((start, end) for start, end, _ in found)
-        return [Reason("term", *span, term) for span, (*_, term) in zip(spans, found, strict=True)]
 
     def _stopped(self, action: Action, reading: Rewrite, harm: Harm, reasons: list[Reason]) -> Decision:
         """The caller may mask a blocklist's terms, so all of them are given, and not only the first to be found."""
-        if self._rules.models.blocklists:
-            terms = _distinct([*self._hits(Rewrite(self._text, [])), *self._hidden_terms(), *self._hits(reading)])
+        rules, text = self._rules, self._text
+        if rules.models.blocklists:
+            as_written = listed_terms(text, Rewrite(text, []), rules.models)
+            suspected = suspected_terms(self._message, rules.readers, rules.threshold, rules.models)
+            terms = distinct([*as_written, *suspected, *listed_terms(text, reading, rules.models)])
             # A term explains a blocklist's answer better than the text or the disguise that it is in.
             others = [one for one in reasons if not harm.is_listed or one.cause not in ("flagged", "disguise")]
             reasons = [*terms, *others]
         return _decision(action, reading, harm, reasons)
-
-
-def _distinct(hits: Iterable[Reason]) -> list[Reason]:
-    """In the text's order. Of one term's overlapping spans, the first that was found."""
-    kept: list[Reason] = []
-    taken: set[tuple[str | None, int]] = set()
-    for hit in hits:
-        places = {(hit.term, place) for place in range(hit.start, hit.end)}
-        if taken.isdisjoint(places):
-            taken |= places
-            kept.append(hit)
-    return sorted(kept, key=lambda hit: hit.start)
 
 
 def _decision(action: Action, reading: Rewrite, harm: Harm, reasons: list[Reason]) -> Decision:

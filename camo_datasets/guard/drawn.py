@@ -22,7 +22,7 @@ WEIGHTS_FILE = Path(__file__).with_name("drawn.json")
 
 _LONGEST_RUN = 3
 _MOST_COUNTED = 8
-_BRACKETS = ("()", "[]", "{}")
+_BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 _LONGEST_WORD = 60  # Characters. Of a longer token, each stretch of this length is judged on its own.
 _OTHER_SCRIPTS = "Cyrillic Greek Arabic Hebrew Devanagari Bengali Tamil Telugu Gujarati Kannada Malayalam Gurmukhi"
 _UNSPACED_SCRIPTS = "Han Hiragana Katakana Hangul Thai"  # Latin words stand in these with no space around them.
