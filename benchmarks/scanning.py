@@ -80,8 +80,8 @@ def retrying_senders() -> None:
 def main() -> None:
     halves = [outside.ordinary(development=is_fitted) for is_fitted in (True, False)]
     ordinary = {kind: halves[0][kind] + texts for kind, texts in halves[1].items()}
-    print(f"| ordinary text | {_found([text for texts in ordinary.values() for text in texts])} |")
-    for kind, texts in ordinary.items():
+    print(f"| ordinary text | {_found([text for texts in halves[1].values() for text in texts])} |")
+    for kind, texts in halves[1].items():
         print(f"| … {kind} | {_found(texts)} |")
     for title, (name, kind) in SETS.items():
         pairs = [one for one in outside.pairs(name, development=False) if kind in (None, one.kind)]

@@ -174,9 +174,12 @@ def _disguised_terms(rules: Rules, word: str) -> Iterable[tuple[float, str]]:
         if one.suspect.word is None:
             yield one.risk(-math.inf), ""
         elif terms.get(word_of(one.suspect.word), 0) == 1:
-            # A term that is spelt out exactly, with other signs for its letters, is never a word of its own.
+            # A term that is spelt out with other signs for its letters is never a word of its own. Nor is a slip
+            # that the restorer would correct.
             is_spelt_out = one.suspect.clues.get("glyphs") and skeleton(one.suspect.word) in skeleton(word)
-            is_disguise = is_spelt_out and one.highest_risk >= rules.threshold
+            is_disguise = (
+                is_spelt_out or one.suspect.clues.get("is_likeliest")
+            ) and one.highest_risk >= rules.threshold
             yield math.inf if is_disguise else one.highest_risk, word_of(one.suspect.word)
 
 

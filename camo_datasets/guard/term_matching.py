@@ -46,7 +46,7 @@ class _Shape(NamedTuple):
 def _longest_part(token: str) -> Iterator[Match]:
     """A model may know a word that no list has, so the longest run of letters in a token counts as one."""
     longest = max(parts_of(token), key=lambda part: len(part[0]), default=None)
-    if longest and len(longest[0]) >= _SHORTEST_UNLISTED:
+    if longest and len(longest[0]) >= _SHORTEST_UNLISTED and skeleton(longest[0]):
         yield Match(longest.start(), longest.end(), longest[0].lower())
 
 

@@ -153,6 +153,10 @@ def test_a_text_with_too_many_unfamiliar_words_is_held_unread():
     assert Guard(words)(f"{text} idiot").action == "block"
 
 
+def test_a_run_of_marks_with_no_letter_is_no_word():
+    assert Guard(words)("nice 1" + "\u0301" * 6 + "2 day").action != "block"
+
+
 def test_half_an_emoji_is_no_error():
     assert [one.action for one in Guard(words).batch(["hello \ud83d wrold", "\ud83d you 1d10t"])] == ["allow", "block"]
 

@@ -58,7 +58,7 @@ def assert_same_model(folder, other):
 def test_a_run_stores_its_scores_settings_and_predictions_but_no_local_path(sweep_run, tiny_models):
     text = (sweep_run / "results.json").read_text()
     stored = json.loads(text)
-    assert stored["format_version"] == 2
+    assert stored["format_version"] == 3
     assert {"torch", "transformers", "camo"} <= stored["versions"].keys()
     assert stored["settings"]["camouflage"]["seed"] == stored["reports"][0]["details"]["seed"] == 0
     assert str(tiny_models["encoder"].parent) not in text
