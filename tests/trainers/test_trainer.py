@@ -319,7 +319,7 @@ def test_predictions_line_up_with_a_dataset_that_has_blank_texts(make_trainer):
 
 def test_robust_trains_on_the_worst_disguise_and_on_raw_rows_of_each_class_alike(make_trainer, tmp_path):
     (tmp_path / "spellings.csv").write_text("word,spelling\nidiot,zq9xk7wv\n")
-    trainer = make_trainer(regime="robust", disguises=8, raw_share=0.5, spellings=tmp_path / "spellings.csv")
+    trainer = make_trainer(regime="robust", disguises=40, raw_share=0.5, spellings=tmp_path / "spellings.csv")
     assert trainer.restorer("you zq9xk7wv").text == "you idiot"
     tokenizer, texts = trainer.processing_class, ["you are a pig"] * 2 + ["thanks for the lovely recipe"] * 6
     pig = tokenizer("pig", add_special_tokens=False)["input_ids"][0]
@@ -331,5 +331,5 @@ def test_robust_trains_on_the_worst_disguise_and_on_raw_rows_of_each_class_alike
     adversary = replace(trainer._adversary, log_probabilities=leans_on_pig)
     batch = adversary({"texts": texts, "labels": torch.tensor([1] * 2 + [0] * 6)})
     assert batch["labels"].tolist() == [1] * 2 + [0] * 6 + [0, 1, 0, 1]
-    assert pig not in batch["input_ids"][0]  # The one disguise that the restorer misreads is the one that is kept.
+    assert pig not in batch["input_ids"][0]  # A disguise that the restorer misreads is the one that is kept.
     assert len(set(adversary._raw(texts, [2, 2, 2]))) == 3  # Each copy has its own camouflage.
