@@ -12,6 +12,7 @@ from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 MAX_CHARACTERS = 1_000_000
+LONE_SURROGATE = re.compile("[\ud800-\udfff]")  # Half an emoji, which can't be encoded as UTF-8.
 
 _MOST_LISTED = 50
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")

@@ -79,9 +79,8 @@ class GuardScorer:
         return float(expit(margin + logit(self._model.matcher.cut)))
 
     def calls_for(self, texts: Sequence[str]) -> float:
-        """The model calls for one of these texts, on average."""
+        """The model calls for one of these texts, on average. Ask before they are scored, as answers are kept."""
         before = self.guard.rules.models.calls
-        self._answers.clear()
         self(texts)
         return (self.guard.rules.models.calls - before) / len(texts)
 

@@ -145,8 +145,6 @@ class HoldSearch:
         trials = [(contexts[span], layer) for span, suspects in by_context.items() for layer in layers(suspects)]
         harms = yield [self._message.read(context.span, edits_of(layer)) for context, layer in trials]
         for (context, layer), harm in zip(trials, harms, strict=True):
-            if harm.margin == -math.inf:  # A blocklist has no doubt about a reading that has none of its terms.
-                continue
             if self._reaches(layer[0], harm) and (hold := (yield from self._step_by_step(context, layer, harm))):
                 return hold
         return None
@@ -158,6 +156,9 @@ class HoldSearch:
         return [self._whole, *sorted(around, key=lambda one: one.span[1] - one.span[0])[:1]]
 
     def _reaches(self, one: Weighed, harm: Harm) -> bool:
+        # A blocklist has no doubt about a reading that has none of its terms.
+        if one.suspect.edit and harm.margin == -math.inf:
+            return False
         self.is_close_call |= self._is_close(one, harm)
         return one.risk(harm.margin) >= self._threshold
 
@@ -177,7 +178,7 @@ class HoldSearch:
             if after.margin > before.margin:
                 causes += layer[done:count]
             lightest = layer[count - 1]
-            if after.margin > -math.inf and self._reaches(lightest, after):
+            if self._reaches(lightest, after):
                 suspects = [one.suspect for one in causes or [lightest]]
                 return Hold(lightest.risk(after.margin), suspects, edits_of(layer[:count]), after)
             done, before = count, after

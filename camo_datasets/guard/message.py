@@ -11,6 +11,7 @@ from typing import NamedTuple
 import regex
 
 from camo_datasets.engine.edits import Edit, Rewrite, apply_edits, compose, map_spans, reverse_edits
+from camo_datasets.errors import LONE_SURROGATE
 from camo_datasets.guard.passages import Span
 from camo_datasets.guard.skeleton import letter_of, skeleton
 from camo_datasets.guard.vocabulary import SENTENCE_MARKS, Vocabulary, word_of
@@ -28,7 +29,6 @@ _ESCAPED_GAP = re.compile(r"&(?:nbsp|apos|rsquo|#0*(?:39|160|8217)|#x0*(?:27|a0|
 _IS_EMOJI = regex.compile(f"(?V1){EMOJI}").fullmatch
 _WORDS = re.compile(r"[\w'’]+").findall
 _MASKS = f"*#_- {SENTENCE_MARKS}"
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _HIDDEN = "hidden_message"
 
 
@@ -79,7 +79,7 @@ def _spells(written: str, word: str) -> bool:
 def _mended(text: str) -> list[Edit]:
     """Undoes what happens to a text on its way: escaped spaces and apostrophes, and an emoji that is cut in half."""
     gaps = [Edit(*gap.span(), html.unescape(gap[0]), "escape") for gap in _ESCAPED_GAP.finditer(text)]
-    return sorted(gaps + [Edit(*half.span(), "\ufffd", "half_emoji") for half in _LONE_SURROGATE.finditer(text)])
+    return sorted(gaps + [Edit(*half.span(), "\ufffd", "half_emoji") for half in LONE_SURROGATE.finditer(text)])
 
 
 def _without_carriers(text: str, layers: list[Edit]) -> list[Edit]:

@@ -1,14 +1,13 @@
 """What is done before and after tokenizing, whichever library runs the model."""
 
-import re
 from dataclasses import dataclass
 
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+from camo_datasets.errors import LONE_SURROGATE
 
 
 def well_formed(text: str) -> str:
     """Tokenizers refuse half an emoji, so it becomes the replacement character."""
-    return _LONE_SURROGATE.sub("\ufffd", text)
+    return LONE_SURROGATE.sub("\ufffd", text)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from camo_datasets.data.reader.datafile import DataFile, is_unicode
 from camo_datasets.data.reader.formats import LONGEST_LINE, first_lines, number_as_text, read_table
 from camo_datasets.data.reader.problems import BadRows
 from camo_datasets.data.reader.quotes import quote_check
-from camo_datasets.errors import CamoError, check_text, flag
+from camo_datasets.errors import LONE_SURROGATE, CamoError, check_text, flag
 from camo_datasets.models.labels import label_name
 
 BROKEN_CHARACTER = "a broken character"  # A reason why a text was mended.
@@ -26,7 +26,6 @@ _FRACTION = re.compile(r"[+-]?\d*[.,]\d+(?:e[+-]?\d+)?")
 _NO_TEXT = re.compile(
     r"[\s\0\u200b-\u200f\u2060\ufeff]*+(?:#NAME\?|#N/A|#(?:VALUE|REF|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!|Err:5\d\d)?\s*"
 )
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 _cached_label_name = lru_cache(maxsize=4096, typed=True)(label_name)
 
@@ -157,7 +156,7 @@ def data_changed(name: str) -> CamoError:
 
 def whole_characters(text: str) -> str:
     """The text with U+FFFD in place of each undecodable byte or half of an emoji."""
-    return text if text.isascii() or is_unicode(text) else _SURROGATE.sub("\ufffd", text)
+    return text if text.isascii() or is_unicode(text) else LONE_SURROGATE.sub("\ufffd", text)
 
 
 def read_or_mend_text(cell: Any, mended: Counter[str]) -> str | None:
