@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 from typing import Unpack
 
-from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.export.build import read_folder
 from camo_datasets.data.export.cards import CARD_FILE
 from camo_datasets.data.export.dataset_card import dataset_card, other_configs, unrecorded_configs
@@ -19,6 +18,7 @@ from camo_datasets.data.export.manifest import (
     merge,
     parse_manifest,
 )
+from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError
 from camo_datasets.files import PathLike
 from camo_datasets.push.hub import Push, PushKeywords, Remote, Repository

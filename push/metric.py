@@ -3,8 +3,8 @@
 from importlib.resources import files
 from typing import Unpack
 
-from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.export.cards import CARD_FILE, Card
+from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError
 from camo_datasets.push.hub import Push, PushKeywords, Remote, Repository
 

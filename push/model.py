@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.export.cards import CARD_FILE
 from camo_datasets.data.export.manifest import public_settings
+from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError, flag
 from camo_datasets.files import PathLike
 from camo_datasets.guard import is_guard_folder

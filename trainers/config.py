@@ -10,11 +10,12 @@ from typing import ClassVar, NamedTuple
 import torch
 from transformers import TrainingArguments
 
+from camo_datasets.checks import check_option
 from camo_datasets.data.configs import PERCENTS
 from camo_datasets.data.transform import DynamicCamouflage
 from camo_datasets.engine import Level
 from camo_datasets.engine.levels import get_level
-from camo_datasets.errors import CamoError, check_option, unknown
+from camo_datasets.errors import CamoError, unknown
 from camo_datasets.models.precision import best_device, fast_dtype
 
 logger = logging.getLogger(__name__)

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from camo_datasets.checks import check_texts
 from camo_datasets.data.corpus import Corpus
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.data.options import DataOptions
 from camo_datasets.data.reader.columns import find_columns
 from camo_datasets.data.reader.formats import read_table
 from camo_datasets.data.reader.records import read_label
-from camo_datasets.errors import CamoError, check_texts
-from camo_datasets.models.labels import Classes
+from camo_datasets.errors import CamoError
+from camo_datasets.labels import Classes
 from camo_datasets.models.matching import LabelMatcher, LabelRules
 from camo_datasets.trainers.config import CamoConfig
 

@@ -10,7 +10,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Unpack
 
-from camo_datasets.data.entry_points import entry_point
+from camo_datasets.checks import as_list, check_positive
 from camo_datasets.data.language import check_languages
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.data.options import CorpusKeywords, DataOptions, split_options
@@ -18,7 +18,8 @@ from camo_datasets.data.reader.spellings import read_spellings, spellings_digest
 from camo_datasets.data.sampling import limit_rows
 from camo_datasets.engine.camouflager import Camouflager
 from camo_datasets.engine.levels import DEFAULT_LEVELS
-from camo_datasets.errors import CamoError, as_list, check_positive, flag
+from camo_datasets.entry_points import entry_point
+from camo_datasets.errors import CamoError, flag
 from camo_datasets.evaluation.runs import finish_run, start_run
 from camo_datasets.evaluation.suite import Levels, draw_suite
 from camo_datasets.files import PathLike

@@ -16,8 +16,8 @@ from transformers import DataCollatorWithPadding, Trainer, TrainingArguments, de
 from transformers.utils import CONFIG_NAME
 
 from camo_datasets.attack.search import Budget
+from camo_datasets.checks import check_option
 from camo_datasets.data.corpus import Corpus
-from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.language import check_languages
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.data.options import CorpusKeywords, DataOptions, split_options
@@ -25,7 +25,8 @@ from camo_datasets.data.reader.spellings import read_spellings
 from camo_datasets.engine.camouflager import Camouflager
 from camo_datasets.engine.levels import DEFAULT_LEVELS
 from camo_datasets.engine.spellings import Spellings
-from camo_datasets.errors import CamoError, check_option
+from camo_datasets.entry_points import entry_point
+from camo_datasets.errors import CamoError
 from camo_datasets.evaluation.evaluate import evaluate_both_ways
 from camo_datasets.evaluation.suite import Levels, Suite, draw_suite
 from camo_datasets.metric.scoring import f1_macro

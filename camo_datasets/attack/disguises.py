@@ -5,6 +5,7 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from camo_datasets.attack.search import Budget
+from camo_datasets.checks import MAX_CHARACTERS, as_list
 from camo_datasets.engine import Edit, apply_edits
 from camo_datasets.engine.camouflager import seeded_random
 from camo_datasets.engine.config import CamouflageConfig
@@ -14,7 +15,6 @@ from camo_datasets.engine.levels import get_level
 from camo_datasets.engine.levels.typos import WORD_SWAPS
 from camo_datasets.engine.protect import outside_spans, protected_spans
 from camo_datasets.engine.techniques import Technique, sample
-from camo_datasets.errors import MAX_CHARACTERS, as_list
 
 _MOST_GROWTH = 3  # Several techniques on top of each other soon make a word unreadable.
 _BARREN_ROUNDS = 3  # After this many rounds of all the tricks give nothing new, a word has no more spellings.

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from camo_datasets.checks import check_fields
 from camo_datasets.engine import Edit, Rewrite, apply_edits
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.languages import is_other_word
 from camo_datasets.engine.level import AnyLevel
 from camo_datasets.engine.levels import all_levels, get_level
 from camo_datasets.engine.registry import registered
-from camo_datasets.errors import CamoError, check_fields, unknown
+from camo_datasets.errors import CamoError, unknown
 from camo_datasets.models.batching import Asking, run_together
 
 Margins = NDArray[np.float64]  # One for each text: below 0 where the model passes it, and infinite if it won't answer.

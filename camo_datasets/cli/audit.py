@@ -6,9 +6,9 @@ from typing import Any
 
 from camo_datasets.cli.flags import one_or_list, resolve_model
 from camo_datasets.cli.output import show, tell
-from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.reader.datafile import DataFile
 from camo_datasets.data.reader.formats import READERS
+from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError
 from camo_datasets.evaluation.audit import audit as run_audit
 from camo_datasets.guard import is_guard_folder

@@ -9,10 +9,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
-from camo_datasets.data.entry_points import argument_docs
+from camo_datasets.checks import as_list, union_members
 from camo_datasets.engine.languages import LANGUAGES
 from camo_datasets.engine.levels import all_levels
-from camo_datasets.errors import CamoError, as_list, union_members
+from camo_datasets.entry_points import argument_docs
+from camo_datasets.errors import CamoError
 
 _IMPORT_PATH = re.compile(r"(?:\./)?([\w./]+?)(?:\.py)?:([\w.]+)")
 

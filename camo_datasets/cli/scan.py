@@ -15,11 +15,11 @@ from typing import Any
 from camo_datasets.cli.flags import one_or_list, resolve_model
 from camo_datasets.cli.output import show, tell
 from camo_datasets.cli.stopping import cleaning_up_on_sigterm
-from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.options import DataOptions
 from camo_datasets.data.reader.columns import has_header
 from camo_datasets.data.reader.datafile import DataFile
 from camo_datasets.data.reader.formats import first_lines, is_records
+from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError
 from camo_datasets.report.table import visible
 from camo_datasets.scanning.page import flood_words, rise_name, sentence

@@ -8,14 +8,15 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from camo_datasets.checks import check_positive
 from camo_datasets.cli.output import tell
 from camo_datasets.cli.server.recipe import Recipe
 from camo_datasets.cli.server.supervisor import Supervisor
 from camo_datasets.cli.stopping import cleaning_up_on_sigterm
 from camo_datasets.cli.traffic import NOT_FOR_TRAFFIC, read_traffic, take_data_options
-from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.options import DataOptions
-from camo_datasets.errors import CamoError, MissingPackageError, check_positive
+from camo_datasets.entry_points import entry_point
+from camo_datasets.errors import CamoError, MissingPackageError
 from camo_datasets.guard import is_guard_folder
 from camo_datasets.models.options import INTERNAL_OPTIONS, ModelOptions
 

@@ -9,8 +9,8 @@ from camo_datasets import push
 from camo_datasets.cli.flags import one_or_list
 from camo_datasets.cli.output import show, tell
 from camo_datasets.cli.stopping import cleaning_up_on_sigterm
-from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.export.build import build as run_build
+from camo_datasets.entry_points import entry_point
 
 
 @entry_point(run_build)

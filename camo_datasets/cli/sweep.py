@@ -6,7 +6,7 @@ from typing import Any
 
 from camo_datasets.cli.flags import one_or_list
 from camo_datasets.cli.output import show, tell
-from camo_datasets.data.entry_points import entry_point
+from camo_datasets.entry_points import entry_point
 from camo_datasets.report.terminal import format_run
 from camo_datasets.trainers import sweep as run_sweep
 

@@ -5,11 +5,12 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from camo_datasets.checks import MAX_CHARACTERS, check_text
 from camo_datasets.cli.output import discard_output, tell
-from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.options import LABEL_OPTIONS, DataOptions
 from camo_datasets.engine import Camouflager, Rewrite
-from camo_datasets.errors import MAX_CHARACTERS, CamoError, check_text, printable
+from camo_datasets.entry_points import entry_point
+from camo_datasets.errors import CamoError, printable
 from camo_datasets.files import read_terms
 
 

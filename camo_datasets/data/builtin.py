@@ -16,7 +16,7 @@ from camo_datasets.data.reader.records import Reader, Record
 from camo_datasets.data.splitting import SHORTEST_TRAINING_TEXT, assemble
 from camo_datasets.errors import CamoError
 from camo_datasets.files import PathLike
-from camo_datasets.models.labels import Classes
+from camo_datasets.labels import Classes
 
 OFFENSEVAL = Pinned(
     "offenseval",

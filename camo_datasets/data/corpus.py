@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from camo_datasets.data.reader.formats import BATCH_ROWS
 from camo_datasets.data.reader.records import Record
-from camo_datasets.models.labels import Classes
+from camo_datasets.labels import Classes
 
 # Only an audit takes rows that are all harmful, or that have no labels. It then gives no F1.
 Labelling = Literal["full", "harmful only", "none"]

@@ -14,7 +14,7 @@ from camo_datasets.data.reader.records import Reader
 from camo_datasets.data.reader.sources import SPLIT_NAMES, Sources, find_sources, mixes_splits
 from camo_datasets.data.splitting import assemble, one_class
 from camo_datasets.errors import CamoError, flag
-from camo_datasets.models.labels import HARMLESS_OR_HARMFUL, Classes, harmful_classes, label_name
+from camo_datasets.labels import HARMLESS_OR_HARMFUL, Classes, harmful_classes, label_name
 
 Use = Literal["build", "train", "test", "audit"]
 

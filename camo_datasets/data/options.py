@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
+from camo_datasets.checks import as_list, check_fields, check_positive
 from camo_datasets.engine.config import CamouflageConfig, CamouflageKeywords
-from camo_datasets.errors import CamoError, as_list, check_fields, check_positive, flag, unknown
+from camo_datasets.errors import CamoError, flag, unknown
 from camo_datasets.files import PathLike
-from camo_datasets.models.labels import Label
+from camo_datasets.labels import Label
 
 LABEL_OPTIONS = ("label_column", "label_columns", "label_threshold", "unlabelled", "drop_unlabelled")
 

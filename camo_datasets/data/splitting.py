@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest, xxh3_128
 
+from camo_datasets.checks import as_list
 from camo_datasets.data.configs import row_ranks
 from camo_datasets.data.corpus import Corpus, Split, describe_dropped
 from camo_datasets.data.options import DataOptions
 from camo_datasets.data.reader.records import Reader, Record, data_changed
-from camo_datasets.errors import CamoError, as_list, flag
-from camo_datasets.models.labels import (
+from camo_datasets.errors import CamoError, flag
+from camo_datasets.labels import (
     MOST_CLASSES,
     Classes,
     harmful_classes,

@@ -7,12 +7,13 @@ from collections.abc import Callable, Mapping
 from multiprocessing.context import get_spawning_popen
 from typing import Any, Unpack
 
-from camo_datasets.data.entry_points import entry_point
+from camo_datasets.checks import check_option, check_text
 from camo_datasets.engine.camouflager import Camouflager, seeded_random
 from camo_datasets.engine.config import CamouflageConfig, CamouflageKeywords
 from camo_datasets.engine.edits import Rewrite
 from camo_datasets.engine.level import AnyLevel
-from camo_datasets.errors import CamoError, check_option, check_text
+from camo_datasets.entry_points import entry_point
+from camo_datasets.errors import CamoError
 
 
 class _SharedEpoch:

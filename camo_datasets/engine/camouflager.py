@@ -6,13 +6,14 @@ from typing import Self
 
 from xxhash import xxh3_64_intdigest
 
+from camo_datasets.checks import as_list, check_option, check_text, check_texts
 from camo_datasets.engine.config import CamouflageConfig, Pattern
 from camo_datasets.engine.edits import Rewrite, apply_edits
 from camo_datasets.engine.level import AnyLevel
 from camo_datasets.engine.levels import get_level
 from camo_datasets.engine.protect import outside_spans, protected_spans
 from camo_datasets.engine.techniques import Random
-from camo_datasets.errors import CamoError, as_list, check_option, check_text, check_texts
+from camo_datasets.errors import CamoError
 
 Key = int | str
 

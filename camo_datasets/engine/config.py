@@ -7,9 +7,10 @@ from typing import TypedDict
 
 import regex
 
+from camo_datasets.checks import as_list, check_fields
 from camo_datasets.engine.languages import check_language
 from camo_datasets.engine.protect import check_pattern
-from camo_datasets.errors import CamoError, as_list, check_fields, unknown
+from camo_datasets.errors import CamoError, unknown
 
 Pattern = str | re.Pattern | regex.Pattern  # type: ignore[type-arg]
 

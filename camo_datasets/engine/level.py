@@ -7,11 +7,12 @@ from functools import partial
 from itertools import accumulate
 from typing import Any, Protocol, runtime_checkable
 
+from camo_datasets.checks import check_positive
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.edits import Edit
 from camo_datasets.engine.keywords import Chooser, make_chooser
 from camo_datasets.engine.techniques import Random, Technique
-from camo_datasets.errors import CamoError, check_positive
+from camo_datasets.errors import CamoError
 
 # Finds a text's edits, in order. All its chance must come from the `Random` that it is given.
 Editor = Callable[[str, Random], list[Edit]]

@@ -10,14 +10,15 @@ import pyarrow as pa
 from scipy.special import logit
 
 from camo_datasets.attack.search import DEFAULT_ATTACK, Attack, Budget, Margins, get_attack, run_attack, words_changed
+from camo_datasets.checks import as_list
 from camo_datasets.data.arrow import to_arrow
 from camo_datasets.data.configs import row_ranks
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.level import AnyLevel
-from camo_datasets.errors import CamoError, as_list, flag
+from camo_datasets.errors import CamoError, flag
 from camo_datasets.evaluation.scoring import Scorer, is_stopped
+from camo_datasets.labels import Classes
 from camo_datasets.models.adapter import UNANSWERED
-from camo_datasets.models.labels import Classes
 from camo_datasets.models.matching import LabelMatcher
 from camo_datasets.results import Report
 from camo_datasets.results.evasion import count_evasion, row_outcomes

@@ -7,8 +7,8 @@ from typing import Any, Unpack
 import numpy as np
 
 from camo_datasets.attack.search import Budget
+from camo_datasets.checks import as_list, check_positive
 from camo_datasets.data.corpus import Corpus
-from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.language import check_languages
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.data.options import CorpusKeywords, DataOptions, split_options
@@ -17,7 +17,8 @@ from camo_datasets.data.sampling import limit_rows
 from camo_datasets.engine import Camouflager
 from camo_datasets.engine.levels import AUDIT_LEVELS
 from camo_datasets.engine.spellings import Spellings
-from camo_datasets.errors import CamoError, as_list, check_positive, flag
+from camo_datasets.entry_points import entry_point
+from camo_datasets.errors import CamoError, flag
 from camo_datasets.evaluation.attacking import AUTO, AttackPlan, add_attack, plan_attack
 from camo_datasets.evaluation.breakdowns import by_label_column, replay
 from camo_datasets.evaluation.defences import BareModel, given_guard, make_guard, split_for_calibration

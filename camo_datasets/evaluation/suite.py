@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64
 
 from camo_datasets.attack.search import all_attacks
+from camo_datasets.checks import as_list
 from camo_datasets.data.arrow import to_arrow
 from camo_datasets.data.configs import ORIGINAL, row_ranks
 from camo_datasets.data.corpus import Corpus, Labelling, Split, describe_dropped
@@ -20,8 +21,8 @@ from camo_datasets.engine.camouflager import Camouflager
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.level import AnyLevel
 from camo_datasets.engine.levels import all_levels, get_level
-from camo_datasets.errors import CamoError, as_list, flag
-from camo_datasets.models.labels import Classes
+from camo_datasets.errors import CamoError, flag
+from camo_datasets.labels import Classes
 from camo_datasets.results import Report
 
 Levels = str | AnyLevel | Sequence[str | AnyLevel]

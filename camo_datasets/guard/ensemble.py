@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from camo_datasets.errors import CamoError, flag
 from camo_datasets.guard.members import Member
+from camo_datasets.labels import label_name
 from camo_datasets.models.adapter import Scores
-from camo_datasets.models.labels import label_name
 from camo_datasets.models.terms import Hit, Terms
 
 BLOCKLIST = "blocklist"  # Its name among the categories.

@@ -16,7 +16,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
-from camo_datasets.errors import CamoError, check_fields, needs_full_install
+from camo_datasets.checks import check_fields
+from camo_datasets.errors import CamoError, needs_full_install
 from camo_datasets.files import PathLike, atomic_write, stored_json
 from camo_datasets.guard.calibration import Calibration, Lookalike
 from camo_datasets.guard.members import SCORING_OPTIONS, Member, load_exported_member, load_unexported_member

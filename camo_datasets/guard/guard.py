@@ -5,8 +5,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, Unpack
 
+from camo_datasets.checks import as_list, check_option, check_text, check_texts
 from camo_datasets.engine.languages import get_language
-from camo_datasets.errors import CamoError, as_list, check_option, check_text, check_texts, flag, unknown
+from camo_datasets.errors import CamoError, flag, unknown
 from camo_datasets.files import PathLike
 from camo_datasets.guard.calibration import DEFAULT_HOLD, DEFAULT_WORDS, Calibration, calibrate
 from camo_datasets.guard.case import Case, Rules
@@ -18,7 +19,7 @@ from camo_datasets.guard.judge import Pause, decide
 from camo_datasets.guard.members import SCORING_OPTIONS, Member, load_member, load_models, own_options
 from camo_datasets.guard.risk import load_risk_model
 from camo_datasets.guard.vocabulary import Vocabulary
-from camo_datasets.models.labels import Label
+from camo_datasets.labels import Label
 from camo_datasets.models.options import ModelKeywords, ModelOptions
 from camo_datasets.models.terms import Terms
 from camo_datasets.restore import Restorer, restored

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import regex
 
+from camo_datasets.checks import LONE_SURROGATE
 from camo_datasets.engine.edits import Edit, Rewrite, apply_edits, compose, map_spans, reverse_edits
-from camo_datasets.errors import LONE_SURROGATE
 from camo_datasets.guard.passages import Span
 from camo_datasets.guard.skeleton import letter_of, skeleton
 from camo_datasets.guard.vocabulary import SENTENCE_MARKS, Vocabulary, word_of

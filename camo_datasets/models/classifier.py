@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from tqdm.auto import tqdm
 from transformers import TextClassificationPipeline
 
-from camo_datasets.errors import CamoError, check_texts
+from camo_datasets.checks import check_texts
+from camo_datasets.errors import CamoError
 from camo_datasets.models.eight_bits import EightBits, has_8_bits
 from camo_datasets.models.encoding import Encoder, token_batches
 from camo_datasets.models.head import Head

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import OSA
 
 from camo_datasets.errors import CamoError, flag
-from camo_datasets.models.labels import Classes, label_name, label_number, placeholder_advice, placeholder_labels
+from camo_datasets.labels import Classes, label_name, label_number, placeholder_advice, placeholder_labels
 from camo_datasets.models.outputs import HARM, Outputs
 
 logger = logging.getLogger(__name__)

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypedDict
 
-from camo_datasets.errors import CamoError, check_fields, check_positive, flag
+from camo_datasets.checks import check_fields, check_positive
+from camo_datasets.errors import CamoError, flag
+from camo_datasets.labels import Label
 from camo_datasets.models.answers import SavedAnswers
-from camo_datasets.models.labels import Label
 
 TRANSFORMER_OPTIONS = ("max_length", "device", "trust_remote_code")
 SERVICE_OPTIONS = ("service_model", "rate", "concurrency")

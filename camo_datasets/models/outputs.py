@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from camo_datasets.errors import CamoError
-from camo_datasets.models.labels import MOST_CLASSES, label_name
+from camo_datasets.labels import MOST_CLASSES, label_name
 
 HARM = "the harmful class"  # The name of a lone score.
 _SUM_TOLERANCE = 0.02  # A service may round its probabilities.

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from camo_datasets.errors import CamoError, flag
+from camo_datasets.labels import label_name, label_number
 from camo_datasets.models.answers import Ask
-from camo_datasets.models.labels import label_name, label_number
 from camo_datasets.models.matching import LabelMatcher
 from camo_datasets.models.outputs import HARM, Outputs, adds_up_to_one, from_columns, from_labels, from_zero_to_one
 

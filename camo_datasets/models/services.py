@@ -7,8 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from camo_datasets.errors import CamoError, flag
+from camo_datasets.labels import label_name
 from camo_datasets.models.endpoint import Endpoint
-from camo_datasets.models.labels import label_name
 from camo_datasets.models.options import ModelOptions
 from camo_datasets.models.outputs import Outputs
 from camo_datasets.models.reading import AnswerReader

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from camo_datasets.errors import LONE_SURROGATE
+from camo_datasets.checks import LONE_SURROGATE
 
 
 def well_formed(text: str) -> str:

@@ -8,10 +8,11 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Self
 
+from camo_datasets.checks import as_list, check_option, check_text, check_texts
 from camo_datasets.engine.edits import Rewrite, apply_edits
 from camo_datasets.engine.languages import check_language, is_other_word
 from camo_datasets.engine.spellings import word_pairs
-from camo_datasets.errors import CamoError, as_list, check_option, check_text, check_texts, flag, unknown
+from camo_datasets.errors import CamoError, flag, unknown
 from camo_datasets.files import PathLike, atomic_write, stored_json
 from camo_datasets.restore.decoder import TOKEN, Decoder
 from camo_datasets.restore.glyphs import Glyphs, Sightings, load_sightings

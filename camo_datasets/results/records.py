@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from camo_datasets.errors import check_fields
+from camo_datasets.checks import check_fields
 
 _ATTACK_IN_FORMAT_1 = "guided"  # That format doesn't name its attack, as there was only one.
 

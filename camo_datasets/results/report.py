@@ -6,9 +6,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from camo_datasets.checks import check_fields
 from camo_datasets.data.configs import tests_for
 from camo_datasets.data.corpus import Labelling
-from camo_datasets.errors import check_fields
 from camo_datasets.results.evasion import Evasion, binomial_interval
 from camo_datasets.results.records import AttackFigures, GuardFigures
 

@@ -10,8 +10,9 @@ from typing import Any, Self
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from camo_datasets.checks import check_fields
 from camo_datasets.data.spill import ROWS_AT_ONCE, in_slices, spill
-from camo_datasets.errors import CamoError, check_fields
+from camo_datasets.errors import CamoError
 from camo_datasets.files import PathLike, atomic_write, stored_json
 from camo_datasets.results.report import Intervals, Report
 

@@ -12,12 +12,13 @@ from typing import Any
 from joblib import cpu_count
 from tqdm.auto import tqdm
 
-from camo_datasets.data.entry_points import entry_point
+from camo_datasets.checks import check_positive
 from camo_datasets.data.language import other_language
 from camo_datasets.data.options import LABEL_OPTIONS, DataOptions
 from camo_datasets.data.reader.datafile import DataFile
 from camo_datasets.data.reader.spellings import read_spellings
-from camo_datasets.errors import CamoError, check_positive, flag
+from camo_datasets.entry_points import entry_point
+from camo_datasets.errors import CamoError, flag
 from camo_datasets.files import PathLike, read_terms
 from camo_datasets.guard import Guard, is_guard_folder
 from camo_datasets.models.options import INTERNAL_OPTIONS, ModelKeywords, ModelOptions

@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from camo_datasets.checks import check_fields
 from camo_datasets.data.reader.spellings import SPELLINGS_FILE, as_spreadsheet_text
-from camo_datasets.errors import check_fields
 from camo_datasets.files import PathLike, atomic_write, stored_json
 
 SUMMARY_FILE = "summary.json"

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from camo_datasets.checks import as_list
 from camo_datasets.data.builtin import BUILT_IN
 from camo_datasets.data.corpus import describe_dropped
 from camo_datasets.data.loading import load_corpus, text_sources
@@ -15,7 +16,7 @@ from camo_datasets.data.reader.columns import column_name
 from camo_datasets.data.reader.problems import BadRows
 from camo_datasets.data.reader.records import BROKEN_CHARACTER, Reader, read_or_mend_text, whole_characters
 from camo_datasets.data.reader.sources import is_file_list
-from camo_datasets.errors import CamoError, as_list, flag
+from camo_datasets.errors import CamoError, flag
 from camo_datasets.scanning.examining import Message
 from camo_datasets.scanning.times import TimeColumn, is_time
 

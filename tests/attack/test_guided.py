@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from camo_datasets.attack.search import ATTACK_LEVELS, Budget, get_attack, run_attack, words_changed
+from camo_datasets.checks import MAX_CHARACTERS
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.levels import all_levels
-from camo_datasets.errors import MAX_CHARACTERS
 
 TEXT = "you are a total moron"
 

@@ -7,11 +7,11 @@ import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from camo_datasets import audit
+from camo_datasets.labels import Classes
 from camo_datasets.models import classifier
 from camo_datasets.models.adapter import ModelAdapter
 from camo_datasets.models.classifier import Classifier
 from camo_datasets.models.eight_bits import has_8_bits
-from camo_datasets.models.labels import Classes
 from camo_datasets.models.loading import load_for_training, load_tokenizer
 from camo_datasets.models.matching import LabelMatcher, LabelRules
 from camo_datasets.models.outputs import Outputs

@@ -15,8 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from camo_datasets import CamoError, audit
+from camo_datasets.labels import HARMLESS_OR_HARMFUL
 from camo_datasets.models.adapter import adapt_model
-from camo_datasets.models.labels import HARMLESS_OR_HARMFUL
 from camo_datasets.models.matching import HarmMatcher, LabelRules
 from camo_datasets.models.options import ModelOptions
 

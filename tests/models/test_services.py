@@ -9,10 +9,10 @@ import pytest
 from service_stand_in import Service
 
 from camo_datasets import CamoError, Guard, audit
+from camo_datasets.labels import HARMLESS_OR_HARMFUL
 from camo_datasets.models import retries, services
 from camo_datasets.models.adapter import adapt_model
 from camo_datasets.models.answers import SavedAnswers
-from camo_datasets.models.labels import HARMLESS_OR_HARMFUL
 from camo_datasets.models.matching import HarmMatcher, LabelRules
 from camo_datasets.models.options import ModelOptions
 

@@ -9,10 +9,10 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, Trai
 
 from camo_datasets import CamoError, Camouflager, DynamicCamouflage, Restorer, audit
 from camo_datasets.engine.levels import DEFAULT_LEVELS
+from camo_datasets.labels import Classes
 from camo_datasets.models.adapter import ModelAdapter
 from camo_datasets.models.classifier import Classifier
 from camo_datasets.models.encoding import Encoder
-from camo_datasets.models.labels import Classes
 from camo_datasets.models.loading import load_for_training
 from camo_datasets.models.matching import LabelMatcher, LabelRules
 from camo_datasets.models.outputs import Outputs

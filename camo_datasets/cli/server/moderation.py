@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from camo_datasets.guard import Decision, Guard
-from camo_datasets.models.labels import label_name
+from camo_datasets.labels import label_name
 
 ANY_HARM = "harmful"  # camo's own category, which is true whenever the text is flagged.
 

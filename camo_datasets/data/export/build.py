@@ -10,9 +10,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Unpack
 
+from camo_datasets.checks import as_list, check_positive
 from camo_datasets.data.configs import CORPORA, VARIANTS, Variant, selected_count, tests_for
 from camo_datasets.data.corpus import Corpus, describe_dropped
-from camo_datasets.data.entry_points import entry_point
 from camo_datasets.data.export.cards import CARD_FILE, Card
 from camo_datasets.data.export.dataset_card import check_names_are_free, dataset_card
 from camo_datasets.data.export.manifest import (
@@ -34,7 +34,8 @@ from camo_datasets.data.tables import corpus_features, warn_if_few_changed
 from camo_datasets.engine.camouflager import Camouflager
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.levels import PAPER_LEVELS, get_level
-from camo_datasets.errors import CamoError, as_list, check_positive, flag, unknown
+from camo_datasets.entry_points import entry_point
+from camo_datasets.errors import CamoError, flag, unknown
 from camo_datasets.files import PathLike, atomic_write, write_lock
 from camo_datasets.version import VERSION
 

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
+from camo_datasets.checks import as_list
 from camo_datasets.data.options import DataOptions
 from camo_datasets.data.reader.formats import BATCH_ROWS, Table
 from camo_datasets.data.reader.problems import option_needed
-from camo_datasets.errors import CamoError, as_list, flag
-from camo_datasets.models.labels import label_name
+from camo_datasets.errors import CamoError, flag
+from camo_datasets.labels import label_name
 
 logger = logging.getLogger(__name__)
 

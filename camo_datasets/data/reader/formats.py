@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, count, islice
 from typing import Any, NamedTuple
 
+from camo_datasets.checks import MAX_CHARACTERS
 from camo_datasets.data.options import DataOptions
 from camo_datasets.data.reader.datafile import DataFile
 from camo_datasets.data.reader.problems import BadRows, option_needed
-from camo_datasets.errors import MAX_CHARACTERS, CamoError, flag, unknown
+from camo_datasets.errors import CamoError, flag, unknown
 
 Cells = Iterator[tuple[int, Sequence[Any]]]
 

@@ -8,7 +8,7 @@ from typing import Any
 from camo_datasets.data.reader.columns import Columns
 from camo_datasets.data.reader.problems import option_needed
 from camo_datasets.errors import CamoError, flag
-from camo_datasets.models.labels import label_name
+from camo_datasets.labels import label_name
 
 _MOST_LINES_OF_A_TEXT = 10  # In a CSV file of one column, where any line could be a row.
 

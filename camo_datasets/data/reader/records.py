@@ -10,14 +10,15 @@ from itertools import count
 from numbers import Real
 from typing import Any, NamedTuple
 
+from camo_datasets.checks import LONE_SURROGATE, check_text
 from camo_datasets.data.options import DataOptions
 from camo_datasets.data.reader.columns import Columns, find_columns, has_header, is_blank, skip_to_header
 from camo_datasets.data.reader.datafile import DataFile, is_unicode
 from camo_datasets.data.reader.formats import LONGEST_LINE, first_lines, number_as_text, read_table
 from camo_datasets.data.reader.problems import BadRows
 from camo_datasets.data.reader.quotes import quote_check
-from camo_datasets.errors import LONE_SURROGATE, CamoError, check_text, flag
-from camo_datasets.models.labels import label_name
+from camo_datasets.errors import CamoError, flag
+from camo_datasets.labels import label_name
 
 BROKEN_CHARACTER = "a broken character"  # A reason why a text was mended.
 

@@ -8,13 +8,14 @@ from typing import Any
 import regex
 from xxhash import xxh3_64_hexdigest
 
+from camo_datasets.checks import as_list
 from camo_datasets.data.options import DataOptions
 from camo_datasets.data.reader.columns import column_name, is_blank, skip_to_header
 from camo_datasets.data.reader.formats import read_table
 from camo_datasets.data.reader.problems import OptionNeededError
 from camo_datasets.data.reader.records import read_text
 from camo_datasets.data.reader.sources import find_sources
-from camo_datasets.errors import CamoError, as_list
+from camo_datasets.errors import CamoError
 
 SPELLINGS_FILE = "spellings.csv"  # In a scan's folder.
 

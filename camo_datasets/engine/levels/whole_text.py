@@ -4,6 +4,7 @@ import re
 import string
 from functools import partial
 
+from camo_datasets.checks import as_list
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.edits import Edit
 from camo_datasets.engine.languages import get_language
@@ -11,7 +12,6 @@ from camo_datasets.engine.level import AnyLevel, Editor
 from camo_datasets.engine.levels.wild import in_a_font
 from camo_datasets.engine.protect import link_spans, protected_spans
 from camo_datasets.engine.techniques import Random, Trick
-from camo_datasets.errors import as_list
 
 _LETTER = r"[^\W\d_]"
 _WORD = re.compile(f"{_LETTER}+")

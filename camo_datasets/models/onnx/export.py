@@ -10,7 +10,8 @@ from typing import Any
 
 import xxhash
 
-from camo_datasets.errors import CamoError, check_fields
+from camo_datasets.checks import check_fields
+from camo_datasets.errors import CamoError
 from camo_datasets.files import stored_json
 from camo_datasets.models.head import Head
 from camo_datasets.models.options import ModelOptions

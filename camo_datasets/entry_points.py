@@ -6,7 +6,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from camo_datasets.errors import check_option, unknown
+from camo_datasets.checks import check_option
+from camo_datasets.errors import unknown
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")

@@ -5,9 +5,9 @@ import pytest
 from transformers import TrainingArguments
 
 from camo_datasets import Camouflager, DynamicCamouflage, Restorer, audit, build
-from camo_datasets.data.entry_points import argument_docs
 from camo_datasets.data.options import CorpusKeywords, DataOptions
 from camo_datasets.engine.config import CamouflageConfig
+from camo_datasets.entry_points import argument_docs
 from camo_datasets.push import push_dataset, push_metric, push_model
 from camo_datasets.trainers import CamoConfig, load_classifier, sweep
 
