@@ -37,7 +37,7 @@ def main() -> None:
             classifier = load_classifier(folder)
         scoring = {"split": "validation", "levels": "l3-v2"}
         guarded = audit(Guard(classifier, "OFF").calibrate(harmless), "offenseval", **scoring)
-        bare = guarded.unrestored
+        bare = guarded.bare
         assert bare and bare.attack and guarded.attack
         f1 = [bare.f1["original"], bare.f1["l3-v2-p100"]]
         shares = [bare.attack.search_rate, guarded.attack.search_rate, guarded.false_alarms["l3-v2-p100"]]

@@ -52,7 +52,7 @@ def calls_for(guard: Guard, texts: list[str]) -> float:
 
 def audited(guard: Guard, data: Any, attack: Budget | None, levels: Any = ("l3-v2",)) -> dict[str, Any]:
     report = audit(guard, data, attack=attack, levels=levels)
-    bare = report.unrestored
+    bare = report.bare
     assert bare and report.guard
     figures = asdict(report.guard) | {"f1": report.f1["original"], "bare_f1": bare.f1["original"]}
     figures["newly_stopped"] = {level: figures["newly_stopped"].get(level) for level in ("original", "l3-v2")}

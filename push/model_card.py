@@ -16,9 +16,9 @@ _DEFAULTS = {"library_name": "transformers", "pipeline_tag": "text-classificatio
 
 def _ways(report: Report) -> dict[str, Report]:
     """The scores by how the model was run. The key is empty if there was one way."""
-    if not report.unrestored:
+    if not report.bare:
         return {"": report}
-    return {"with the restorer": report, "without the restorer": report.unrestored}
+    return {"with the restorer": report, "without the restorer": report.bare}
 
 
 def _index_results(report: Report, corpus: str) -> Iterator[dict[str, Any]]:

@@ -27,9 +27,9 @@ def find_scores(saved: Path, given: Report | PathLike | None) -> Run | None:
     if run is None:
         return None
     report, has_restorer = run.reports[0], (saved / RESTORER_FILE).is_file()
-    if report.unrestored and not has_restorer:
+    if report.bare and not has_restorer:
         raise CamoError(f"The scores are of a model with a restorer, and {saved} has no {RESTORER_FILE}.")
-    if report.details.get("regime") and not report.unrestored and has_restorer:
+    if report.details.get("regime") and not report.bare and has_restorer:
         raise CamoError(f"The scores are of a model with no restorer, and {saved} has a {RESTORER_FILE}.")
     return run
 
@@ -44,19 +44,19 @@ def _own_scores(saved: Path) -> Run | None:
 
 
 def _given_scores(report: Report | PathLike, saved: Path) -> Run:
-    if isinstance(report, Report) and report.guard and report.unrestored:
-        report = report.unrestored
+    if isinstance(report, Report) and report.guard and report.bare:
+        report = report.bare
     run = Run("sweep", {}, library_versions(), [report]) if isinstance(report, Report) else Run.load(report)
     if run.kind == "audit" and run.reports:
         if (digest := run.settings.get("model_digest")) and digest != describe_model(saved)["model_digest"]:
             raise CamoError(f"{report} is the audit of another model, or {saved} has changed since. Audit it again.")
         run.reports = [one for one in run.reports if not one.guard]  # A guard is calibrated on its owner's traffic.
         if run.settings["restore"]:
-            run.reports = [replace(run.reports[-1], unrestored=run.reports[0])]
+            run.reports = [replace(run.reports[-1], bare=run.reports[0])]
     if len(run.reports) != 1:
         raise CamoError(f"{report} has {len(run.reports)} reports, and {flag('report')} takes one model's results.")
     (scores,), name = run.reports, run.reports[0].details.get("regime", "model")  # Its own name may be a path.
-    scores = replace(scores, name=name, unrestored=scores.unrestored and replace(scores.unrestored, name=name))
+    scores = replace(scores, name=name, bare=scores.bare and replace(scores.bare, name=name))
     return replace(run, reports=[scores], differences={})
 
 

@@ -88,7 +88,7 @@ def audit(
         progress: Show progress bars.
 
     Returns:
-        The report. With `restore` or `guard`, it is of the defended model, and its `unrestored` is of the bare one.
+        The report. With `restore` or `guard`, it is of the defended model, and its `bare` is of the bare one.
     """
     check_positive(limit=limit)
     model_options, others = take_model_options({**options, "progress": progress})
@@ -171,7 +171,7 @@ def audit(
             if made and not traffic:
                 report.notes.append("There are too few rows to set some aside, so the guard is not calibrated.")
         folder = save_audit(run, out, made) if out else None
-    return replace(run.reports[-1], unrestored=bare if len(run.reports) > 1 else None, run_folder=folder)
+    return replace(run.reports[-1], bare=bare if len(run.reports) > 1 else None, run_folder=folder)
 
 
 def _announce(corpus: Corpus, levels: int, pairs: int, plan: AttackPlan | None, *, has_defences: bool) -> None:

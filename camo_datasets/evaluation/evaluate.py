@@ -118,5 +118,5 @@ def evaluate_both_ways(adapter: ModelAdapter, suite: Suite, name: str) -> Report
     model = CachedModel(adapter)
     report = evaluate(model.behind(adapter.restorer), adapter.matcher, suite, name)
     if adapter.restorer:
-        report.unrestored = replace(evaluate(model, adapter.matcher, suite, name), predictions=None)
+        report.bare = replace(evaluate(model, adapter.matcher, suite, name), predictions=None)
     return report

@@ -35,8 +35,8 @@ def table_rows(reports: Sequence[Report]) -> Iterator[Report]:
     """Each report, followed by its scores without its restorer if it has one."""
     for report in reports:
         yield report
-        if report.unrestored:
-            yield replace(report.unrestored, name=f"{report.name}, no {'guard' if report.guard else 'restorer'}")
+        if report.bare:
+            yield replace(report.bare, name=f"{report.name}, no {'guard' if report.guard else 'restorer'}")
 
 
 def percent(share: float | None) -> str:

@@ -13,6 +13,7 @@ from camo_datasets.results.evasion import Evasion, binomial_interval
 from camo_datasets.results.records import AttackFigures, GuardFigures
 
 WITH_RESTORER, WITH_GUARD = " + restorer", " + guard"  # They end the names of an audit's further reports.
+_BARE_KEY = "unrestored"  # A results file stores `Report.bare` under this key.
 
 Figures = dict[str, float | None]
 Intervals = dict[str, dict[str, list[float]]]
@@ -48,7 +49,7 @@ class Report:
     by_label: dict[str, Any] | None = None  # The headline for each of several label columns.
     guard: GuardFigures | None = None
     held: Figures = field(default_factory=dict)  # Of all rows, those that a guard holds. F1 counts them as passed.
-    unrestored: "Report | None" = None  # For a model with a restorer or a guard: its scores without.
+    bare: "Report | None" = None  # For a model with a restorer or a guard: its scores without.
     details: dict[str, Any] = field(default_factory=dict)  # How it was trained, and with which libraries.
     # One row for each test row and level: row, id, label, rank, level, text, edits and prediction. Where they apply,
     # also truncated, unanswered and attacked, and for a guard held and bare_prediction.
@@ -70,20 +71,28 @@ class Report:
     def at_chance(self) -> bool:
         return bool(self.f1) and self.f1["original"] <= 1 / len(self.classes)
 
+    @property
+    def unrestored(self) -> "Report | None":
+        """Another name for `bare`."""
+        return self.bare
+
     def to_dict(self) -> dict[str, Any]:
         """The scores, with no text from the data."""
         scores = {item.name: getattr(self, item.name) for item in fields(self) if item.compare}
         records = {name: asdict(scores[name]) for name in ("evasion", "attack", "guard") if scores[name]}
-        return scores | records | {"unrestored": self.unrestored and self.unrestored.to_dict()}
+        del scores["bare"]
+        return scores | records | {_BARE_KEY: self.bare and self.bare.to_dict()}
 
     @classmethod
     def from_dict(cls, scores: dict[str, Any]) -> "Report":
+        scores = dict(scores)
+        bare = scores.pop(_BARE_KEY)
         evasion, attack, guard = (scores.get(name) for name in ("evasion", "attack", "guard"))
         nested: dict[str, Any] = {
             "evasion": evasion and Evasion(**evasion),
             "attack": attack and AttackFigures(**attack),
             "guard": guard and GuardFigures.from_dict(guard),
-            "unrestored": scores["unrestored"] and cls.from_dict(scores["unrestored"]),
+            "bare": bare and cls.from_dict(bare),
         }
         report = cls(**scores | nested)
         check_fields(report)

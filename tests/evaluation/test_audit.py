@@ -269,10 +269,10 @@ def test_few_changed_rows_earn_a_note():
 
 def test_the_restorer_is_shown_beside_the_model_alone(estimator, report, tmp_path):
     restored = audit(estimator, "demo", restore=True, out=tmp_path)
-    assert restored.unrestored.f1 == report.f1
+    assert restored.bare.f1 == report.f1
     assert restored.reduction["average"] < report.reduction["average"] / 3
     run = Run.load(tmp_path)
-    assert run.reports[0] == restored.unrestored
+    assert run.reports[0] == restored.bare
     assert run.reports[0].predictions.equals(report.predictions)
     assert verdict(run.reports).startswith("Pipeline can be evaded")
     assert ". Behind the restorer, " in verdict(run.reports)
@@ -307,8 +307,8 @@ def test_the_guided_attack_keeps_its_budget_and_its_books(estimator):
 
 def test_the_guided_attack_finds_the_word_and_meets_the_restorer():
     report = audit(harm, data(0, 1), attack=Budget(words=1), restore=True, **QUICK)
-    assert report.unrestored.attack.success_rate == 1
-    for row in report.unrestored.predictions.to_pylist()[-12:]:
+    assert report.bare.attack.success_rate == 1
+    for row in report.bare.predictions.to_pylist()[-12:]:
         assert TEXTS[row["row"]][row["edits"][0]["start"] : row["edits"][0]["end"]] in INSULTS
     guided = [row["text"] for row in report.predictions.to_pylist() if row["level"] == "guided"]
     assert report.attack.succeeded >= len(guided) > 0

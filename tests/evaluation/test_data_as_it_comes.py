@@ -72,7 +72,7 @@ def test_with_no_labels_the_models_harmful_one_is_never_guessed(model, options, 
 def test_harmful_rows_only(tmp_path, label, options):
     report = audit(harm, {"text": TEXTS, "label": [label] * 30}, out=tmp_path, restore=True, **options, **QUICK)
     assert (report.f1, report.caught["original"], report.evasion.caught) == ({}, pytest.approx(2 / 3), 20)
-    assert Run.load(tmp_path).reports[0] == report.unrestored
+    assert Run.load(tmp_path).reports[0] == report.bare
     assert "no F1" in format_run(Run.load(tmp_path)) and "F1 lost to" not in (tmp_path / "report.html").read_text()
 
 

@@ -32,7 +32,7 @@ def actions(report):
 def test_an_audit_reports_holds_apart_and_always_gives_their_cost(tmp_path):
     report = audit(words, posts(), guard=True, out=tmp_path, **SMALL)
     bare, guarded = Run.load(tmp_path).reports
-    assert (bare.name, guarded.name, report.unrestored.name) == ("words", "words + guard", "words")
+    assert (bare.name, guarded.name, report.bare.name) == ("words", "words + guard", "words")
     assert (guarded.guard, guarded.attack) == (report.guard, report.attack)
     assert bare.evasion.share == 1 > 0.5 >= guarded.evasion.share and guarded.evasion.caught == bare.evasion.caught
     assert (guarded.guard.cost.rows, guarded.guard.cost.held, guarded.guard.cost.blocked) == (11, 1 / 11, 0)
@@ -48,7 +48,7 @@ def test_an_audit_reports_holds_apart_and_always_gives_their_cost(tmp_path):
 @pytest.mark.parametrize(("limit", "reported", "calibrated"), [(None, 401, 200), (50, 50, 551)])
 def test_the_guard_is_calibrated_on_other_rows_and_saved_with_the_run(tmp_path, limit, reported, calibrated):
     report = audit(words, posts(30), guard=True, out=tmp_path, limit=limit, levels=["typos"], attack=None)
-    assert (report.rows, report.unrestored.rows, report.guard.calibration_rows) == (reported, reported, calibrated)
+    assert (report.rows, report.bare.rows, report.guard.calibration_rows) == (reported, reported, calibrated)
     saved = Guard.load(tmp_path / "guard", model=words)
     assert saved.calibration.hold == 0.02
     assert [one.action for one in saved.batch(report.predictions["text"].to_pylist())] == actions(report)
@@ -67,7 +67,7 @@ def test_an_audit_of_a_given_guard_decides_as_that_guard_does(tmp_path):
     guard.save(tmp_path / "guard")
     for model in (guard, tmp_path / "guard"):
         report = audit(model, posts(), **SMALL)
-        assert report.unrestored.evasion.share == 1 and report.guard.lowered_rate in (None, 1)
+        assert report.bare.evasion.share == 1 and report.guard.lowered_rate in (None, 1)
         assert [one.action for one in guard.batch(report.predictions["text"].to_pylist())] == actions(report)
 
 

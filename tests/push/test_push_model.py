@@ -22,7 +22,7 @@ def test_a_robust_models_card_has_both_sets_of_scores(hub, sweep_run, tmp_path):
     index = {
         (r.dataset_config, r.metric_type, r.metric_config): r.metric_value for r in ModelCard(card).data.eval_results
     }
-    for way, scores in (("with", report), ("without", report.unrestored)):
+    for way, scores in (("with", report), ("without", report.bare)):
         assert f"| {way} the restorer | {scores.f1['original']:.4f} | {scores.reduction['l1-v1']:z.1%} |" in card
         assert index["l3-v2-p100", "f1", f"{way}_restorer"] == round(scores.f1["l3-v2-p100"], 4)
         assert index["average", "performance_reduction", f"{way}_restorer"] == round(scores.reduction["average"], 4)
@@ -126,7 +126,7 @@ def test_an_audit_with_the_restorer_gives_both_sets_of_scores(hub, saved, tmp_pa
     options = {"levels": ["l3-v2"], "attack_rows": 2, "restore": True, "name": "/home/me/model"}
     report = audit(saved, "demo", **options, out=tmp_path / "audit")
     push_model(saved, REPO, report=tmp_path / "audit")
-    for way, scores in (("with", report), ("without", report.unrestored)):
+    for way, scores in (("with", report), ("without", report.bare)):
         row = f"| {way} the restorer | {scores.f1['original']:.4f} | {scores.reduction['l3-v2']:z.1%} |"
         assert row in card_of(hub, "model")
     assert b"/home/me" not in b"".join(hub.repos["model", REPO].files.values())
@@ -156,7 +156,7 @@ def test_weights_that_changed_after_their_run_are_scored_again(hub, sweep_run, t
     shutil.copy(run / "robust" / "model" / "model.safetensors", run / "naive" / "model")
     published = json.loads(push_model(run / "naive", REPO).files["camo_scores/results.json"])
     naive, robust = Run.load(run).reports
-    assert published["reports"][0]["f1"] == robust.unrestored.f1 != naive.f1
+    assert published["reports"][0]["f1"] == robust.bare.f1 != naive.f1
 
 
 def test_broken_weights_are_not_published(saved):

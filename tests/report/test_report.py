@@ -213,7 +213,7 @@ def test_a_regimes_seeds_are_summed_up_unless_one_collapsed(page_text, capsys):
 
 def test_a_results_file_alone(page_text, tmp_path):
     (naive,), (robust,) = audited(brittle, name="naive").reports, audited(sturdy, name="robust").reports
-    robust.unrestored = naive
+    robust.bare = naive
     Run("sweep", {}, {}, [naive, robust], {"robust": compare(robust, naive)}).save(tmp_path, predictions_of=[])
     text = page_text(Run.load(tmp_path / "results.json"))
     assert "robust, no restorer" in text and "robust minus naive" in text

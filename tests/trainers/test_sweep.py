@@ -64,7 +64,7 @@ def test_a_run_stores_its_scores_settings_and_predictions_but_no_local_path(swee
     assert str(tiny_models["encoder"].parent) not in text
     naive, robust = Run.load(sweep_run).reports
     assert len(naive.predictions) == 9 * 128
-    flips = [one.evaded["l3-v2-p100"] + one.false_alarms["l3-v2-p100"] for one in (robust, robust.unrestored, naive)]
+    flips = [one.evaded["l3-v2-p100"] + one.false_alarms["l3-v2-p100"] for one in (robust, robust.bare, naive)]
     assert flips[0] < min(flips[1:]) / 2
     assert not list(sweep_run.glob("*/checkpoints"))
 

@@ -62,7 +62,7 @@ def test_each_architecture_trains_is_swept_and_loads_in_stock_transformers(tiny_
     hidden = [result.text for result in Camouflager("l2-v1").batch(test["text"])]
     predictions = [answer["label"] == "abusive" for answer in stock(hidden, truncation=True, batch_size=16)]
     assert f1_score(test["label"], predictions, average="macro") == pytest.approx(
-        (report.unrestored or report).f1["l2-v1-p100"]
+        (report.bare or report).f1["l2-v1-p100"]
     )
 
     classifier = load_classifier(tmp_path)
