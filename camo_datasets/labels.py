@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from camo_datasets.errors import flag
 
-Label = str | bool | int | float
+# bool comes last, since a type check takes the first kind that fits, and would turn the label 1 into True.
+Label = str | int | float | bool
 
 MOST_CLASSES = 1_000
 

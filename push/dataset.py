@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 from camo_datasets.data.export.build import read_folder
 from camo_datasets.data.export.cards import CARD_FILE
@@ -21,7 +21,7 @@ from camo_datasets.data.export.manifest import (
 from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError
 from camo_datasets.files import PathLike
-from camo_datasets.push.hub import Push, PushKeywords, Remote, Repository
+from camo_datasets.push.hub import Push, Remote, Repository
 
 _TABLE = re.compile(r"[^.].*\.(?P<format>parquet|arrow|csv|tsv|jsonl?)(\.\w+)?")
 
@@ -48,7 +48,7 @@ def _notes(manifest: Manifest) -> list[str]:
 
 
 @entry_point(Repository)
-def push_dataset(folder: PathLike, repo: str, **options: Unpack[PushKeywords]) -> Push:
+def push_dataset(folder: PathLike, repo: str, **options: Any) -> Push:
     """Publishes a built folder's configs. The repository keeps its other configs and its card's text.
 
     Args:

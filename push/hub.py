@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal, TypedDict
+from typing import Literal
 
 from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
@@ -65,12 +65,6 @@ def _in_commits(push: Push, remote: Remote) -> list[list[CommitOperation]]:
         return [operations[start : start + _FILES_A_COMMIT] for start in range(0, len(operations), _FILES_A_COMMIT)]
 
     return [*chunks(ahead), switch, *chunks(deletions)]
-
-
-class PushKeywords(TypedDict, total=False):
-    public: bool
-    dry_run: bool
-    token: str | None
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """Publishes the metric as the Space that `evaluate.load("owner/name")` reads."""
 
 from importlib.resources import files
-from typing import Unpack
+from typing import Any
 
 from camo_datasets.data.export.cards import CARD_FILE, Card
 from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError
-from camo_datasets.push.hub import Push, PushKeywords, Remote, Repository
+from camo_datasets.push.hub import Push, Remote, Repository
 
 _SCORING = "_camo_scoring"
 _PAGE = (
@@ -15,7 +15,7 @@ _PAGE = (
 
 
 @entry_point(Repository)
-def push_metric(repo: str, **options: Unpack[PushKeywords]) -> Push:
+def push_metric(repo: str, **options: Any) -> Push:
     """Publishes the metric with a copy of the scoring code, so that it loads without this package.
 
     Args:

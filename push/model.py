@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 from camo_datasets.data.export.cards import CARD_FILE
 from camo_datasets.data.export.manifest import public_settings
@@ -11,7 +11,7 @@ from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError, flag
 from camo_datasets.files import PathLike
 from camo_datasets.guard import is_guard_folder
-from camo_datasets.push.hub import Push, PushKeywords, Remote, Repository
+from camo_datasets.push.hub import Push, Remote, Repository
 from camo_datasets.push.model_card import SCORES_FOLDER, model_card
 from camo_datasets.push.model_files import CONFIG_FILE, is_model_file, model_files, read_json, without_private
 from camo_datasets.push.scores import find_scores, scores_as_published
@@ -61,7 +61,7 @@ def push_model(
     *,
     report: PathLike | Report | None = None,
     private_words: bool = False,
-    **options: Unpack[PushKeywords],
+    **options: Any,
 ) -> Push:
     """Publishes a classifier with its scores, in place of the repository's model.
 

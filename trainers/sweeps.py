@@ -8,15 +8,15 @@ from contextlib import nullcontext
 from dataclasses import asdict, replace
 from itertools import product
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 from camo_datasets.checks import as_list, check_positive
 from camo_datasets.data.language import check_languages
 from camo_datasets.data.loading import load_corpus
-from camo_datasets.data.options import CorpusKeywords, DataOptions, split_options
+from camo_datasets.data.options import DataOptions, split_options
 from camo_datasets.data.reader.spellings import read_spellings, spellings_digest
 from camo_datasets.data.sampling import limit_rows
-from camo_datasets.engine.camouflager import Camouflager
+from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.levels import DEFAULT_LEVELS
 from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError, flag
@@ -34,7 +34,7 @@ logger = logging.getLogger(__name__)
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 
-@entry_point(DataOptions, Camouflager)
+@entry_point(DataOptions, CamouflageConfig)
 def sweep(
     data: Any,
     *,
@@ -53,7 +53,7 @@ def sweep(
     spellings: PathLike | None = None,
     trust_remote_code: bool = False,
     progress: bool = True,
-    **options: Unpack[CorpusKeywords],
+    **options: Any,
 ) -> tuple[Run, Path]:
     """Trains a model in each regime with each seed, and scores it under camouflage. Finished regimes are kept.
 

@@ -8,7 +8,7 @@ from copy import copy
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
@@ -20,9 +20,9 @@ from camo_datasets.checks import check_option
 from camo_datasets.data.corpus import Corpus
 from camo_datasets.data.language import check_languages
 from camo_datasets.data.loading import load_corpus
-from camo_datasets.data.options import CorpusKeywords, DataOptions, split_options
+from camo_datasets.data.options import DataOptions, split_options
 from camo_datasets.data.reader.spellings import read_spellings
-from camo_datasets.engine.camouflager import Camouflager
+from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.levels import DEFAULT_LEVELS
 from camo_datasets.engine.spellings import Spellings
 from camo_datasets.entry_points import entry_point
@@ -258,8 +258,8 @@ class CamoTrainer(Trainer):
         if self.restorer and self.args.should_save:
             self.restorer.save(folder)
 
-    @entry_point(DataOptions, Camouflager)
-    def sweep(self, test_split: Any, *, levels: Levels = DEFAULT_LEVELS, **options: Unpack[CorpusKeywords]) -> Report:
+    @entry_point(DataOptions, CamouflageConfig)
+    def sweep(self, test_split: Any, *, levels: Levels = DEFAULT_LEVELS, **options: Any) -> Report:
         """Scores the model as `audit` does.
 
         Args:

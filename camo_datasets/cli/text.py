@@ -9,6 +9,7 @@ from camo_datasets.checks import MAX_CHARACTERS, check_text
 from camo_datasets.cli.output import discard_output, tell
 from camo_datasets.data.options import LABEL_OPTIONS, DataOptions
 from camo_datasets.engine import Camouflager, Rewrite
+from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError, printable
 from camo_datasets.files import read_terms
@@ -44,7 +45,7 @@ def _rewrite_all(rewrite: Callable[[str, int], Rewrite], text: str | None, as_js
     return count, changed
 
 
-@entry_point(Camouflager)
+@entry_point(CamouflageConfig)
 def camouflage(text: str | None = None, *, level: str = "l3-v2", json: bool = False, **options: Any) -> None:
     """Prints each text camouflaged.
 

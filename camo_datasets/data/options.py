@@ -1,12 +1,13 @@
 """What a user can say about their data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from camo_datasets.checks import as_list, check_fields, check_positive
-from camo_datasets.engine.config import CamouflageConfig, CamouflageKeywords
-from camo_datasets.errors import CamoError, flag, unknown
+from camo_datasets.engine.config import CamouflageConfig
+from camo_datasets.entry_points import check_option_names, options_of
+from camo_datasets.errors import CamoError, flag
 from camo_datasets.files import PathLike
 from camo_datasets.labels import Label
 
@@ -40,7 +41,7 @@ class DataOptions:
     label_threshold: float | None = None
     unlabelled: bool = False
     keep_columns: str | Sequence[str] | None = None
-    positive: str | int | float | bool | Sequence[str | int | float | bool] | None = None
+    positive: Label | Sequence[Label] | None = None
     encoding: str = "utf-8"
     header_row: int | None = None
     sheet: str | None = None
@@ -72,28 +73,10 @@ class DataOptions:
         return tuple(map(str, as_list(self.positive)))
 
 
-class CorpusKeywords(CamouflageKeywords, total=False):
-    """`DataOptions` and `Camouflager`'s settings as `**options`, for editors and type checkers."""
-
-    text_column: str | int | None
-    label_column: str | int | None
-    label_columns: Sequence[str]
-    label_threshold: float | None
-    unlabelled: bool
-    keep_columns: str | Sequence[str] | None
-    positive: Label | Sequence[Label] | None
-    encoding: str
-    header_row: int | None
-    sheet: str | None
-    split: str | None
-    literal_quotes: bool | None
-    drop_unlabelled: bool
-    data_dir: PathLike | None
-
-
 def split_options(options: Mapping[str, Any]) -> tuple[DataOptions, CamouflageConfig]:
     """Sorts a user's keywords into those about the data and those about the camouflage."""
-    if stray := options.keys() - CorpusKeywords.__annotations__.keys():
-        raise unknown("option", min(stray), CorpusKeywords.__annotations__)
-    data = {option.name: options[option.name] for option in fields(DataOptions) if option.name in options}
-    return DataOptions(**data), CamouflageConfig(**{name: options[name] for name in options.keys() - data.keys()})
+    data_names = options_of(DataOptions)
+    check_option_names(options, [*options_of(CamouflageConfig), *data_names])
+    for_data = {name: value for name, value in options.items() if name in data_names}
+    for_camouflage = {name: value for name, value in options.items() if name not in data_names}
+    return DataOptions(**for_data), CamouflageConfig(**for_camouflage)

@@ -5,11 +5,11 @@ import os
 from collections import Counter
 from collections.abc import Callable, Mapping
 from multiprocessing.context import get_spawning_popen
-from typing import Any, Unpack
+from typing import Any
 
 from camo_datasets.checks import check_option, check_text
 from camo_datasets.engine.camouflager import Camouflager, seeded_random
-from camo_datasets.engine.config import CamouflageConfig, CamouflageKeywords
+from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.edits import Rewrite
 from camo_datasets.engine.level import AnyLevel
 from camo_datasets.entry_points import entry_point
@@ -55,7 +55,7 @@ class DynamicCamouflage:
     Give `callback()` to the Trainer, or call `set_epoch` in your own loop.
     """
 
-    @entry_point(Camouflager)
+    @entry_point(CamouflageConfig)
     def __init__(
         self,
         level: str | AnyLevel = "mixed",
@@ -64,7 +64,7 @@ class DynamicCamouflage:
         then: Callable[[dict[str, list[Any]]], Any] | None = None,
         text_column: str = "text",
         id_column: str = "id",
-        **options: Unpack[CamouflageKeywords],
+        **options: Any,
     ) -> None:
         """Makes the transform.
 
@@ -77,7 +77,7 @@ class DynamicCamouflage:
         """
         if not (percent == 0 or 1 <= percent <= 100):
             raise CamoError(f"percent must be 0, or from 1 to 100 (75 for three rows in four), not {percent}.")
-        self._camouflager = Camouflager.from_config(level, CamouflageConfig(**options))
+        self._camouflager = Camouflager(level, **options)
         self._percent, self._then = percent, then
         self._text_column, self._id_column = text_column, id_column
         self._shared, self._counter = _SharedEpoch(), _TextCounter()

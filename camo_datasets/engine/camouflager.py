@@ -1,18 +1,19 @@
 """Turns a text into a camouflaged text and its edits."""
 
 import random
-from collections.abc import Iterable, Sequence
-from typing import Self
+from collections.abc import Iterable
+from typing import Any, Self
 
 from xxhash import xxh3_64_intdigest
 
-from camo_datasets.checks import as_list, check_option, check_text, check_texts
-from camo_datasets.engine.config import CamouflageConfig, Pattern
+from camo_datasets.checks import as_list, check_text, check_texts
+from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.edits import Rewrite, apply_edits
 from camo_datasets.engine.level import AnyLevel
 from camo_datasets.engine.levels import get_level
 from camo_datasets.engine.protect import outside_spans, protected_spans
 from camo_datasets.engine.techniques import Random
+from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError
 
 Key = int | str
@@ -26,29 +27,17 @@ def seeded_random(seed: int, key: Key, text: str) -> Random:
 
 
 class Camouflager:
-    """Camouflages texts at a level. The result depends only on the settings, the key and the text.
+    """Camouflages texts at a level. The result depends only on the settings, the key and the text."""
 
-    Args:
-        level: A level's name, such as "l2-v1", or a `Level` of your own.
-        seed: Decides the camouflage, and any split or sample of the data.
-        lang: The language of the texts, for its stop words, syllables and word list.
-        keywords: Which words to camouflage: "yake" for each text's keywords, "random", or a list of words and phrases.
-        word_ratio: Camouflage this share of the words, from 0 to 1, instead of the level's number of keywords.
-        protect: Regular expressions whose matches stay whole. Links and e-mail addresses always do.
-    """
+    @entry_point(CamouflageConfig)
+    def __init__(self, level: str | AnyLevel = "l3-v2", **options: Any) -> None:
+        """Prepares the level.
 
-    def __init__(
-        self,
-        level: str | AnyLevel = "l3-v2",
-        *,
-        seed: int = 0,
-        lang: str = "en",
-        keywords: str | Sequence[str] = "yake",
-        word_ratio: float | None = None,
-        protect: Pattern | Sequence[Pattern] | None = None,
-    ) -> None:
-        self.config = CamouflageConfig(seed, lang, keywords, word_ratio, protect)
-        self._editor = get_level(check_option("level", level, str | AnyLevel)).editor(self.config)
+        Args:
+            level: A level's name, such as "l2-v1", or a `Level` of your own.
+        """
+        self.config = CamouflageConfig(**options)
+        self._editor = get_level(level).editor(self.config)
         self._protect = as_list(self.config.protect)
 
     @classmethod

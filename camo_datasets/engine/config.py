@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypedDict
 
 import regex
 
@@ -17,19 +16,17 @@ Pattern = str | re.Pattern | regex.Pattern  # type: ignore[type-arg]
 _KEYWORD_METHODS = ("yake", "random")
 
 
-class CamouflageKeywords(TypedDict, total=False):
-    """`Camouflager`'s settings as `**options`, for editors and type checkers."""
-
-    seed: int
-    lang: str
-    keywords: str | Sequence[str]
-    word_ratio: float | None
-    protect: Pattern | Sequence[Pattern] | None
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class CamouflageConfig:
-    """`Camouflager`'s settings, explained there: checked, and as plain values that a results file can hold."""
+    """How to camouflage. The values are checked, and kept in plain forms that a results file can hold.
+
+    Args:
+        seed: Decides the camouflage, and any split or sample of the data.
+        lang: The language of the texts, for its stop words, syllables and word list.
+        keywords: Which words to camouflage: "yake" for each text's keywords, "random", or a list of words and phrases.
+        word_ratio: Camouflage this share of the words, from 0 to 1, instead of the level's number of keywords.
+        protect: Regular expressions whose matches stay whole. Links and e-mail addresses always do.
+    """
 
     seed: int = 0
     lang: str = "en"

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +11,10 @@ from camo_datasets.checks import as_list, check_positive
 from camo_datasets.data.corpus import Corpus
 from camo_datasets.data.language import check_languages
 from camo_datasets.data.loading import load_corpus
-from camo_datasets.data.options import CorpusKeywords, DataOptions, split_options
+from camo_datasets.data.options import DataOptions, split_options
 from camo_datasets.data.reader.spellings import read_spellings, spellings_digest
 from camo_datasets.data.sampling import limit_rows
-from camo_datasets.engine import Camouflager
+from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.levels import AUDIT_LEVELS
 from camo_datasets.engine.spellings import Spellings
 from camo_datasets.entry_points import entry_point
@@ -31,7 +31,7 @@ from camo_datasets.evaluation.suite import Levels, draw_suite, make_camouflagers
 from camo_datasets.files import PathLike
 from camo_datasets.models.adapter import adapt_model
 from camo_datasets.models.matching import LabelRules, matcher_for
-from camo_datasets.models.options import INTERNAL_OPTIONS, ModelKeywords, ModelOptions, take_model_options
+from camo_datasets.models.options import INTERNAL_OPTIONS, ModelOptions, take_model_options
 from camo_datasets.restore import Restorer
 from camo_datasets.results import Report
 from camo_datasets.results.records import GuardFigures
@@ -40,11 +40,7 @@ from camo_datasets.results.report import WITH_GUARD, WITH_RESTORER
 logger = logging.getLogger(__name__)
 
 
-class AuditKeywords(CorpusKeywords, ModelKeywords, total=False):
-    """The options about the data, the camouflage and the model."""
-
-
-@entry_point(ModelOptions, DataOptions, Camouflager, without=INTERNAL_OPTIONS)
+@entry_point(ModelOptions, DataOptions, CamouflageConfig, without=INTERNAL_OPTIONS)
 def audit(
     model: Any,
     data: Any,
@@ -63,7 +59,7 @@ def audit(
     saved_answers: str = "check",
     name: str | None = None,
     progress: bool = False,
-    **options: Unpack[AuditKeywords],
+    **options: Any,
 ) -> Report:
     """Scores a model on plain and camouflaged texts, and attacks the rows that it catches.
 

@@ -16,7 +16,7 @@ from camo_datasets.evaluation.scoring import CachedModel
 from camo_datasets.guard import Guard, is_guard_folder
 from camo_datasets.guard.members import Member
 from camo_datasets.models.kinds.blocklist import Blocklist
-from camo_datasets.models.options import ModelKeywords, ModelOptions
+from camo_datasets.models.options import MODEL_OPTIONS, ModelOptions
 from camo_datasets.restore import Restorer
 
 MOST_CALIBRATION_ROWS = 4_000
@@ -27,7 +27,7 @@ _WORDS_A_ROW = 7.5  # The model is asked about this many common words for each r
 
 def given_guard(model: Any, options: ModelOptions) -> Guard | None:
     """The guard that the model is, or was saved as."""
-    given = {name: value for name in ModelKeywords.__annotations__ if (value := getattr(options, name))}
+    given = {name: value for name in MODEL_OPTIONS if (value := getattr(options, name))}
     if not isinstance(model, Guard):
         return Guard.load(model, **given) if is_guard_folder(model) else None
     if given:

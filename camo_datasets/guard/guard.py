@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self, Unpack
+from typing import Any, Self
 
 from camo_datasets.checks import as_list, check_option, check_text, check_texts
 from camo_datasets.engine.languages import get_language
-from camo_datasets.errors import CamoError, flag, unknown
+from camo_datasets.entry_points import entry_point
+from camo_datasets.errors import CamoError, flag
 from camo_datasets.files import PathLike
 from camo_datasets.guard.calibration import DEFAULT_HOLD, DEFAULT_WORDS, Calibration, calibrate
 from camo_datasets.guard.case import Case, Rules
@@ -20,25 +21,14 @@ from camo_datasets.guard.members import SCORING_OPTIONS, Member, load_member, lo
 from camo_datasets.guard.risk import load_risk_model
 from camo_datasets.guard.vocabulary import Vocabulary
 from camo_datasets.labels import Label
-from camo_datasets.models.options import ModelKeywords, ModelOptions
+from camo_datasets.models.options import INTERNAL_OPTIONS, ModelOptions
 from camo_datasets.models.terms import Terms
 from camo_datasets.restore import Restorer, restored
 from camo_datasets.restore.restorer import restorer_in
 
-_OWN_OPTIONS = ("positive", "lang", "restorer", "allow", "thresholds")
-
 
 class Guard:
     """Stands in front of your model, and answers "allow", "hold" or "block" for each text.
-
-    Args:
-        model: Anything that `audit` takes, a list of such models, or the folder of a saved guard.
-        positive: The models' labels that mean harm. A blocklist, or a model that gives one score, needs none.
-        lang: The language of the texts, or several. The default is the restorer's, and otherwise English.
-        restorer: One that you have taught, for the first language. The default is the model's own, or else a new one.
-        allow: Your own words and phrases, which are never read as anything else.
-        thresholds: For some of the harmful labels, the score from which that label flags a text.
-        options: How to load the model and read its answers, as for `audit`: `threshold`, `device`, and so on.
 
     Attributes:
         models: The loaded models, and each blocklist's `Terms`.
@@ -56,6 +46,7 @@ class Guard:
     thresholds: Mapping[str, float]
     calibration: Calibration
 
+    @entry_point(ModelOptions, without=INTERNAL_OPTIONS)
     def __init__(
         self,
         model: Any,
@@ -65,14 +56,21 @@ class Guard:
         restorer: Restorer | None = None,
         allow: str | Iterable[str] = (),
         thresholds: Mapping[str, float] | None = None,
-        **options: Unpack[ModelKeywords],
+        **options: Any,
     ) -> None:
-        if stray := options.keys() - ModelKeywords.__annotations__.keys():
-            raise unknown("option", min(stray), [*_OWN_OPTIONS, *ModelKeywords.__annotations__])
+        """Loads the models.
+
+        Args:
+            model: Anything that `audit` takes, a list of such models, or the folder of a saved guard.
+            positive: The models' labels that mean harm. A blocklist, or a model that gives one score, needs none.
+            lang: The language of the texts, or several. The default is the restorer's, and otherwise English.
+            restorer: One that you have taught, for the first language. The default is the model's own, or a new one.
+            allow: Your own words and phrases, which are never read as anything else.
+            thresholds: For some of the harmful labels, the score from which that label flags a text.
+        """
         labels, languages = list(map(str, as_list(positive))), list(dict.fromkeys(as_list(lang)))
-        restorer = check_option("restorer", restorer, Restorer | None)
         phrases = check_texts(as_list(allow))
-        given_thresholds = check_option("thresholds", thresholds, Mapping | None) or {}
+        given_thresholds = thresholds or {}
         own_thresholds = {str(label): check_option("thresholds", one, float) for label, one in given_thresholds.items()}
         if is_guard_folder(model):
             self._open(model, [], {"positive": labels, "lang": languages, "restorer": restorer, **options})
@@ -217,7 +215,7 @@ class Guard:
         save_guard(folder, self.models, settings, export=check_option("export", export, bool))
 
     @classmethod
-    def load(cls, folder: PathLike, model: Any = None, **options: Unpack[ModelKeywords]) -> Self:
+    def load(cls, folder: PathLike, model: Any = None, **options: Any) -> Self:
         """A guard as it was saved.
 
         Args:

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, TypedDict
+from typing import Any
 
 from camo_datasets.checks import check_fields, check_positive
+from camo_datasets.entry_points import options_of
 from camo_datasets.errors import CamoError, flag
 from camo_datasets.labels import Label
 from camo_datasets.models.answers import SavedAnswers
@@ -54,18 +55,7 @@ class ModelOptions:
                 raise CamoError(f"{flag(name)} doesn't apply to {kind}.")
 
 
-class ModelKeywords(TypedDict, total=False):
-    """`ModelOptions` as `**options`, for editors and type checkers."""
-
-    label_map: Mapping[Label, Label] | None
-    threshold: float | None
-    multi_label: bool
-    max_length: int | None
-    device: str | None
-    trust_remote_code: bool
-    service_model: str | None
-    rate: float | None
-    concurrency: int | None
+MODEL_OPTIONS = tuple(options_of(ModelOptions, without=INTERNAL_OPTIONS))
 
 
 def take_model_options(options: Mapping[str, Any]) -> tuple[ModelOptions, dict[str, Any]]:

@@ -21,7 +21,7 @@ from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError, flag
 from camo_datasets.files import PathLike, read_terms
 from camo_datasets.guard import Guard, is_guard_folder
-from camo_datasets.models.options import INTERNAL_OPTIONS, ModelKeywords, ModelOptions
+from camo_datasets.models.options import INTERNAL_OPTIONS, MODEL_OPTIONS, ModelOptions
 from camo_datasets.restore import Restorer
 from camo_datasets.restore.restorer import restorer_in
 from camo_datasets.results.folder import RUNS, describe_data, locked
@@ -87,7 +87,7 @@ def scan(
     check_positive(num_proc=num_proc, min_messages=min_messages)
     if not 0 < min_suspicion <= 1:
         raise CamoError(f"{flag('min_suspicion')} must be above 0 and at most 1, not {min_suspicion}.")
-    for_model = {name: options.pop(name) for name in ("positive", *ModelKeywords.__annotations__) if name in options}
+    for_model = {name: options.pop(name) for name in ("positive", *MODEL_OPTIONS) if name in options}
     if sender_column and model is None:
         raise CamoError(f"{flag('sender_column')} needs a {flag('model')}, which says what the senders got past.")
     traffic = Traffic(

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Unpack
+from typing import Any
 
 from camo_datasets.checks import as_list, check_positive
 from camo_datasets.data.configs import CORPORA, VARIANTS, Variant, selected_count, tests_for
@@ -29,7 +29,7 @@ from camo_datasets.data.export.manifest import (
 )
 from camo_datasets.data.export.writing import Writer, Written
 from camo_datasets.data.loading import load_corpus
-from camo_datasets.data.options import CorpusKeywords, DataOptions, split_options
+from camo_datasets.data.options import DataOptions, split_options
 from camo_datasets.data.tables import corpus_features, warn_if_few_changed
 from camo_datasets.engine.camouflager import Camouflager
 from camo_datasets.engine.config import CamouflageConfig
@@ -149,7 +149,7 @@ def _publish(folder: Path, new: Manifest, staged: dict[str, Path]) -> None:
             file.unlink()
 
 
-@entry_point(DataOptions, Camouflager)
+@entry_point(DataOptions, CamouflageConfig)
 def build(
     data: Any,
     out: PathLike,
@@ -157,7 +157,7 @@ def build(
     configs: str | Sequence[str] | None = None,
     name: str | None = None,
     num_proc: int = 1,
-    **options: Unpack[CorpusKeywords],
+    **options: Any,
 ) -> list[str]:
     """Writes configs of a corpus to a folder that stock `datasets` loads.
 
