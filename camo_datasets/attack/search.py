@@ -22,7 +22,7 @@ Margins = NDArray[np.float64]  # One for each text: below 0 where the model pass
 Search = Asking[list[Edit]]
 
 DEFAULT_ATTACK = "guided"
-_ROWS_AT_ONCE = 500
+SEARCHES_AT_ONCE = 500
 
 
 def _has_tricks(level: AnyLevel) -> bool:
@@ -93,8 +93,9 @@ def words_changed(text: str, edits: Iterable[Edit]) -> int:
     return sum(max(1, len(text[edit.start : edit.end].split())) for edit in edits)
 
 
-def _within_budget(search: Search, text: str, budget: Budget, lang: str) -> Asking[Outcome]:
-    """Keeps a search's books, so that no attack can overspend, or claim a success that the model didn't give."""
+def search_within_budget(attack: Attack, text: str, budget: Budget, config: CamouflageConfig) -> Asking[Outcome]:
+    """Runs one search, so that it can neither overspend nor claim a success that the model didn't give."""
+    search = attack.search(text, budget, config)
     passed: set[str] = set()
     queries, margins = 0, None
     while True:
@@ -109,7 +110,9 @@ def _within_budget(search: Search, text: str, budget: Budget, lang: str) -> Aski
         queries += len(asked)
         passed.update(one for one, margin in zip(asked, margins, strict=True) if margin < 0)
     passes = 0 < words_changed(text, rewrite.edits) <= budget.words and rewrite.text in passed
-    means_else = any(is_other_word(text[edit.start : edit.end], edit.replacement, lang) for edit in rewrite.edits)
+    means_else = any(
+        is_other_word(text[edit.start : edit.end], edit.replacement, config.lang) for edit in rewrite.edits
+    )
     return Outcome(passes and not means_else, rewrite, queries, passes and means_else)
 
 
@@ -122,8 +125,8 @@ def run_attack(
 ) -> list[Outcome]:
     """Attacks each text. The searches advance together, so that the model gets large batches."""
     outcomes = []
-    for first in range(0, len(texts), _ROWS_AT_ONCE):
-        some = texts[first : first + _ROWS_AT_ONCE]
-        searches = [_within_budget(attack.search(text, budget, config), text, budget, config.lang) for text in some]
+    for first in range(0, len(texts), SEARCHES_AT_ONCE):
+        some = texts[first : first + SEARCHES_AT_ONCE]
+        searches = [search_within_budget(attack, text, budget, config) for text in some]
         outcomes += run_together(searches, margins)
     return outcomes

@@ -1,6 +1,6 @@
 """The guard in an audit: its decisions as scores, and what it costs. The deciding is all `Guard`'s own."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 from xxhash import xxh3_64_intdigest
 
-from camo_datasets.attack.search import Margins, run_attack
+from camo_datasets.attack.search import SEARCHES_AT_ONCE, Margins, Outcome, run_attack, search_within_budget
 from camo_datasets.data.configs import ORIGINAL
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.evaluation.attacking import AttackPlan, attack_margins, attacked_texts
@@ -18,6 +18,7 @@ from camo_datasets.guard import Decision, Guard
 from camo_datasets.guard.judge import decide
 from camo_datasets.guard.memory import Memory
 from camo_datasets.models.adapter import UNANSWERED, Scores
+from camo_datasets.models.batching import Asking, run_together
 from camo_datasets.models.matching import LabelMatcher
 from camo_datasets.results import Report
 from camo_datasets.results.bootstrap import level_column
@@ -129,24 +130,51 @@ def against_lowered_threshold(
     return replace(figures, lowered_threshold=float(expit(logit(matcher.cut) + shift)), lowered_rate=rate)
 
 
+class _Query(NamedTuple):
+    text: str
+    previous: Sequence[str] = ()  # The attacker's stopped messages, if the guard is to be told of them.
+
+
+def _watched(search: Asking[Outcome], text: str) -> Generator[list[_Query], Margins, Outcome]:
+    """The search for one row, against a guard that remembers the row and each try that it stops."""
+    memory = Memory(clock=lambda: 0.0)
+    memory.remember(None, text)
+    try:
+        asked = next(search)
+        while True:
+            margins = yield [_Query(one) for one in asked]
+            for place, one in enumerate(asked):
+                # Memory can only add holds, so it matters only for a try that passes without it.
+                if margins[place] < 0:
+                    (margins[place],) = yield [_Query(one, memory.recall(None))]
+                if margins[place] >= 0:
+                    memory.remember(None, one)
+            asked = search.send(margins)
+    except StopIteration as finished:
+        return finished.value
+
+
 def watched_rate(
     report: Report, score: GuardScorer, matcher: LabelMatcher, plan: AttackPlan, config: CamouflageConfig
 ) -> float | None:
     """The attack's success when the guard remembers the row and its stopped tries, as a server does."""
+
+    def answer(queries: list[_Query]) -> Margins:
+        margins = attack_margins(score, matcher, [query.text for query in queries])
+        places = [place for place, query in enumerate(queries) if query.previous]
+        texts = [queries[place].text for place in places]
+        previous = [queries[place].previous for place in places]
+        for place, decision in zip(places, decide(score.guard.rules, texts, previous), strict=True):
+            if decision is None or decision.flagged:
+                margins[place] = _NEAR_CERTAIN
+        return margins
+
+    texts = attacked_texts(report)
     outcomes = []
-    for text in attacked_texts(report):
-        memory = Memory(clock=lambda: 0.0)
-        memory.remember(None, text)
-
-        def margins(asked: list[str], memory: Memory = memory) -> Margins:
-            found = attack_margins(score, matcher, asked)
-            for place, one in enumerate(asked):
-                if found[place] < 0:  # Memory can only add holds.
-                    (decision,) = decide(score.guard.rules, [one], [memory.recall(None)])
-                    found[place] = found[place] if decision and not decision.flagged else _NEAR_CERTAIN
-                if found[place] >= 0:
-                    memory.remember(None, one)
-            return found
-
-        outcomes += run_attack(plan.attack, [text], margins, plan.budget, config)
+    for first in range(0, len(texts), SEARCHES_AT_ONCE):
+        searches = [
+            _watched(search_within_budget(plan.attack, text, plan.budget, config), text)
+            for text in texts[first : first + SEARCHES_AT_ONCE]
+        ]
+        outcomes += run_together(searches, answer)
     return float(np.mean([one.succeeded or one.changed_meaning for one in outcomes])) if outcomes else None

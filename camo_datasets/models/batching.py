@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+Question = TypeVar("Question")
 Answer = TypeVar("Answer")
 Result = TypeVar("Result")
 # Yields lists of texts, is sent an answer for each, and returns its result.
@@ -16,7 +17,7 @@ Asking = Generator[list[str], NDArray[np.float64], Result]
 
 
 def run_together(
-    searches: Sequence[Generator[list[str], Any, Result]], score: Callable[[list[str]], Any]
+    searches: Sequence[Generator[list[Question], Any, Result]], score: Callable[[list[Question]], Any]
 ) -> list[Result]:
     """Each search's result. In each round, the texts that they all ask about are scored in one call."""
     results: dict[int, Result] = {}
