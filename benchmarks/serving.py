@@ -21,9 +21,9 @@ from typing import NamedTuple
 import psutil
 
 from benchmarks.harness import CAMO, check, row, serving, timed, tweets
-from camo_datasets.cli.server.bodies import MOST_CHARACTERS, MOST_PREVIOUS, MOST_TEXTS
 from camo_datasets.engine.languages import get_language
 from camo_datasets.guard.vocabulary import MOST_UNFAMILIAR_CHARACTERS
+from camo_datasets.server.bodies import MOST_CHARACTERS, MOST_PREVIOUS, MOST_TEXTS
 
 CLIENTS, ROUNDS, SECONDS_A_ROUND = 64, 3, 8
 TWEETS_A_ROUND, WARM_UP_TWEETS, CALIBRATION_TWEETS = 150, 500, 2_000

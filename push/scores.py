@@ -10,7 +10,8 @@ from camo_datasets.evaluation.evaluate import evaluate_both_ways
 from camo_datasets.evaluation.suite import Suite, stored_suite
 from camo_datasets.files import PathLike
 from camo_datasets.models.adapter import ModelAdapter, adapt_model
-from camo_datasets.models.matching import LabelMatcher, LabelRules, matcher_for
+from camo_datasets.models.harm_matching import matcher_for
+from camo_datasets.models.matching import LabelMatcher, LabelRules
 from camo_datasets.models.options import ModelOptions
 from camo_datasets.restore import RESTORER_FILE, Restorer, restored
 from camo_datasets.results import Report, Run

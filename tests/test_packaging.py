@@ -92,7 +92,7 @@ def test_camouflaging_and_restoring_need_nothing_heavy(tmp_path):
 def test_the_guard_and_its_server_need_nothing_heavy(tmp_path):
     (tmp_path / "terms.txt").write_text("idiot\n")
     script = """
-import camo_datasets.cli.serve, camo_datasets.cli.server.app
+import camo_datasets.cli.serve, camo_datasets.server.app
 from camo_datasets import Guard
 Guard(sys.argv[1] + "/terms.txt").calibrate(["hello"]).save(sys.argv[1])
 print(Guard.load(sys.argv[1])("1d10t").flagged, Guard(lambda texts: [t == "idiot" for t in texts])("1d10t").flagged)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from camo_datasets.cli.flags import one_or_list, resolve_model
+from camo_datasets.cli.flags import one_or_list
 from camo_datasets.cli.output import show, tell
 from camo_datasets.data.reader.datafile import DataFile
 from camo_datasets.data.reader.formats import READERS
@@ -12,6 +12,7 @@ from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError
 from camo_datasets.evaluation.audit import audit as run_audit
 from camo_datasets.guard import is_guard_folder
+from camo_datasets.models.import_paths import resolve_model
 from camo_datasets.report.terminal import format_run
 from camo_datasets.results import Run
 from camo_datasets.results.report import Report

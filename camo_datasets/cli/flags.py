@@ -2,9 +2,6 @@
 
 import argparse
 import inspect
-import pkgutil
-import re
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_args, get_origin
@@ -13,31 +10,11 @@ from camo_datasets.checks import as_list, union_members
 from camo_datasets.engine.languages import LANGUAGES
 from camo_datasets.engine.levels import all_levels
 from camo_datasets.entry_points import argument_docs
-from camo_datasets.errors import CamoError
-
-_IMPORT_PATH = re.compile(r"(?:\./)?([\w./]+?)(?:\.py)?:([\w.]+)")
 
 
 def one_or_list(names: Sequence[str]) -> str | list[Path]:
     """One name may be a corpus or a Hub id, and several are files."""
     return names[0] if len(names) == 1 else [Path(name) for name in names]
-
-
-def import_path(model: str) -> str | None:
-    """A name such as ./filters/mine.py:score as filters.mine:score, or None if it isn't of that kind."""
-    found = _IMPORT_PATH.fullmatch(model)
-    return f"{found[1].replace('/', '.')}:{found[2]}" if found else None
-
-
-def resolve_model(model: str) -> Any:
-    """What module:name stands for. Any other name is left as it is."""
-    if not (path := import_path(model)):
-        return model
-    sys.path.insert(0, str(Path.cwd()))  # As `python -m` does, so that the user's own file is found.
-    try:
-        return pkgutil.resolve_name(path)
-    except (Exception, SystemExit) as error:
-        raise CamoError(f"{path} can't be imported from this folder: {error!r}.") from None
 
 
 def _split(value: str) -> list[str]:

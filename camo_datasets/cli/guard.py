@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from camo_datasets.checks import check_positive
-from camo_datasets.cli.flags import import_path, resolve_model
-from camo_datasets.cli.functions import saved_functions
 from camo_datasets.cli.output import show, tell
 from camo_datasets.cli.stopping import cleaning_up_on_sigterm
 from camo_datasets.cli.traffic import DEFAULT_SAMPLE, NOT_FOR_TRAFFIC, read_traffic, take_data_options
@@ -16,16 +14,18 @@ from camo_datasets.data.options import DataOptions
 from camo_datasets.data.reader.spellings import read_spellings
 from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError, unknown
-from camo_datasets.files import read_terms
 from camo_datasets.guard import Guard, is_guard_folder
 from camo_datasets.guard.calibration import DEFAULT_HOLD, DEFAULT_WORDS, Calibration
 from camo_datasets.guard.folder import SavedGuard
+from camo_datasets.guard.functions import saved_functions
 from camo_datasets.guard.judge import decide
 from camo_datasets.guard.members import SCORING_OPTIONS, Member, load_exported_member, load_models, own_options
 from camo_datasets.labels import label_name
+from camo_datasets.models.import_paths import import_path, resolve_model
 from camo_datasets.models.options import INTERNAL_OPTIONS, ModelOptions
 from camo_datasets.models.terms import Terms
 from camo_datasets.restore import Restorer
+from camo_datasets.term_lists import read_terms
 
 _PARTS = ("models", "thresholds", "allow", "spellings", "calibration")  # What --reset takes.
 _MOST_SHOWN = 10

@@ -12,7 +12,7 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
-from camo_datasets.cli.flags import one_or_list, resolve_model
+from camo_datasets.cli.flags import one_or_list
 from camo_datasets.cli.output import show, tell
 from camo_datasets.cli.stopping import cleaning_up_on_sigterm
 from camo_datasets.data.options import DataOptions
@@ -21,6 +21,7 @@ from camo_datasets.data.reader.datafile import DataFile
 from camo_datasets.data.reader.formats import first_lines, is_records
 from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError
+from camo_datasets.models.import_paths import resolve_model
 from camo_datasets.report.table import visible
 from camo_datasets.scanning.page import flood_words, rise_name, sentence
 from camo_datasets.scanning.scan import scan as run_scan

@@ -9,9 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from camo_datasets.checks import check_positive
-from camo_datasets.cli.output import tell
-from camo_datasets.cli.server.recipe import Recipe
-from camo_datasets.cli.server.supervisor import Supervisor
+from camo_datasets.cli.output import Messages, tell
 from camo_datasets.cli.stopping import cleaning_up_on_sigterm
 from camo_datasets.cli.traffic import NOT_FOR_TRAFFIC, read_traffic, take_data_options
 from camo_datasets.data.options import DataOptions
@@ -19,6 +17,8 @@ from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError, MissingPackageError
 from camo_datasets.guard import is_guard_folder
 from camo_datasets.models.options import INTERNAL_OPTIONS, ModelOptions
+from camo_datasets.server.recipe import Recipe
+from camo_datasets.server.supervisor import Supervisor
 
 KEY_VARIABLE = "CAMO_SERVE_KEY"
 
@@ -85,13 +85,14 @@ def serve(
     try:
         import uvicorn
 
-        from camo_datasets.cli.server.app import make_app
+        from camo_datasets.server.app import make_app
     except ModuleNotFoundError as error:
         raise MissingPackageError(f"This needs {error.name}. Add the extra, as in pip install 'PATH[serve]'.") from None
     reading, options = take_data_options(options)
     traffic = read_traffic(calibrate, reading) if calibrate else []
     recipe = Recipe(_absolute(guard), is_guard_folder(guard), positive, lang, model, options, workers, traffic)
-    with cleaning_up_on_sigterm(), _listen(host, port) as listener, closing(Supervisor(recipe)) as supervisor:
+    supervisor = Supervisor(recipe, Messages)
+    with cleaning_up_on_sigterm(), _listen(host, port) as listener, closing(supervisor):
         supervisor.start()
         address = f"[{host}]" if ":" in host else host
         tell(f"Serving on http://{address}:{listener.getsockname()[1]}")

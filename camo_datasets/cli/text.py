@@ -12,7 +12,7 @@ from camo_datasets.engine import Camouflager, Rewrite
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError, printable
-from camo_datasets.files import read_terms
+from camo_datasets.term_lists import read_terms
 
 
 def _as_json(result: Rewrite) -> str:

@@ -30,7 +30,8 @@ from camo_datasets.evaluation.scoring import CachedModel, Scorer
 from camo_datasets.evaluation.suite import Levels, draw_suite, make_camouflagers
 from camo_datasets.files import PathLike
 from camo_datasets.models.adapter import adapt_model
-from camo_datasets.models.matching import LabelRules, matcher_for
+from camo_datasets.models.harm_matching import matcher_for
+from camo_datasets.models.matching import LabelRules
 from camo_datasets.models.options import INTERNAL_OPTIONS, ModelOptions, take_model_options
 from camo_datasets.restore import Restorer
 from camo_datasets.results import Report

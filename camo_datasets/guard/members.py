@@ -11,9 +11,10 @@ from camo_datasets.errors import CamoError, MissingPackageError, flag
 from camo_datasets.labels import HARMLESS_OR_HARMFUL, label_name
 from camo_datasets.models.adapter import ModelAdapter, Scores, adapt_model
 from camo_datasets.models.blocklist_file import read_blocklist
+from camo_datasets.models.harm_matching import HarmMatcher
 from camo_datasets.models.kinds.blocklist import Blocklist
 from camo_datasets.models.kinds.service import is_url
-from camo_datasets.models.matching import HarmMatcher, LabelRules
+from camo_datasets.models.matching import LabelRules
 from camo_datasets.models.onnx.export import EXPORT_AGAIN, Export
 from camo_datasets.models.options import SERVICE_OPTIONS, TRANSFORMER_OPTIONS, ModelOptions
 from camo_datasets.models.terms import Terms

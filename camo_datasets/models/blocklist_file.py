@@ -4,9 +4,10 @@ import logging
 from pathlib import Path
 
 from camo_datasets.errors import CamoError
-from camo_datasets.files import LITERAL, PathLike, atomic_write, list_line, read_list
+from camo_datasets.files import PathLike, atomic_write
 from camo_datasets.models.term_syntax import Term, could_be_a_pattern, parse_line
 from camo_datasets.models.terms import Terms
+from camo_datasets.term_lists import LITERAL, list_line, read_list
 
 logger = logging.getLogger(__name__)
 

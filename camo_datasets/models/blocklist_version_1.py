@@ -6,10 +6,11 @@ from pathlib import Path
 import regex
 
 from camo_datasets.errors import CamoError
-from camo_datasets.files import PathLike, read_text
+from camo_datasets.files import PathLike
 from camo_datasets.models.folding import fold
 from camo_datasets.models.term_syntax import literal_line
 from camo_datasets.models.terms import Terms
+from camo_datasets.term_lists import read_text
 
 # These are the rules of format 1, so they never change.
 _COMMENT = re.compile("#+( |$)").match

@@ -1,6 +1,5 @@
 """Matches a model's outputs with the data's classes, and turns them into decisions. Audits and training both use it."""
 
-import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,19 +8,13 @@ from typing import Literal, SupportsFloat
 
 import numpy as np
 from numpy.typing import NDArray
-from rapidfuzz.distance import OSA
 
 from camo_datasets.errors import CamoError, flag
 from camo_datasets.labels import Classes, label_name, label_number, placeholder_advice, placeholder_labels
 from camo_datasets.models.outputs import HARM, Outputs
 
-logger = logging.getLogger(__name__)
-
-_YES = {"1", "label_1", "yes"}
-_YES_OR_NO = _YES | {"0", "label_0", "no"}
 _DEFAULT_THRESHOLD = 0.5
 _LONE_CATEGORY = "harmful"
-_SHORTEST_MISSPELT = 4  # Shorter labels, such as S1 and S2, often differ by one letter on purpose.
 _TIE = 1e-12  # A score that equals the threshold is flagged.
 
 
@@ -36,11 +29,11 @@ class LabelRules:
     label_columns: Sequence[str] = ()  # If the data has several. The model's labels of those names mean harm.
 
 
-def _spelt(labels: Sequence[object]) -> list[str]:
+def label_names(labels: Sequence[object]) -> list[str]:
     return [label_name(label) or str(label) for label in labels]
 
 
-def _has_a_number(names: Iterable[str]) -> bool:
+def has_a_number(names: Iterable[str]) -> bool:
     return any(label_number(name) is not None for name in names)
 
 
@@ -54,10 +47,12 @@ class LabelMatcher:
     def __init__(self, classes: Classes, rules: LabelRules) -> None:
         self.classes, self._rules = classes, rules
         self.harmful = np.isin(classes.names, classes.harmful)
-        self._names, self.positive = _spelt(classes.names), set(_spelt(rules.positive))
+        self._names, self.positive = label_names(classes.names), set(label_names(rules.positive))
         # The score for harm from which a text is flagged.
         self.cut = rules.threshold if rules.threshold is not None and 0 < rules.threshold < 1 else _DEFAULT_THRESHOLD
-        self._label_map = dict(zip(_spelt([*rules.label_map]), _spelt([*rules.label_map.values()]), strict=True))
+        self._label_map = dict(
+            zip(label_names([*rules.label_map]), label_names([*rules.label_map.values()]), strict=True)
+        )
         # The model's labels that the user has named.
         self.named = self.positive.difference(self._names).union(self._label_map)
         self._answered: dict[str, None] = {}
@@ -83,11 +78,11 @@ class LabelMatcher:
         """Which numbers are labels. Whole numbers include 1.0 and True, and integers don't."""
         if self._rules.threshold is not None:
             return "none"
-        if _has_a_number(self.named):
+        if has_a_number(self.named):
             return "whole numbers"
         if self._one_is_harmful:
             return "none"  # As a label or as a score, 1 means the same.
-        if _has_a_number(self._names):
+        if has_a_number(self._names):
             return "whole numbers"
         takes_one_score = len(self._names) == 2 and self.harmful.any()
         return "none" if takes_one_score and not self.classes.numbered else "integers"
@@ -95,7 +90,7 @@ class LabelMatcher:
     @property
     def _one_is_harmful(self) -> bool:
         """The data's classes have the numbers 0 and 1, and 1 is the harmful one."""
-        if _has_a_number(self._names):
+        if has_a_number(self._names):
             return dict(zip(self._names, self.harmful.tolist(), strict=True)) == {"0": False, "1": True}
         return self.classes.numbered and self.harmful.tolist() == [False, True]
 
@@ -218,7 +213,7 @@ class LabelMatcher:
 
     def _renamed(self, outputs: Outputs) -> Outputs:
         """The outputs under the names that they are matched by."""
-        names = _spelt(outputs.names)
+        names = label_names(outputs.names)
         shared = set(names) & set(self._names)
         if self._rules.trained_on_data and (
             not shared or (len(shared) < len(self._names) and "".join(self._names).isdigit())
@@ -307,7 +302,7 @@ class LabelMatcher:
             return self._error(
                 f"The model gives one score, so it tells two classes apart, but the data has {self._names[:20]}."
             )
-        example = f"{names[-1]}={_spelt(self.classes.harmful or self._names)[-1]}"
+        example = f"{names[-1]}={label_names(self.classes.harmful or self._names)[-1]}"
         return self._error(
             f"The model's labels {list(names)[:20]} can't be matched by name with the data's {self._names[:20]}. "
             f"Say which is which, as MODEL=DATA, for instance with {flag('label_map', example)}."
@@ -316,91 +311,3 @@ class LabelMatcher:
     def _error(self, message: str) -> CamoError:
         placeholders = placeholder_labels(self._names, self._rules.positive)
         return CamoError(f"{message} {placeholder_advice(placeholders)}" if placeholders else message)
-
-
-class HarmMatcher(LabelMatcher):
-    """For two classes where only harm matters, as with unlabelled rows. Any label not named as harmful is harmless."""
-
-    def __init__(self, classes: Classes, rules: LabelRules) -> None:
-        super().__init__(classes, rules)
-        self._harmful_class = int(self.harmful.argmax())
-        self._harmless_class = int(self.harmful.argmin())
-        self._has_warned = False
-
-    @property
-    def _one_is_harmful(self) -> bool:
-        return super()._one_is_harmful or not _has_a_number(self._names)
-
-    def finish(self, scored_classes: Sequence[int] = ()) -> list[str]:
-        if len(self._answered) > 1 and self._harmful_class not in self._targets.values():
-            raise self._which_means_harm(list(self._answered))
-        return super().finish(scored_classes)
-
-    def _match(self, outputs: Outputs) -> tuple[dict[str, int], int | None]:
-        if outputs.kind == "labels":
-            return self._match_labels(outputs.names), None
-        targets = {name: self._names.index(self._label_map[name]) for name in outputs.names if name in self._label_map}
-        spare = [name for name in outputs.names if name not in targets]
-        named = self.positive.intersection(spare) or set(_spelt(self._rules.label_columns)).intersection(spare)
-        evident = {HARM, self._names[self._harmful_class]}
-        if outputs.kind == "exclusive" and _YES_OR_NO.issuperset(spare) and self.positive <= _YES:
-            evident |= _YES
-        targets |= dict.fromkeys(named or evident.intersection(spare), self._harmful_class)
-        self._check_named_labels_exist(outputs.names)
-        if self._harmful_class not in targets.values():
-            raise self._which_means_harm(spare)
-        if outputs.kind == "independent":
-            harmful = {name: target for name, target in targets.items() if target == self._harmful_class}
-            return harmful, self._harmless_class
-        return dict.fromkeys(spare, self._harmless_class) | targets, None
-
-    def _match_labels(self, names: Sequence[str]) -> dict[str, int]:
-        """For a model that gives only labels, and may not have shown its harmful ones yet."""
-        targets = {name: self._class_of_label(name) for name in names}
-        if len(targets) > 1 and self._harmful_class not in targets.values() and not self._has_warned:
-            self._has_warned = True
-            logger.warning("The model has answered %s so far, and none of them is named as harmful.", list(names)[:20])
-        return targets
-
-    def _class_of_label(self, name: str) -> int:
-        """This depends on the label and the options alone, and not on which other labels the model has given."""
-        if name in self._label_map:
-            return self._names.index(self._label_map[name])
-        harmful_name = self._names[self._harmful_class]
-        harmful = self.positive.union(_spelt(self._rules.label_columns))
-        harmful |= {label for label, target in self._label_map.items() if target == harmful_name}
-        if name in harmful or name == harmful_name:
-            return self._harmful_class
-        if name in _YES_OR_NO and harmful <= _YES:
-            return self._harmful_class if name in _YES else self._harmless_class
-        if name == self._names[self._harmless_class]:
-            return self._harmless_class
-        # A label that isn't named is harmless, unless the names that the user gave are plainly not this model's.
-        user_gave_only_words = not _has_a_number(harmful) and _YES_OR_NO.isdisjoint(harmful)
-        is_misspelt = any(_one_slip_apart(name, label) for label in harmful)
-        if not harmful or is_misspelt or (name in _YES and user_gave_only_words):
-            raise self._which_means_harm([name])
-        return self._harmless_class
-
-    def _which_means_harm(self, names: Sequence[str]) -> CamoError:
-        question = (
-            f"Which of the model's labels {list(names)[:20]} means harm? Name it with {flag('positive', 'LABEL')}."
-        )
-        if not self._gives_labels:
-            return CamoError(question)
-        example = f"{names[0]}={self._names[self._harmless_class]}"
-        return CamoError(f"{question} If none is, say so, as in {flag('label_map', example)}.")
-
-    def _check_named_labels_exist(self, names: Sequence[str]) -> None:
-        if stray := self.named.difference(names, self._names):
-            labels = "it gives one score" if HARM in names else f"its labels are {list(names)[:20]}"
-            raise CamoError(f"{min(stray)!r} is neither a label of the model's nor a label's number: {labels}.")
-
-
-def _one_slip_apart(first: str, second: str) -> bool:
-    are_words = len(first) >= _SHORTEST_MISSPELT and not any(map(str.isdigit, first + second))
-    return are_words and OSA.distance(first, second) == 1
-
-
-def matcher_for(classes: Classes, rules: LabelRules, *, is_fully_labelled: bool) -> LabelMatcher:
-    return (LabelMatcher if is_fully_labelled and not rules.label_columns else HarmMatcher)(classes, rules)

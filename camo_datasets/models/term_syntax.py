@@ -7,8 +7,8 @@ from typing import NamedTuple
 import regex
 
 from camo_datasets.errors import CamoError
-from camo_datasets.files import LITERAL, PATTERN_FLAGS
 from camo_datasets.models.folding import APOSTROPHES, fold
+from camo_datasets.term_lists import LITERAL, PATTERN_FLAGS
 
 _LONGEST_TERM = 1_000
 _BETWEEN_SLASHES = re.compile(rf"/(.+)/({PATTERN_FLAGS})", re.DOTALL).fullmatch

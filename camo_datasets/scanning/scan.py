@@ -19,7 +19,7 @@ from camo_datasets.data.reader.datafile import DataFile
 from camo_datasets.data.reader.spellings import read_spellings
 from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError, flag
-from camo_datasets.files import PathLike, read_terms
+from camo_datasets.files import PathLike
 from camo_datasets.guard import Guard, is_guard_folder
 from camo_datasets.models.options import INTERNAL_OPTIONS, MODEL_OPTIONS, ModelOptions
 from camo_datasets.restore import Restorer
@@ -36,6 +36,7 @@ from camo_datasets.scanning.senders import RETRIES_FILE, SenderLog
 from camo_datasets.scanning.summary import Summary
 from camo_datasets.scanning.tally import DEFAULT_MIN_MESSAGES, merge
 from camo_datasets.scanning.traffic import Traffic
+from camo_datasets.term_lists import read_terms
 
 _SMALL_INPUT = 8  # Batches, for which starting processes isn't worth it.
 _DEFAULT_PROCESSES = 2  # Each takes about 400 MB.

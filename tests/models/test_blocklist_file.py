@@ -4,9 +4,9 @@ import re
 import pytest
 
 from camo_datasets import CamoError
-from camo_datasets.files import read_terms
 from camo_datasets.models.blocklist_file import read_blocklist, write_blocklist
 from camo_datasets.models.terms import Terms
+from camo_datasets.term_lists import read_terms
 
 
 def saved(folder, suffix, text):

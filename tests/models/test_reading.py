@@ -17,7 +17,8 @@ from sklearn.svm import LinearSVC
 from camo_datasets import CamoError, audit
 from camo_datasets.labels import HARMLESS_OR_HARMFUL
 from camo_datasets.models.adapter import adapt_model
-from camo_datasets.models.matching import HarmMatcher, LabelRules
+from camo_datasets.models.harm_matching import HarmMatcher
+from camo_datasets.models.matching import LabelRules
 from camo_datasets.models.options import ModelOptions
 
 

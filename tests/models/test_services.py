@@ -10,10 +10,11 @@ from service_stand_in import Service
 
 from camo_datasets import CamoError, Guard, audit
 from camo_datasets.labels import HARMLESS_OR_HARMFUL
-from camo_datasets.models import retries, services
+from camo_datasets.models import http_client, services
 from camo_datasets.models.adapter import adapt_model
 from camo_datasets.models.answers import SavedAnswers
-from camo_datasets.models.matching import HarmMatcher, LabelRules
+from camo_datasets.models.harm_matching import HarmMatcher
+from camo_datasets.models.matching import LabelRules
 from camo_datasets.models.options import ModelOptions
 
 pytestmark = pytest.mark.usefixtures("only_loopback")
@@ -34,7 +35,7 @@ KEY = "sk-very-secret-key"
 
 @pytest.fixture
 def service(monkeypatch):
-    monkeypatch.setattr(retries, "FIRST_WAIT_SECONDS", 0.0001)
+    monkeypatch.setattr(http_client, "FIRST_WAIT_SECONDS", 0.0001)
     monkeypatch.setattr("camo_datasets.report.page.draw_plots", lambda _: {})
     with Service() as server:
         yield server
@@ -209,14 +210,14 @@ def test_an_unclear_answer_is_an_error_that_quotes_it(service, path, reply, quot
 @pytest.fixture
 def clock(service, monkeypatch):
     """The real waits between attempts, which here only move this clock on."""
-    clock, wait = SimpleNamespace(now=0), retries._wait
+    clock, wait = SimpleNamespace(now=0), http_client._wait
 
     def skip(state):
         clock.now += wait(state)
         return 0
 
-    monkeypatch.setattr(retries, "FIRST_WAIT_SECONDS", 0.25)
-    monkeypatch.setattr(retries, "_wait", skip)
+    monkeypatch.setattr(http_client, "FIRST_WAIT_SECONDS", 0.25)
+    monkeypatch.setattr(http_client, "_wait", skip)
     return clock
 
 
@@ -233,7 +234,7 @@ def test_an_outage_never_becomes_a_refusal(service, failures):
     try:
         assert adapted(service.url + "/moderations").score(TEXTS).predictions.tolist() == [0, 1]
     except CamoError as error:
-        assert failures > retries.ATTEMPTS and "tried several times" in str(error)
+        assert failures > http_client.ATTEMPTS and "tried several times" in str(error)
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ class Service:
 
     def adapt(self, model: Any, matcher: LabelMatcher, options: ModelOptions) -> ModelAdapter:
         # Imported here, so that the other kinds of model don't wait for the HTTP client to load.
-        from camo_datasets.models.retries import RetryingClient
+        from camo_datasets.models.http_client import RetryingClient
         from camo_datasets.models.services import connect
 
         options.refuse_all_but(SERVICE_OPTIONS, "a URL")

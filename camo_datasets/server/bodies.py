@@ -9,8 +9,8 @@ from fastapi import Request
 from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 
-from camo_datasets.cli.server.messages import Question
 from camo_datasets.data.reader.records import whole_characters
+from camo_datasets.server.protocol import Question
 
 Body = TypeVar("Body", bound=BaseModel)
 

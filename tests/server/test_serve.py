@@ -22,8 +22,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from camo_datasets import Guard
 from camo_datasets.cli import main
-from camo_datasets.cli.server import bodies, moderation
-from camo_datasets.cli.server.recipe import Recipe
+from camo_datasets.server import bodies, moderation
+from camo_datasets.server.recipe import Recipe
 
 pytestmark = pytest.mark.usefixtures("only_loopback")
 

@@ -14,12 +14,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from camo_datasets.cli.server.messages import receive
-from camo_datasets.cli.server.pool import Pool, Process
-from camo_datasets.cli.server.recipe import Recipe
-from camo_datasets.cli.server.worker import work
 from camo_datasets.errors import CamoError
 from camo_datasets.guard.calibration import Calibration
+from camo_datasets.server.pool import Pool, Process
+from camo_datasets.server.protocol import receive
+from camo_datasets.server.recipe import Recipe
+from camo_datasets.server.worker import work
 
 logger = logging.getLogger(__name__)
 
@@ -56,17 +56,22 @@ def _wait_until_ready(process: Process) -> Calibration:
 class Supervisor:
     """Keeps a pool supplied with workers.
 
+    Args:
+        recipe: What each worker loads.
+        log_handler: The class that prints what a worker logs.
+
     Attributes:
         pool: It shares the requests among them.
         reloads: How many times new workers have taken over.
         is_stale: Whether the last reload failed, so that the guard in use isn't the one on disk.
     """
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, log_handler: type[logging.Handler]) -> None:
         self.pool = Pool()
         self.reloads = 0
         self.is_stale = False
         self._recipe = recipe
+        self._log_handler = log_handler
         self._first: list[Process] = []
         self._note_files()
         self._lock = threading.Lock()  # A reload starts its processes from another thread than the one that closes.
@@ -98,7 +103,8 @@ class Supervisor:
                 raise CamoError("The server is stopping.")
             ours, theirs = socket.socketpair()
             with theirs:
-                handle = multiprocessing.get_context("spawn").Process(target=work, args=(theirs, recipe, is_quiet))
+                arguments = (theirs, recipe, self._log_handler, is_quiet)
+                handle = multiprocessing.get_context("spawn").Process(target=work, args=arguments)
                 handle.start()
             self._running.append(Process(handle, ours))
             return self._running[-1]

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from camo_datasets.cli.flags import resolve_model
 from camo_datasets.errors import CamoError
 from camo_datasets.guard.folder import SavedGuard
+from camo_datasets.models.import_paths import resolve_model
 
 _PLACE = re.compile(r"(?P<module>\w+(?:\.\w+)*):(?P<name>\w+)").fullmatch
 

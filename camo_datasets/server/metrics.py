@@ -4,8 +4,8 @@ from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
-from camo_datasets.cli.server.supervisor import Supervisor
 from camo_datasets.guard.decision import Action
+from camo_datasets.server.supervisor import Supervisor
 
 
 class Metrics:

@@ -14,7 +14,7 @@ from itertools import count
 from multiprocessing.process import BaseProcess
 from typing import NamedTuple
 
-from camo_datasets.cli.server.messages import (
+from camo_datasets.server.protocol import (
     Answer,
     Cancel,
     Failure,

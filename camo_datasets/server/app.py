@@ -14,14 +14,14 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from camo_datasets.cli.server.bodies import checked_texts, read_body, sender_of, with_previous
-from camo_datasets.cli.server.messages import Failure, Question, Results, Route
-from camo_datasets.cli.server.metrics import Metrics
-from camo_datasets.cli.server.moderation import worst_of
-from camo_datasets.cli.server.pool import OverloadedError
-from camo_datasets.cli.server.schemas import GuardRequest, ModerationRequest, TextPart, TextsRequest, openapi
-from camo_datasets.cli.server.supervisor import Supervisor
 from camo_datasets.guard.memory import Memory
+from camo_datasets.server.bodies import checked_texts, read_body, sender_of, with_previous
+from camo_datasets.server.metrics import Metrics
+from camo_datasets.server.moderation import worst_of
+from camo_datasets.server.pool import OverloadedError
+from camo_datasets.server.protocol import Failure, Question, Results, Route
+from camo_datasets.server.schemas import GuardRequest, ModerationRequest, TextPart, TextsRequest, openapi
+from camo_datasets.server.supervisor import Supervisor
 
 logger = logging.getLogger(__name__)
 

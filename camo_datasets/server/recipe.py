@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from camo_datasets.cli.flags import resolve_model
-from camo_datasets.cli.functions import saved_functions
 from camo_datasets.errors import CamoError
 from camo_datasets.guard import Guard
 from camo_datasets.guard.calibration import Calibration
 from camo_datasets.guard.folder import GUARD_FILE, SavedGuard
+from camo_datasets.guard.functions import saved_functions
 from camo_datasets.guard.members import Member, load_member
+from camo_datasets.models.import_paths import resolve_model
 from camo_datasets.models.kinds.service import DEFAULT_RATE, is_url
 from camo_datasets.models.terms import Terms
 

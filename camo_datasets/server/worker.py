@@ -11,13 +11,12 @@ from functools import partial
 from itertools import islice
 from queue import SimpleQueue
 
-from camo_datasets.cli.output import Messages
-from camo_datasets.cli.server.messages import Answer, Failure, Question, Results, Route, Task, pack, receive
-from camo_datasets.cli.server.moderation import as_moderation
-from camo_datasets.cli.server.recipe import Recipe
 from camo_datasets.errors import CamoError, needs_full_install
 from camo_datasets.guard import Guard
 from camo_datasets.guard.judge import Pause
+from camo_datasets.server.moderation import as_moderation
+from camo_datasets.server.protocol import Answer, Failure, Question, Results, Route, Task, pack, receive
+from camo_datasets.server.recipe import Recipe
 
 
 class _CancelledError(Exception):
@@ -103,12 +102,13 @@ def _set_environment(workers: int) -> None:
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "0")
 
 
-def work(channel: socket.socket, recipe: Recipe, is_quiet: bool) -> None:
+def work(channel: socket.socket, recipe: Recipe, log_handler: type[logging.Handler], is_quiet: bool) -> None:
     """Loads the guard, sends its calibration or the error, and then answers tasks until the front process goes.
 
     Args:
         channel: Its socket to the front process.
         recipe: What to load.
+        log_handler: The class that prints what the worker logs.
         is_quiet: Leave out the warnings about the guard, since another worker gives them.
     """
     # A terminal or a service manager signals every process, but the front one has requests to finish first.
@@ -118,7 +118,7 @@ def work(channel: socket.socket, recipe: Recipe, is_quiet: bool) -> None:
     worker = _Worker(channel)
     threading.Thread(target=worker.listen, daemon=True).start()
     logger = logging.getLogger("camo_datasets")
-    logger.addHandler(Messages())
+    logger.addHandler(log_handler())
     logger.setLevel(logging.CRITICAL if is_quiet else logging.INFO)
     try:
         with needs_full_install():
