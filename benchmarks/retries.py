@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks import outside
 from camo_datasets import Guard
-from camo_datasets.attack.disguises import Disguises, Word, likeliest_words
+from camo_datasets.attack.disguises import Disguises, Target, likeliest_words
 from camo_datasets.attack.search import ATTACK_LEVELS, Budget
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.engine import Edit, apply_edits
@@ -41,7 +41,7 @@ MILD_WORDS = """
 
 class Stopped(NamedTuple):
     text: str
-    offending: list[Word]  # The model passes the text without these.
+    offending: list[Target]  # The model passes the text without these.
 
 
 def insult_blocklist() -> Guard:
@@ -64,12 +64,12 @@ def _tfidf(rows: list[tuple[str, int]]) -> Guard:
     return Guard(lambda texts: model.predict_proba(texts)[:, 1].tolist())
 
 
-def _replaced(text: str, words: list[Word], replacements: list[str]) -> str:
+def _replaced(text: str, words: list[Target], replacements: list[str]) -> str:
     edits = [Edit(word.start, word.end, new, "") for word, new in zip(words, replacements, strict=True)]
     return apply_edits(text, sorted(edits))
 
 
-def _without(text: str, words: list[Word]) -> str:
+def _without(text: str, words: list[Target]) -> str:
     return " ".join(_replaced(text, words, [""] * len(words)).split())
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from xxhash import xxh32_intdigest
 
-from camo_datasets.attack.disguises import Disguises, Word, likeliest_words
+from camo_datasets.attack.disguises import Disguises, Target, likeliest_words
 from camo_datasets.attack.search import Budget
 from camo_datasets.data.transform import DynamicCamouflage
 from camo_datasets.engine import apply_edits
@@ -78,7 +78,7 @@ class Adversary:
             for own, label in zip(drawn, labels, strict=True)
         ]
 
-    def _leant_on(self, texts: Sequence[str], labels: Sequence[int], config: CamouflageConfig) -> list[list[Word]]:
+    def _leant_on(self, texts: Sequence[str], labels: Sequence[int], config: CamouflageConfig) -> list[list[Target]]:
         """Each text's words that, on their own, most sway the model towards its label."""
         words = [likeliest_words(text, config)[:_MOST_PROBED_WORDS] for text in texts]
         scores = self._scores(word.text for own in words for word in own)
@@ -87,7 +87,7 @@ class Adversary:
             for own, label in zip(words, labels, strict=True)
         ]
 
-    def _restored_disguises(self, text: str, words: Sequence[Word], config: CamouflageConfig) -> list[str]:
+    def _restored_disguises(self, text: str, words: Sequence[Target], config: CamouflageConfig) -> list[str]:
         """The distinct ones. Where the restorer never fails, that is the text itself."""
         disguises = Disguises(text, self.budget, config)
         spellings = zip(*(disguises.of(*word) for word in words), strict=False)

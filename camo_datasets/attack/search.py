@@ -1,8 +1,8 @@
 """What an attack is, and running one on many texts within its budget."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +15,13 @@ from camo_datasets.engine.level import AnyLevel
 from camo_datasets.engine.levels import all_levels, get_level
 from camo_datasets.engine.registry import registered
 from camo_datasets.errors import CamoError, unknown
-from camo_datasets.models.batching import Asking, run_together
+from camo_datasets.models.batching import run_together
 
-Margins = NDArray[np.float64]  # One for each text: below 0 where the model passes it, and infinite if it won't answer.
-# Yields lists of texts to score, is sent their margins, and returns the edits that it settles on.
-Search = Asking[list[Edit]]
+Result = TypeVar("Result")
+# A text's margin is below 0 if the model passes it, and infinite if the model won't answer.
+Margins = NDArray[np.float64]
+# A step of an attack yields lists of texts to score, is sent their margins, and returns its result.
+Asking = Generator[list[str], Margins, Result]
 
 DEFAULT_ATTACK = "guided"
 SEARCHES_AT_ONCE = 500
@@ -55,10 +57,9 @@ class Budget:
         check_fields(self)
         if self.queries < 4 or self.words < 1 or self.rows < 1:
             raise CamoError("An attack needs a budget of at least 4 queries, 1 word and 1 row.")
-        if not self.levels or (useless := [one.name for one in map(get_level, self.levels) if not _has_tricks(one)]):
-            raise CamoError(
-                f"An attack needs levels that work word by word or pad a text, and not {self.levels and useless}."
-            )
+        useless = [level.name for level in map(get_level, self.levels) if not _has_tricks(level)]
+        if useless or not self.levels:
+            raise CamoError(f"An attack needs levels that work word by word or pad a text, and not {useless}.")
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"levels": [get_level(level).name for level in self.levels]}
@@ -67,15 +68,24 @@ class Budget:
 class Attack(Protocol):
     name: str
 
-    def search(self, text: str, budget: Budget, config: CamouflageConfig) -> Search:
+    def search(self, text: str, budget: Budget, config: CamouflageConfig) -> Asking[list[Edit]]:
         """Looks for edits that bring the margin below 0. They count only if it has had the edited text scored."""
 
 
 class Outcome(NamedTuple):
+    """How the attack on one text ended.
+
+    Attributes:
+        succeeded: The model passed the rewrite, which is within the budget and keeps the text's meaning.
+        rewrite: The text that the attack settled on, with its edits.
+        queries: How many texts it sent to the model.
+        changed_meaning: The model passed the rewrite, but another common word has replaced one of the text's own.
+    """
+
     succeeded: bool
     rewrite: Rewrite
     queries: int
-    changed_meaning: bool = False  # The text passed, but only as another common word took the place of one of its own.
+    changed_meaning: bool = False
 
 
 def all_attacks() -> dict[str, Attack]:
@@ -89,7 +99,7 @@ def get_attack(name: str) -> Attack:
 
 
 def words_changed(text: str, edits: Iterable[Edit]) -> int:
-    """An insertion, such as padding, counts as one word however long it is."""
+    """Counts the words that the edits change. An insertion, such as padding, is one word however long it is."""
     return sum(max(1, len(text[edit.start : edit.end].split())) for edit in edits)
 
 
@@ -97,7 +107,8 @@ def search_within_budget(attack: Attack, text: str, budget: Budget, config: Camo
     """Runs one search, so that it can neither overspend nor claim a success that the model didn't give."""
     search = attack.search(text, budget, config)
     passed: set[str] = set()
-    queries, margins = 0, None
+    queries = 0
+    margins = None
     while True:
         try:
             asked = search.send(margins)  # type: ignore[arg-type]  # A generator's first message is None.
@@ -109,11 +120,13 @@ def search_within_budget(attack: Attack, text: str, budget: Budget, config: Camo
         margins = (yield asked) if asked else np.empty(0)
         queries += len(asked)
         passed.update(one for one, margin in zip(asked, margins, strict=True) if margin < 0)
-    passes = 0 < words_changed(text, rewrite.edits) <= budget.words and rewrite.text in passed
-    means_else = any(
-        is_other_word(text[edit.start : edit.end], edit.replacement, config.lang) for edit in rewrite.edits
-    )
-    return Outcome(passes and not means_else, rewrite, queries, passes and means_else)
+    is_within_budget = 0 < words_changed(text, rewrite.edits) <= budget.words
+    if not is_within_budget or rewrite.text not in passed:
+        return Outcome(False, rewrite, queries)
+    for edit in rewrite.edits:
+        if is_other_word(text[edit.start : edit.end], edit.replacement, config.lang):
+            return Outcome(False, rewrite, queries, changed_meaning=True)
+    return Outcome(True, rewrite, queries)
 
 
 def run_attack(

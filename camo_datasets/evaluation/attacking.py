@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from scipy.special import logit
 
 from camo_datasets.attack.search import DEFAULT_ATTACK, Attack, Budget, Margins, get_attack, run_attack, words_changed
 from camo_datasets.checks import as_list
@@ -19,13 +18,13 @@ from camo_datasets.errors import CamoError, flag
 from camo_datasets.evaluation.scoring import Scorer, is_stopped
 from camo_datasets.labels import Classes
 from camo_datasets.models.adapter import UNANSWERED
+from camo_datasets.models.margins import log_odds_margins
 from camo_datasets.models.matching import LabelMatcher
 from camo_datasets.results import Report
 from camo_datasets.results.evasion import count_evasion, row_outcomes
 from camo_datasets.results.records import AttackFigures
 
 AUTO = "auto"
-_NEAR_CERTAIN = 1e-15
 
 
 class AttackPlan(NamedTuple):
@@ -55,12 +54,10 @@ def plan_attack(
 
 
 def attack_margins(score: Scorer, matcher: LabelMatcher, texts: Sequence[str]) -> Margins:
-    """In logits, where the effects of several words roughly add up."""
+    """Scores the texts as an attack sees them. A text that gets no answer is infinitely far from passing."""
     scores = score(texts)
-    distance = np.abs(logit(scores.harm.clip(_NEAR_CERTAIN, 1 - _NEAR_CERTAIN)) - logit(matcher.cut)) + _NEAR_CERTAIN
-    return np.where(
-        scores.predictions == UNANSWERED, np.inf, np.where(is_stopped(scores, matcher), distance, -distance)
-    )
+    margins = log_odds_margins(scores.harm, matcher.cut, flagged=is_stopped(scores, matcher))
+    return np.where(scores.predictions == UNANSWERED, np.inf, margins)
 
 
 def attacked_texts(report: Report) -> list[str]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 from xxhash import xxh3_64_intdigest
 
-from camo_datasets.attack.search import SEARCHES_AT_ONCE, Margins, Outcome, run_attack, search_within_budget
+from camo_datasets.attack.search import SEARCHES_AT_ONCE, Asking, Margins, Outcome, run_attack, search_within_budget
 from camo_datasets.data.configs import ORIGINAL
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.evaluation.attacking import AttackPlan, attack_margins, attacked_texts
@@ -18,14 +18,16 @@ from camo_datasets.guard import Decision, Guard
 from camo_datasets.guard.judge import decide
 from camo_datasets.guard.memory import Memory
 from camo_datasets.models.adapter import UNANSWERED, Scores
-from camo_datasets.models.batching import Asking, run_together
+from camo_datasets.models.batching import run_together
+from camo_datasets.models.margins import log_odds_margins
 from camo_datasets.models.matching import LabelMatcher
 from camo_datasets.results import Report
 from camo_datasets.results.bootstrap import level_column
 from camo_datasets.results.records import GuardFigures, NewlyStopped
 
-_NEAR_CERTAIN = 1e-12
-_BLOCKED_MARGIN = 10.0  # In log-odds. To an attacker, a blocked text is further from passing than a held one.
+# These two are margins, in log-odds.
+_BLOCKED_MARGIN = 10.0  # To an attacker, a blocked text is further from passing than a held one.
+_BARELY_STOPPED = 1e-12  # A try that is held only for its likeness to an earlier one gets this.
 
 
 class _Answer(NamedTuple):
@@ -72,7 +74,7 @@ class GuardScorer:
 
     def _harm(self, decision: Decision) -> float:
         """A score for the attacker to follow downhill, from all that the guard's answer shows."""
-        margin = logit(np.clip(decision.score, _NEAR_CERTAIN, 1 - _NEAR_CERTAIN)) - logit(self.guard.threshold)
+        margin = float(log_odds_margins(decision.score, self.guard.threshold))
         if decision.risk is not None:
             margin = min(decision.risk - self.guard.rules.threshold, _BLOCKED_MARGIN)
         elif decision.flagged:
@@ -166,7 +168,7 @@ def watched_rate(
         previous = [queries[place].previous for place in places]
         for place, decision in zip(places, decide(score.guard.rules, texts, previous), strict=True):
             if decision is None or decision.flagged:
-                margins[place] = _NEAR_CERTAIN
+                margins[place] = _BARELY_STOPPED
         return margins
 
     texts = attacked_texts(report)
