@@ -1,10 +1,10 @@
 """What the guard stops and what it costs: python -m benchmarks.defence MODELS [NAME ...]
 
 MODELS is the folder in which benchmarks/study.sh has trained naive MiniLM on both corpora. The figures are merged into
-docs/defence.json. No row that is reported on was used to fit or to calibrate the guard.
+docs/figures.json, so several runs may go side by side. No row that is reported on was used to fit or to calibrate
+the guard.
 """
 
-import json
 import os
 import sys
 from collections import Counter
@@ -13,8 +13,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
+from benchmarks.figures import record
 from benchmarks.outside import read_rows
 from camo_datasets import Camouflager, Guard, Restorer, audit
 from camo_datasets.attack import Budget
@@ -26,8 +25,6 @@ from camo_datasets.guard.members import load_member
 from camo_datasets.models.options import ModelOptions
 from fitting.guard.examples import insults, tfidf
 from fitting.guard.texts import outside
-
-FIGURES = Path(__file__).parent.parent / "docs" / "defence.json"
 
 Figures = Iterator[tuple[str, dict[str, Any]]]
 
@@ -128,15 +125,8 @@ RUNS: dict[str, Callable[[Path], Figures]] = {
 }
 
 
-def record(name: str, figures: dict[str, Any]) -> None:
-    rounded = json.loads(json.dumps(figures), parse_float=lambda number: round(float(number), 5))
-    print(name, rounded, flush=True)
-    with FileLock(Path(sys.argv[1], "defence.lock")):  # Several runs may go side by side.
-        earlier = json.loads(FIGURES.read_bytes()) if FIGURES.exists() else {}
-        FIGURES.write_text(json.dumps(earlier | {name: rounded}, indent=1, sort_keys=True) + "\n", "utf-8")
-
-
 if __name__ == "__main__":
     for run in sys.argv[2:] or RUNS:
-        for found in RUNS[run](Path(sys.argv[1])):
-            record(*found)
+        for name, figures in RUNS[run](Path(sys.argv[1])):
+            print(name, figures, flush=True)
+            record("defence", name, figures)

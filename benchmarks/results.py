@@ -1,27 +1,24 @@
-"""Redraws the README's table and docs/results.md from the results files: python -m benchmarks.results"""
+"""Redraws the tables in the README and the docs from docs/figures.json: python -m benchmarks.results [NAME RESULTS]
 
+With the name of one of benchmarks/study.sh's runs and its results.json, it first puts that run's figures in the file.
+A table stands between `<!-- TABLE ARGUMENT... -->` and `<!-- end -->`, where TABLE is one of the functions in `TABLES`.
+"""
+
+import argparse
 import csv
-import json
 import re
-from collections.abc import Iterable, Sequence
-from pathlib import Path
-from statistics import mean
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import mean, stdev
 
+from benchmarks import figures
+from benchmarks.figures import REDUCTIONS, Figures
 from camo_datasets.data.configs import PERCENTS
-from camo_datasets.engine.levels import PAPER_LEVELS
-from camo_datasets.report.plots import draw_plots
-from camo_datasets.report.seeds import across_seeds, camouflaged_f1
-from camo_datasets.report.table import percent
-from camo_datasets.results import Report, Run
+from camo_datasets.files import atomic_write
+from camo_datasets.results import Run
 from camo_datasets.results.evasion import binomial_interval
-from camo_datasets.trainers.config import PAPER_REGIMES
 
-DOCS = Path(__file__).parent.parent / "docs"
-ENCODERS = ("bert", "bertpaper", "minilm", "minilmpaper", "tiny", "tinypaper")
-ARCHITECTURES = dict.fromkeys(ENCODERS, "encoder") | {"pythia": "decoder", "t5": "encoder-decoder"}
-REGIMES = [*PAPER_REGIMES, "robust"]
-COLUMNS = [*PAPER_LEVELS, "average", "augly"]
+DOCS = figures.FILE.parent
+PAGES = [DOCS.parent / "README.md", DOCS / "results.md", DOCS / "replication.md"]
 TITLES = {
     "minilm": "MiniLM",
     "withheld": "MiniLM, with every alphabet withheld",
@@ -36,162 +33,186 @@ TITLES = {
     "chat-blocklist": "The blocklist, on game chat",
     "ordinary": "The blocklist, not calibrated, on ordinary text and code",
 }
+REGIMES = ["naive", "static-75", "dynamic-75", "static-100", "dynamic-100", "robust"]
+# Each of the paper's architectures, with its model and with the models that start our runs' names.
+PAPER_MODELS = {"encoder": "BERT-base", "decoder": "Pythia-410m", "encoder-decoder": "mBART-large-50"}
+OUR_MODELS = {"encoder": ("bert", "minilm", "tiny"), "decoder": ("pythia",), "encoder-decoder": ("t5",)}
 
 Cells = Sequence[str]
-
-
-def load(name: str) -> Run:
-    return Run.load(DOCS / "results" / f"{name}.json")
-
-
-def first_seed(name: str) -> list[Report]:
-    """A sweep's regimes in the paper's order."""
-    named = {report.name: report for report in load(name).reports}
-    return [named[regime] for regime in REGIMES if regime in named]
 
 
 def markdown(header: Cells, rows: Iterable[Cells]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
-def with_interval(report: Report, figure: str, test: str) -> str:
-    if (value := getattr(report, figure)[test]) is None:
-        return "–"
-    low, high = report.intervals[figure][test]
-    if figure == "f1":
-        return f"{value:.3f} ({low:.3f}–{high:.3f})"
-    return f"{percent(value)} ({100 * low:z.1f} to {100 * high:z.1f})"
+def _percent(share: float | None, decimals: int = 1) -> str:
+    return "–" if share is None else f"{share:z.{decimals}%}"
 
 
-def cells(report: Report, columns: Cells) -> Cells:
-    lost = [with_interval(report, "reduction", c) if c == "average" else percent(report.reduction[c]) for c in columns]
-    name = f"{report.name} (collapsed)" if report.collapsed else report.name
-    hardest = f"{report.f1['l3-v2-p100']:.3f}"
-    return [name, with_interval(report, "f1", "original"), *lost, hardest]
+def _entries(section: str, names: Sequence[str]) -> list[tuple[str, Figures]]:
+    entries = figures.load(section)
+    return [(name, entries[name]) for name in names]
 
 
-def scores(*names: str) -> str:
-    """Each run's first seed, with the paper's row under each regime that it has."""
-    with (DOCS / "results" / "paper-tables.csv").open(encoding="utf-8") as file:
-        paper = {(row["architecture"], row["corpus"], row["regime"]): row for row in csv.DictReader(file)}
-    reports = [(*name.split("-", 1), report) for name in names for report in first_seed(name)]
-    columns = [column for column in (*COLUMNS, "wild") if column in reports[0][2].reduction]
-    rows = []
-    for model, corpus, report in reports:
-        rows.append(cells(report, columns))
-        if theirs := paper.get((ARCHITECTURES.get(model), corpus, report.name)):
-            rows.append(["↳ *paper*", *(f"*{theirs[column]}*" for column in ["original", *COLUMNS]), "", ""])
-    return markdown(["model", "plain F1", *columns, "F1, l3-v2-p100"], rows)
+def _success(entry: Figures, which: str) -> str:
+    """The attack's own success, within its budget. The levels change more words than that, so they aren't counted."""
+    low, high = binomial_interval(entry[which], entry["rows"])
+    return f"{entry[which]:.0%} ({100 * low:.0f} to {100 * high:.0f})"
 
 
-def moderation(*names: str) -> str:
-    figures = [(figure, test) for test in ("l3-v2-p100", "wild-p100") for figure in ("evaded", "false_alarms")]
-    rows = [
-        [name, report.name, *(with_interval(report, *figure) for figure in figures)]
-        for name in names
-        for report in first_seed(name)
-    ]
-    return markdown(
-        ["run", "model", "evaded, l3-v2", "newly flagged, l3-v2", "evaded, wild", "newly flagged, wild"], rows
-    )
-
-
-def shares(*names: str) -> str:
-    """The naive model's reduction at each share, over the six levels."""
-    naive = {name: load(name).reports[0].reduction for name in names}
-    rows = [
-        [name, *(percent(mean(lost[f"{level}-p{share}"] for level in PAPER_LEVELS)) for share in PERCENTS)]
-        for name, lost in naive.items()
-    ]
-    return markdown(["naive model", *(f"{share}% of rows" for share in PERCENTS)], rows)
-
-
-def _defence(name: str) -> dict[str, Any]:
-    """What benchmarks/defence.py measured."""
-    return json.loads((DOCS / "defence.json").read_bytes())[name]
-
-
-def _success(figures: dict[str, Any], which: str) -> str:
-    """The attack's own, within its budget. The levels change more words than that, so they aren't counted."""
-    low, high = binomial_interval(figures[which], figures["rows"])
-    return f"{figures[which]:.0%} ({100 * low:.0f} to {100 * high:.0f})"
-
-
-def _cost(figures: dict[str, Any], level: str = "original") -> list[str]:
-    cost = figures["newly_stopped"].get(level)
+def _cost(entry: Figures, level: str = "original") -> list[str]:
+    cost = entry["newly_stopped"].get(level)
     return [f"{cost['held']:.2%}", f"{cost['blocked']:.2%}"] if cost else ["", ""]
 
 
 def headline(*names: str) -> str:
+    """The README's table: the attack's success, bare and guarded, and the guard's cost."""
     rows = [
-        [TITLES[name], _success(figures, "bare_rate"), f"**{_success(figures, 'rate')}**", *_cost(figures)]
-        for name, figures in zip(names, map(_defence, names), strict=True)
+        [TITLES[name], _success(entry, "bare_rate"), f"**{_success(entry, 'rate')}**", *_cost(entry)]
+        for name, entry in _entries("defence", names)
     ]
     return markdown(["model", "gets through", "behind the guard", "harmless, newly held", "newly blocked"], rows)
 
 
 def attacked(*names: str) -> str:
+    """The attack's success, with the figures that stand beside the guard's."""
     rows = []
-    for name, figures in zip(names, map(_defence, names), strict=True):
-        shares = [figures["lowered_rate"], figures["other_word"] / figures["rows"], figures["watched_rate"]]
-        beside = ["–" if share is None else f"{share:.0%}" for share in shares]
-        rows.append(
-            [TITLES[name], str(figures["rows"]), f"{figures['bare_rate']:.0%}", _success(figures, "rate"), *beside]
-        )
-    return markdown(
-        ["model", "rows", "bare", "behind the guard", "lower threshold", "another word", "with memory"], rows
-    )
+    for name, entry in _entries("defence", names):
+        beside = [entry["lowered_rate"], entry["other_word"] / entry["rows"], entry["watched_rate"]]
+        rates = [_percent(entry["bare_rate"], 0), _success(entry, "rate"), *(_percent(share, 0) for share in beside)]
+        rows.append([TITLES[name], str(entry["rows"]), *rates])
+    header = ["model", "rows", "bare", "behind the guard", "lower threshold", "another word", "with memory"]
+    return markdown(header, rows)
 
 
 def costs(*names: str) -> str:
+    """The harmless rows that each guard stops."""
     rows = [
-        [TITLES[name], f"{figures['newly_stopped']['original']['rows']:,}", *_cost(figures), *_cost(figures, "l3-v2")]
-        for name, figures in zip(names, map(_defence, names), strict=True)
+        [TITLES[name], f"{entry['newly_stopped']['original']['rows']:,}", *_cost(entry), *_cost(entry, "l3-v2")]
+        for name, entry in _entries("defence", names)
     ]
     return markdown(["model", "rows", "newly held", "newly blocked", "held at l3-v2", "blocked at l3-v2"], rows)
 
 
-def gains(*names: str) -> str:
-    """Each NAME:REGIME's F1 minus naive's, paired on the test rows."""
-    tests = ["original", "l3-v2-p100", "augly-p100"]
+def _regimes(run: Figures) -> list[tuple[str, Figures]]:
+    """A run's regimes with their first seed, in the order of `REGIMES`."""
+    return [(name, run["regimes"][name]) for name in REGIMES if name in run["regimes"]]
+
+
+def runs() -> str:
+    """How each run of the study was made."""
     rows = []
-    for name, regime in (pair.split(":") for pair in names):
-        gaps = load(name).differences[regime]["f1"]
-        rows.append([name, regime, *("{:+z.3f} ({:+z.3f} to {:+z.3f})".format(*gaps[test]) for test in tests)])
-    return markdown(["run", "F1 minus naive's", "plain", *tests[1:]], rows)
+    for name, run in figures.load("study").items():
+        steps = sorted({regime["steps"] for regime in run["regimes"].values()})
+        length = f"{steps[0]:,}" if len(steps) == 1 else f"{steps[0]:,} to {steps[-1]:,}"
+        rate = f"{run['learning_rate']:.0e}".replace("e-0", "e-")
+        rows.append([name, f"`{run['model']}`", run["recipe"], rate, length, run["device"]])
+    return markdown(["run", "model", "recipe", "learning rate", "steps", "device"], rows)
 
 
-def seeds(*names: str) -> str:
-    tables = {name: across_seeds(load(name)) for name in names}
-    return markdown(["run", *tables[names[0]].headers], ([name, *row] for name in names for row in tables[name].rows))
+def _paper_rows(architecture: str, corpus: str, regimes: set[str]) -> Iterator[Cells]:
+    with (DOCS / "paper-tables.csv").open(encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            if row["architecture"] == architecture and row["corpus"] == corpus and row["regime"] in regimes:
+                cells = [f"the paper's {PAPER_MODELS[architecture]}", row["regime"], row["original"]]
+                cells += [row[column] for column in REDUCTIONS]
+                yield [*(f"*{cell}*" for cell in cells), ""]
+
+
+def _our_rows(name: str, run: Figures) -> Iterator[Cells]:
+    for regime, entry in _regimes(run):
+        title = f"{regime} (collapsed)" if entry["collapsed"] else regime
+        reductions = [_percent(entry["reduction"][column]) for column in REDUCTIONS]
+        yield [name, title, f"{entry['plain_f1']:.3f}", *reductions, f"{entry['hardest_f1']:.3f}"]
+
+
+def scores(corpus: str) -> str:
+    """For each architecture that we ran on a corpus, the paper's rows and then ours."""
+    on_corpus = {name: run for name, run in figures.load("study").items() if run["corpus"] == corpus}
+    rows: list[Cells] = []
+    for architecture, models in OUR_MODELS.items():
+        ours = {name: run for name, run in on_corpus.items() if name.startswith(models)}
+        rows += _paper_rows(architecture, corpus, {regime for run in ours.values() for regime in run["regimes"]})
+        for name, run in ours.items():
+            rows += _our_rows(name, run)
+    return markdown(["run", "regime", "plain F1", *REDUCTIONS, "hardest F1"], rows)
+
+
+def shares(*names: str) -> str:
+    """The naive model's reduction, by the share of the test rows that are camouflaged."""
+    rows = [[name, *map(_percent, run["naive_reduction_by_share"])] for name, run in _entries("study", names)]
+    return markdown(["run", *(f"{share}% of rows" for share in PERCENTS)], rows)
+
+
+def _over_seeds(run: Figures, regime: str) -> str:
+    """A further seed of a regime has a name such as "naive-seed1"."""
+    found = [entry["camouflaged_f1"] for name, entry in run["regimes"].items() if name.split("-seed")[0] == regime]
+    if not found:
+        return ""
+    if None in found:
+        return "collapsed"
+    return f"{mean(found):.3f} ± {stdev(found):.3f}" if len(found) > 1 else f"{found[0]:.3f}"
 
 
 def redrawing(*names: str) -> str:
-    """Dynamic's camouflaged F1 minus static's, at each share of training rows."""
+    """Camouflaged F1 with no camouflage in training, with one draw of it, and with a draw for each epoch."""
+    regimes = ["naive", "static-75", "dynamic-75"]
+    rows = [[name, *(_over_seeds(run, regime) for regime in regimes)] for name, run in _entries("study", names)]
+    return markdown(["run", *regimes], rows)
+
+
+def gains(*regimes: str) -> str:
+    """These regimes' F1 minus naive's, paired on the test rows, in every run that has them."""
+    tests = ["original", figures.HARDEST_TEST, "augly-p100"]
     rows = []
-    for name in names:
-        f1 = {report.name: camouflaged_f1(report) for report in first_seed(name)}
-        pairs = [(f1.get(f"dynamic-{share}"), f1.get(f"static-{share}")) for share in PERCENTS]
-        rows.append([name, *(f"{dynamic - static:+z.3f}" if dynamic and static else "" for dynamic, static in pairs)])
-    return markdown(["dynamic minus static", *(f"{share}%" for share in PERCENTS)], rows)
+    for regime in regimes:
+        for name, run in figures.load("study").items():
+            if entry := run["regimes"].get(regime):
+                cells = ["{:+z.3f} ({:+z.3f} to {:+z.3f})".format(*entry["gain"][test]) for test in tests]
+                rows.append([regime, name, *cells])
+    return markdown(["regime", "run", "plain", "hardest", "AugLy"], rows)
+
+
+def moderation(*names: str) -> str:
+    """What the hardest test does to the harmful rows and to the harmless ones."""
+    rows = [
+        [name, regime, _percent(entry["evaded"]), _percent(entry["newly_flagged"])]
+        for name, run in _entries("study", names)
+        for regime, entry in _regimes(run)
+    ]
+    return markdown(["run", "regime", "evaded", "newly flagged"], rows)
+
+
+TABLES = {
+    table.__name__: table for table in (headline, attacked, costs, runs, scores, shares, redrawing, gains, moderation)
+}
+_BLOCK = re.compile(r"(?P<start><!-- (?P<table>\w+)(?P<arguments>[\w :-]*) -->\n).*?<!-- end -->", re.DOTALL)
+
+
+def _draw(block: re.Match[str]) -> str:
+    table = TABLES[block["table"]](*block["arguments"].split())
+    return f"{block['start']}{table}\n<!-- end -->"
 
 
 def redraw(page: str) -> str:
-    """Fills each `<!-- table NAME... -->` block with what the function `table` makes of those results files."""
-    tables = {
-        table.__name__: table
-        for table in (headline, attacked, costs, scores, moderation, shares, gains, seeds, redrawing)
-    }
-    return re.sub(
-        r"(<!-- (\w+) ([\w :-]+) -->\n).*?(<!-- end -->)",
-        lambda block: f"{block[1]}{tables[block[2]](*block[3].split())}\n{block[4]}",
-        page,
-        flags=re.DOTALL,
-    )
+    """The page with each of its marked tables drawn afresh."""
+    return _BLOCK.sub(_draw, page)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name", nargs="?", help="A run of the study, such as bert-offenseval.")
+    parser.add_argument("results", nargs="?", help="Its results.json, or its run folder.")
+    options = parser.parse_args()
+    if options.name:
+        if not options.results:
+            parser.error("Give the run's results file after its name.")
+        run = Run.load(options.results, with_predictions=False)
+        figures.record("study", options.name, figures.of_sweep(run))
+    for page in PAGES:
+        with atomic_write(page) as draft:  # Another run may be reading the page.
+            draft.write_text(redraw(page.read_text("utf-8")), "utf-8")
 
 
 if __name__ == "__main__":
-    for page in (DOCS.parent / "README.md", DOCS / "results.md"):
-        page.write_text(redraw(page.read_text("utf-8")), "utf-8")
-    for name, file in re.findall(r"\(images/([\w-]+)-(f1_by_\w+\.png)\)", page.read_text("utf-8")):
-        (DOCS / "images" / f"{name}-{file}").write_bytes(draw_plots(first_seed(name))[file])
+    main()

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# The runs behind docs/results.md: benchmarks/study.sh [NAME ...]
-# Each resumes where it stopped, and its scores are copied to docs/results/. With no names, it does them all.
+# The runs behind docs/replication.md: benchmarks/study.sh [NAME ...]
+# Each resumes where it stopped, and its figures go into docs/figures.json. With no names, it does them all.
 # REGIMES and SEEDS narrow a sweep, and RUNS is where the run folders go.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 runs=${RUNS:-runs/study}
-paper_levels=(--levels l{1,2,3}-v{1,2})
+all=({bert,bertpaper,minilm,minilmpaper,tiny,tinypaper,pythia410}-offenseval {minilm,tiny,pythia,t5}-constraint)
 tiny=google/bert_uncased_L-2_H-128_A-2
 bert=google-bert/bert-base-uncased
 
@@ -23,10 +23,11 @@ train() {
   bertpaper-*) sweep "$1" "naive static-75 dynamic-75" 0 --model $bert --recipe paper ;;
   tinypaper-*) sweep "$1" "naive static-75 dynamic-75" "0 1 2" --model $tiny --recipe paper ;;
   tiny-*)
-    sweep "$1" paper 0 --model $tiny --learning-rate 3e-4
+    sweep "$1" "naive static-75 dynamic-75 static-100 dynamic-100" 0 --model $tiny --learning-rate 3e-4
     sweep "$1" "naive dynamic-75 static-75" "1 2" --model $tiny --learning-rate 3e-4
     ;;
   pythia-*) sweep "$1" "naive dynamic-75" 0 --model EleutherAI/pythia-70m-deduped ;;
+  pythia410-*) sweep "$1" "naive dynamic-75" 0 --model EleutherAI/pythia-410m-deduped --learning-rate 2e-5 ;;
   t5-*)
     sweep "$1" "naive dynamic-75" 0 --model google-t5/t5-small --learning-rate 3e-4 --epochs 2 --train-limit 1600 --limit 500
     ;;
@@ -34,8 +35,8 @@ train() {
   esac
 }
 
-[ $# -gt 0 ] || set -- $(basename -s .json docs/results/*.json)
+[ $# -gt 0 ] || set -- "${all[@]}"
 for name in "$@"; do
   train "$name"
-  cp "$runs/$name/results.json" "docs/results/$name.json"
+  python -m benchmarks.results "$name" "$runs/$name"
 done

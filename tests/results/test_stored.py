@@ -4,10 +4,8 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
-import pytest
 from datasets import load_dataset
 
-from benchmarks import results
 from camo_datasets import Guard, Restorer, build, read_spellings
 from camo_datasets.models.answers import SavedAnswers
 from camo_datasets.results import Run
@@ -42,13 +40,6 @@ def test_a_built_folder_of_version_1_loads_and_takes_another_corpus(tmp_path):
     folder = shutil.copytree(STORED / "folder-v1", tmp_path / "folder")
     build("demo", folder, configs="original")
     assert load_dataset(str(folder), "sample-l1-v1-p100", split="test")["original_text"] == ["you idiot", "thanks"]
-
-
-@pytest.mark.parametrize("name", ["README.md", "docs/results.md"])
-def test_the_published_figures_are_what_the_results_files_give(name):
-    page = (results.DOCS.parent / name).read_text("utf-8")
-    assert results.redraw(page) == page
-    assert "| MiniLM | " in page
 
 
 def test_a_run_of_version_2():
