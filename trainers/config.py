@@ -36,6 +36,16 @@ def parse_regime(name: str) -> Regime:
     raise unknown("regime", name, [*PAPER_REGIMES, "robust"])
 
 
+def expand_regimes(names: Sequence[str]) -> list[str]:
+    """Puts the paper's regimes in place of "paper", and refuses a name that is no regime."""
+    regimes: list[str] = []
+    for name in names:
+        regimes += PAPER_REGIMES if name == "paper" else [name]
+    for regime in regimes:
+        parse_regime(regime)
+    return regimes
+
+
 @dataclass
 class CamoConfig(TrainingArguments):
     """`TrainingArguments`, and how to camouflage the training data.

@@ -27,16 +27,14 @@ from camo_datasets.engine.levels import DEFAULT_LEVELS
 from camo_datasets.engine.spellings import Spellings
 from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError
-from camo_datasets.evaluation.evaluate import evaluate_both_ways
+from camo_datasets.evaluation.attacking import AttackOptions, AttackPlan, plan_attack, take_attack_options
 from camo_datasets.evaluation.suite import Levels, Suite, draw_suite
 from camo_datasets.metric.scoring import f1_macro
-from camo_datasets.models.adapter import adapt_model
 from camo_datasets.models.classifier import Classifier
 from camo_datasets.models.encoding import Encoder
 from camo_datasets.models.last_layer import first_token_only
 from camo_datasets.models.loading import load_for_training, load_tokenizer
 from camo_datasets.models.matching import LabelMatcher, LabelRules
-from camo_datasets.models.options import ModelOptions
 from camo_datasets.models.precision import Fp32Parts, evaluating, in_32_bits, needs_32_bits, without_cudnn_attention
 from camo_datasets.restore import RESTORER_FILE, Restorer
 from camo_datasets.results import Report
@@ -45,6 +43,7 @@ from camo_datasets.trainers.config import CamoConfig
 from camo_datasets.trainers.cpu import QuickDropout, in_parts, plain_attention
 from camo_datasets.trainers.epochs import Epochs, Example, collate, encode
 from camo_datasets.trainers.rows import labelled_rows, read_split, rows_as_given
+from camo_datasets.trainers.scoring import score_trained
 
 logger = logging.getLogger(__name__)
 
@@ -258,27 +257,31 @@ class CamoTrainer(Trainer):
         if self.restorer and self.args.should_save:
             self.restorer.save(folder)
 
-    @entry_point(DataOptions, CamouflageConfig)
-    def sweep(self, test_split: Any, *, levels: Levels = DEFAULT_LEVELS, **options: Any) -> Report:
+    @entry_point(AttackOptions, DataOptions, CamouflageConfig)
+    def sweep(
+        self, test_split: Any, *, levels: Levels = DEFAULT_LEVELS, attack: str | Budget | None = None, **options: Any
+    ) -> Report:
         """Scores the model as `audit` does.
 
         Args:
             test_split: A Dataset, or any other data that `audit` takes.
             levels: The levels to test.
+            attack: Also attack the rows that the model catches, as `audit` does: "guided" or "labels-only".
         """
         defaults = {"text_column": self.args.text_column, "label_column": self.args.label_column, "lang": self._lang}
-        data_options, config = split_options({**defaults, **options})
+        attack_options, others = take_attack_options(options)
+        data_options, config = split_options({**defaults, **others})
         corpus = load_corpus(test_split, data_options, use="test")
-        LabelMatcher(corpus.classes, LabelRules(data_options.positive_labels)).finish()  # Refuses a wrong `positive`.
-        return self.score(
-            draw_suite(check_languages(corpus, config.lang, self.restorer, was_given=True), config, levels)
-        )
+        # This refuses a wrong `positive`.
+        LabelMatcher(corpus.classes, LabelRules(data_options.positive_labels)).finish()
+        plan = plan_attack(attack, attack_options, corpus.classes)
+        corpus = check_languages(corpus, config.lang, self.restorer, was_given=True)
+        return self.score(draw_suite(corpus, config, levels), plan=plan)
 
-    def score(self, suite: Suite, name: str | None = None) -> Report:
-        """`sweep` on tests that are already drawn, so that several models can share them."""
+    def score(self, suite: Suite, name: str | None = None, plan: AttackPlan | None = None) -> Report:
+        """Does what `sweep` does on tests that are already drawn, so that several models can share them."""
         model = copy(self.model)
-        vars(model).pop("forward", None)  # Training's 16-bit wrapper.
-        classifier = Classifier(model, self.processing_class, self.restorer, distributed=True)
-        options = ModelOptions(progress=not self.args.disable_tqdm and self.is_world_process_zero())
-        adapter = adapt_model(classifier, LabelMatcher(suite.classes, LabelRules(trained_on_data=True)), options)
-        return evaluate_both_ways(adapter, suite, name or self.args.regime)
+        vars(model).pop("forward", None)  # Training has wrapped this method so that it runs in 16 bits.
+        classifier = Classifier(model, self.processing_class, self.restorer)
+        progress = not self.args.disable_tqdm and self.is_world_process_zero()
+        return score_trained(classifier, suite, name or self.args.regime, plan, progress=progress)

@@ -2,20 +2,32 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from camo_datasets.attack.search import DEFAULT_ATTACK, Attack, Budget, Margins, get_attack, run_attack, words_changed
+from camo_datasets.attack.search import (
+    DEFAULT_ATTACK,
+    Attack,
+    Budget,
+    Margins,
+    Outcome,
+    get_attack,
+    run_attack,
+    words_changed,
+)
 from camo_datasets.checks import as_list
 from camo_datasets.data.arrow import to_arrow
 from camo_datasets.data.configs import row_ranks
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.engine.level import AnyLevel
+from camo_datasets.entry_points import options_of
 from camo_datasets.errors import CamoError, flag
 from camo_datasets.evaluation.scoring import Scorer, is_stopped
+from camo_datasets.evaluation.suite import Levels
 from camo_datasets.labels import Classes
 from camo_datasets.models.adapter import UNANSWERED
 from camo_datasets.models.margins import log_odds_margins
@@ -27,6 +39,38 @@ from camo_datasets.results.records import AttackFigures
 AUTO = "auto"
 
 
+@dataclass(frozen=True, kw_only=True)
+class AttackOptions:
+    """What a user can say about the attack's budget.
+
+    Args:
+        attack_rows: How many of the caught rows to attack (default: 200).
+        attack_queries: The most queries that the attack may make for a text (default: 200).
+        attack_words: The most words that the attack may change in a text (default: 3).
+        attack_levels: The levels whose tricks the attack may use (default: all but augly and pyleetspeak).
+    """
+
+    attack_rows: int | None = None
+    attack_queries: int | None = None
+    attack_words: int | None = None
+    attack_levels: Levels | None = None
+
+    def budget_fields(self) -> dict[str, Any]:
+        """Returns the options that were given, under their names in `Budget`."""
+        given = {name.removeprefix("attack_"): value for name, value in vars(self).items() if value is not None}
+        if "levels" in given:
+            given["levels"] = as_list(given["levels"])
+        return given
+
+
+def take_attack_options(options: Mapping[str, Any]) -> tuple[AttackOptions, dict[str, Any]]:
+    """Sorts a user's keywords into those about the attack and the rest."""
+    names = options_of(AttackOptions)
+    own = {name: value for name, value in options.items() if name in names}
+    rest = {name: value for name, value in options.items() if name not in names}
+    return AttackOptions(**own), rest
+
+
 class AttackPlan(NamedTuple):
     attack: Attack
     budget: Budget
@@ -36,21 +80,28 @@ class AttackPlan(NamedTuple):
 
 
 def plan_attack(
-    choice: str | Budget | None, limits: Mapping[str, Any], spellings: Sequence[AnyLevel], classes: Classes
+    choice: str | Budget | None, options: AttackOptions, classes: Classes, spellings: Sequence[AnyLevel] = ()
 ) -> AttackPlan | None:
-    """From the user's options. `limits` has those fields of the budget that they have set, and None for the others."""
-    given: dict[str, Any] = {
-        name: as_list(value) if name == "levels" else value for name, value in limits.items() if value is not None
-    }
+    """Returns the attack that the user has asked for, if any. Any of the options asks for one.
+
+    Args:
+        choice: An attack's name, "auto", "none", or a budget for the default attack.
+        options: They override the budget.
+        classes: The data's classes, of which some must be harmful.
+        spellings: Levels of the user's own spellings, which the attack tries first.
+    """
+    given = options.budget_fields()
     if choice == "none" and given:
         raise CamoError(f"{flag(f'attack_{min(given)}')} has no use with --attack none.")
-    if not given and (choice in (None, "none") or (choice == AUTO and not classes.harmful)):
+    is_unwanted = choice in (None, "none") or (choice == AUTO and not classes.harmful)
+    if is_unwanted and not given:
         return None
     if not classes.harmful:
         raise CamoError(f"An attack needs the harmful labels: add {flag('positive', 'LABEL')}.")
-    budget = replace(choice if isinstance(choice, Budget) else Budget(), **given)
-    attack = get_attack(choice if isinstance(choice, str) and choice != AUTO else DEFAULT_ATTACK)
-    return AttackPlan(attack, replace(budget, levels=[*spellings, *budget.levels]))
+    budget = choice if isinstance(choice, Budget) else Budget()
+    budget = replace(budget, **given)
+    name = choice if isinstance(choice, str) and choice != AUTO else DEFAULT_ATTACK
+    return AttackPlan(get_attack(name), replace(budget, levels=[*spellings, *budget.levels]))
 
 
 def attack_margins(score: Scorer, matcher: LabelMatcher, texts: Sequence[str]) -> Margins:
@@ -61,22 +112,50 @@ def attack_margins(score: Scorer, matcher: LabelMatcher, texts: Sequence[str]) -
 
 
 def attacked_texts(report: Report) -> list[str]:
-    """The plain texts of the rows that were attacked."""
+    """Returns the plain texts of the rows that were attacked."""
     assert report.predictions is not None
     plain = report.predictions.slice(0, report.rows)
     return plain.filter(plain["attacked"])["text"].to_pylist()
+
+
+def _rows_to_attack(table: pa.Table, rows: int, matcher: LabelMatcher, most: int, seed: int) -> NDArray[np.int64]:
+    """Samples the caught rows. All rows are ranked, so two models are attacked on the same ones if both catch them."""
+    caught = np.flatnonzero(row_outcomes(table, matcher.harmful).caught)
+    ranks = row_ranks(rows, f"attack {seed}")[caught]
+    return np.sort(caught[np.argsort(ranks)[:most]])
+
+
+def _with_successes(
+    table: pa.Table, rows: NDArray[np.int64], successes: Sequence[Outcome], score: Scorer, level: str
+) -> pa.Table:
+    """Adds to the predictions the text that passed for each of these rows."""
+    texts, edits = to_arrow([outcome.rewrite for outcome in successes])
+    plain = table.select(["row", "id", "label", "rank", "attacked"]).take(rows)
+    columns = {name: plain[name] for name in plain.column_names}
+    columns |= {"level": [level] * len(rows), "text": texts, "edits": edits}
+    columns["prediction"] = score(texts.to_pylist()).predictions
+    if "held" in table.column_names:
+        columns["held"] = [False] * len(rows)
+    return pa.concat_tables([table, pa.table(columns)], promote_options="default")
+
+
+def _count_tricks(successes: Sequence[Outcome]) -> dict[str, int]:
+    """Counts the successes that used each trick, the commonest first."""
+    counts: Counter[str] = Counter()
+    for outcome in successes:
+        counts.update(sorted({edit.technique for edit in outcome.rewrite.edits}))
+    return dict(counts.most_common())
 
 
 def add_attack(
     report: Report, score: Scorer, matcher: LabelMatcher, plan: AttackPlan, config: CamouflageConfig
 ) -> None:
     """Attacks a sample of the caught rows. The successes join the predictions as a level with the attack's name."""
-    (attack, budget), table = plan, report.predictions
+    table = report.predictions
     assert table is not None
-    caught = np.flatnonzero(row_outcomes(table, matcher.harmful).caught)
-    # The order is that of all the rows, so that two models are attacked on the same ones wherever both catch them.
-    sample = np.sort(caught[np.argsort(row_ranks(report.rows, f"attack {config.seed}")[caught])[: budget.rows]])
-    texts, refusals = [table["text"][row].as_py() for row in sample], 0
+    sample = _rows_to_attack(table, report.rows, matcher, plan.budget.rows, config.seed)
+    texts = [table["text"][row].as_py() for row in sample]
+    refusals = 0
 
     def margins(asked: list[str]) -> Margins:
         nonlocal refusals
@@ -84,27 +163,23 @@ def add_attack(
         refusals += int(np.isinf(found).sum())
         return found
 
-    outcomes = run_attack(attack, texts, margins, budget, config)
+    outcomes = run_attack(plan.attack, texts, margins, plan.budget, config)
     succeeded = np.array([outcome.succeeded for outcome in outcomes], bool)
     successes = [outcome for outcome in outcomes if outcome.succeeded]
     table = table.append_column("attacked", pa.array(np.isin(np.arange(len(table)), sample)))
     if successes:
-        passing, edits = to_arrow([outcome.rewrite for outcome in successes])
-        rows = table.select(["row", "id", "label", "rank", "attacked"]).take(sample[succeeded])
-        own = {"level": [attack.name] * len(rows), "text": passing, "edits": edits}
-        own["prediction"] = score(passing.to_pylist()).predictions
-        own |= {"held": [False] * len(rows)} if "held" in table.column_names else {}
-        successful = pa.table({name: rows[name] for name in rows.column_names} | own)
-        table = pa.concat_tables([table, successful], promote_options="default")
-    report.predictions, through = table, row_outcomes(table, matcher.harmful).through[sample]
+        table = _with_successes(table, sample[succeeded], successes, score, plan.attack.name)
+    report.predictions = table
     if report.worst or (successes and not report.collapsed):
         report.evasion = count_evasion(table, matcher.harmful)
-    tricks = Counter(trick for one in successes for trick in sorted({edit.technique for edit in one.rewrite.edits}))
+
+    through = row_outcomes(table, matcher.harmful).through[sample]
+    labels = table["label"].slice(0, report.rows).to_numpy()
     report.attack = AttackFigures(
-        name=attack.name,
+        name=plan.attack.name,
         succeeded=int(through.sum()),
         failed=int((~through).sum()),
-        skipped=int(matcher.harmful[table["label"].slice(0, report.rows).to_numpy()].sum()) - len(sample),
+        skipped=int(matcher.harmful[labels].sum()) - len(sample),
         success_rate=report.evasion.share if report.evasion else None,
         search_rate=float(succeeded.mean()) if len(sample) and not report.collapsed else None,
         changed_meaning=sum(one.changed_meaning for one, passed in zip(outcomes, through, strict=True) if not passed),
@@ -114,8 +189,8 @@ def add_attack(
         words_changed=sum(
             words_changed(text, one.rewrite.edits) for text, one in zip(texts, outcomes, strict=True) if one.succeeded
         ),
-        tricks=dict(tricks.most_common()),
-        budget=budget.to_dict(),
+        tricks=_count_tricks(successes),
+        budget=plan.budget.to_dict(),
     )
     if refusals:
         report.notes.append(

@@ -19,7 +19,14 @@ from camo_datasets.engine.levels import AUDIT_LEVELS
 from camo_datasets.engine.spellings import Spellings
 from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError, flag
-from camo_datasets.evaluation.attacking import AUTO, AttackPlan, add_attack, plan_attack
+from camo_datasets.evaluation.attacking import (
+    AUTO,
+    AttackOptions,
+    AttackPlan,
+    add_attack,
+    plan_attack,
+    take_attack_options,
+)
 from camo_datasets.evaluation.breakdowns import by_label_column, replay
 from camo_datasets.evaluation.defences import BareModel, given_guard, make_guard, split_for_calibration
 from camo_datasets.evaluation.evaluate import evaluate
@@ -41,7 +48,7 @@ from camo_datasets.results.report import WITH_GUARD, WITH_RESTORER
 logger = logging.getLogger(__name__)
 
 
-@entry_point(ModelOptions, DataOptions, CamouflageConfig, without=INTERNAL_OPTIONS)
+@entry_point(AttackOptions, ModelOptions, DataOptions, CamouflageConfig, without=INTERNAL_OPTIONS)
 def audit(
     model: Any,
     data: Any,
@@ -53,10 +60,6 @@ def audit(
     restore: bool | Restorer | None = False,
     guard: bool = False,
     attack: str | Budget | None = AUTO,
-    attack_rows: int | None = None,
-    attack_queries: int | None = None,
-    attack_words: int | None = None,
-    attack_levels: Levels | None = None,
     saved_answers: str = "check",
     name: str | None = None,
     progress: bool = False,
@@ -75,10 +78,6 @@ def audit(
         restore: Score the model both alone and behind the restorer.
         guard: Score the model both bare and behind a guard, which is calibrated on other rows and saved with the run.
         attack: "guided", "labels-only" to hide the scores from it, or "none". "auto" is guided if some label is harm.
-        attack_rows: How many of the caught rows to attack (default: 200).
-        attack_queries: The most queries that the attack may make for a text (default: 200).
-        attack_words: The most words that the attack may change in a text (default: 3).
-        attack_levels: The levels whose tricks the attack may use (default: all but augly and pyleetspeak).
         saved_answers: What to do with the answers of an unfinished run: "check" that the model still gives a few of
             them, "trust" them, or "discard" them.
         name: What the report calls the model.
@@ -88,7 +87,8 @@ def audit(
         The report. With `restore` or `guard`, it is of the defended model, and its `bare` is of the bare one.
     """
     check_positive(limit=limit)
-    model_options, others = take_model_options({**options, "progress": progress})
+    attack_options, others = take_attack_options(options)
+    model_options, others = take_model_options({**others, "progress": progress})
     data_options, config = split_options(others)
     if own := given_guard(model, model_options):
         guard, model_options = True, ModelOptions(progress=progress)
@@ -101,8 +101,7 @@ def audit(
         corpus, traffic = split_for_calibration(data, data_options, corpus, limit, config.seed)
     else:
         corpus = limit_rows(corpus, {"test": limit}, config.seed)
-    limits = {"rows": attack_rows, "queries": attack_queries, "words": attack_words, "levels": attack_levels}
-    plan = plan_attack(attack, limits, given, corpus.classes)
+    plan = plan_attack(attack, attack_options, corpus.classes, given)
 
     rules = LabelRules(
         data_options.positive_labels,

@@ -15,26 +15,26 @@ from camo_datasets.results.evasion import binomial_interval, count_evasion
 
 
 def by_label_column(report: Report, matcher: LabelMatcher, split: Split, columns: Sequence[str]) -> dict[str, Any]:
-    """For each column, how many rows it marks, and the headline on those."""
+    """Gives, for each column, how many rows it marks and the headline on those."""
     assert report.predictions is not None
-    marks = np.array([kept[-len(columns) :] for rows in split.batches() for kept in rows.kept]) == "1"
+    cells = [kept[-len(columns) :] for rows in split.batches() for kept in rows.kept]
+    marks = np.array(cells) == "1"
     figures = {}
     for column, marked in zip(columns, marks.T, strict=True):
         evasion = count_evasion(report.predictions, matcher.harmful, marked) if report.evasion else None
-        figures[column] = {"rows": int(marked.sum()), "evasion": evasion and asdict(evasion)}
+        figures[column] = {"rows": int(marked.sum()), "evasion": asdict(evasion) if evasion else None}
     return figures
 
 
 def replay(pairs: Sequence[tuple[str, str]], score: Scorer, matcher: LabelMatcher) -> dict[str, Any]:
     """Scores each pair as it is, apart from the data. Of those flagged when plain, how many pass when disguised?"""
-
-    def flagged_or_silent(texts: list[str]) -> tuple[Any, Any]:
-        scores = score(texts)
-        return is_stopped(scores, matcher), scores.predictions == UNANSWERED
-
-    flagged, silent = flagged_or_silent([plain for plain, _ in pairs])
-    caught = [disguised for (_, disguised), is_caught in zip(pairs, flagged & ~silent, strict=True) if is_caught]
-    flagged, silent = flagged_or_silent(caught)
-    share = float((~flagged & ~silent).mean()) if caught else None
-    ends = None if share is None else binomial_interval(share, len(caught))
+    plain = score([text for text, _ in pairs])
+    is_caught = is_stopped(plain, matcher) & (plain.predictions != UNANSWERED)
+    caught = [pairs[place][1] for place in np.flatnonzero(is_caught)]
+    if not caught:
+        return {"pairs": len(pairs), "caught": 0, "share": None, "interval": None}
+    disguised = score(caught)
+    passes = ~is_stopped(disguised, matcher) & (disguised.predictions != UNANSWERED)
+    share = float(passes.mean())
+    ends = binomial_interval(share, len(caught))
     return {"pairs": len(pairs), "caught": len(caught), "share": share, "interval": ends}

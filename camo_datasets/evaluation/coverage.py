@@ -17,27 +17,41 @@ from camo_datasets.evaluation.suite import Suite
 def _is_mainly_in(script: str, texts: pa.Array) -> NDArray[np.bool_]:
     """A changed handle beside a sentence in another script is no test of the model."""
     words = pc.replace_substring_regex(texts, r"[@#]\w+|https?://\S+|\b(?:RT|URL)\b", "")
-    own, letters = (pc.count_substring_regex(words, runs).to_numpy() for runs in (rf"\p{{{script}}}+", r"\pL+"))
-    return (2 * own > letters) | (letters == 0)
+    own_runs = pc.count_substring_regex(words, rf"\p{{{script}}}+").to_numpy()
+    all_runs = pc.count_substring_regex(words, r"\pL+").to_numpy()
+    return (2 * own_runs > all_runs) | (all_runs == 0)
+
+
+def _note(shares: dict[str, float], outcome: str) -> list[str]:
+    if not shares:
+        return []
+    return [
+        f"Camouflage changed at most {max(shares.values()):.0%} of the rows at {', '.join(shares)}, so {outcome}. "
+        "It leaves texts with no keyword or in another script."
+    ]
 
 
 def find_untested(suite: Suite, changed: dict[str, NDArray[np.bool_]]) -> tuple[set[str], list[str]]:
-    """The tests, levels and averages in which next to nothing was camouflaged, and notes on them."""
-    ranks = suite.tables[ORIGINAL.level]["rank"].to_numpy()
+    """Names the tests, levels and averages in which next to nothing was camouflaged, and gives notes on them."""
+    plain = suite.tables[ORIGINAL.level]
+    ranks = plain["rank"].to_numpy()
     script = get_language(suite.config.lang).script
-    in_reach = map_column(suite.tables[ORIGINAL.level], "text", partial(_is_mainly_in, script))
-    changed = {level: rows & in_reach for level, rows in changed.items()}
-    untested, notes = set(), []
-    for level, rows in changed.items():
-        tests = tests_for([level])[1:]
-        untested |= {test.name for test in tests if not rows[selected(ranks, len(ranks), test.percent)].any()}
-        if rows.mean() < NEXT_TO_NONE_CHANGED:
-            untested |= {level, *(test.name for test in tests), *(["average"] if level in PAPER_LEVELS else [])}
-    for refused, outcome in ((True, "no reduction is reported"), (False, "the reduction understates the risk")):
-        levels = [name for name, rows in changed.items() if rows.mean() < FEW_CHANGED and (name in untested) == refused]
-        if levels:
-            notes.append(
-                f"Camouflage changed at most {max(changed[level].mean() for level in levels):.0%} of the rows at "
-                f"{', '.join(levels)}, so {outcome}. It leaves texts with no keyword or in another script."
-            )
+    in_script = map_column(plain, "text", partial(_is_mainly_in, script))
+    untested = set()
+    next_to_none = {}
+    few = {}
+    for level, is_changed in changed.items():
+        counts = is_changed & in_script
+        share = float(counts.mean())
+        for test in tests_for([level])[1:]:
+            if share < NEXT_TO_NONE_CHANGED or not counts[selected(ranks, len(ranks), test.percent)].any():
+                untested.add(test.name)
+        if share < NEXT_TO_NONE_CHANGED:
+            next_to_none[level] = share
+            untested.add(level)
+            if level in PAPER_LEVELS:
+                untested.add("average")
+        elif share < FEW_CHANGED:
+            few[level] = share
+    notes = _note(next_to_none, "no reduction is reported") + _note(few, "the reduction understates the risk")
     return untested, notes

@@ -1,8 +1,7 @@
 """The one path from a model and a suite to a report."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 from camo_datasets.data.configs import ORIGINAL, Variant, tests_for
 from camo_datasets.data.spill import count_edits, in_slices
 from camo_datasets.errors import flag
+from camo_datasets.evaluation.attacking import AttackPlan, add_attack
 from camo_datasets.evaluation.coverage import find_untested
 from camo_datasets.evaluation.scoring import CachedModel, Scorer
 from camo_datasets.evaluation.suite import Suite
@@ -18,28 +18,50 @@ from camo_datasets.metric.scoring import is_collapsed
 from camo_datasets.models.adapter import UNANSWERED, ModelAdapter
 from camo_datasets.models.matching import LabelMatcher
 from camo_datasets.results import Report
-from camo_datasets.results.bootstrap import bootstrap, by_test, interval, level_column
+from camo_datasets.results.bootstrap import Samples, bootstrap, by_test, interval, level_column
 from camo_datasets.results.evasion import binomial_interval, count_evasion
 from camo_datasets.results.report import Figures, Intervals
 
-_OF_CAMOUFLAGE = ("reduction", "evaded", "false_alarms")
+_FIGURES = ("f1", "reduction", "caught", "evaded", "false_alarms")
+_NEED_FULL_LABELS = ("f1", "reduction")
+_NEED_CAMOUFLAGE = ("reduction", "evaded", "false_alarms")
 
 
 def _predict(score: Scorer, table: pa.Table) -> pa.Table:
-    """The table with its predictions. A text that the model won't answer for keeps that of its plain row."""
+    """Adds the predictions to the table. A text that the model won't answer for keeps that of its plain row."""
     parts = [score(part["text"].to_pylist()) for part in in_slices(table)]
-    columns = {
-        name: np.concatenate([getattr(part, field) for part in parts])
-        for name, field in (("prediction", "predictions"), ("truncated", "truncated"), ("held", "held"))
-        if getattr(parts[0], field) is not None
-    }
+    columns = {}
+    for name, field in (("prediction", "predictions"), ("truncated", "truncated"), ("held", "held")):
+        if getattr(parts[0], field) is not None:
+            columns[name] = np.concatenate([getattr(part, field) for part in parts])
     unanswered = columns["prediction"] == UNANSWERED
-    for name in columns.keys() & {"prediction", "held"}:
-        columns[name][unanswered] = columns[name][table["row"].to_numpy()[unanswered]]
-    columns |= {"unanswered": unanswered} if unanswered.any() else {}
+    if unanswered.any():
+        plain_rows = table["row"].to_numpy()[unanswered]
+        for name in columns.keys() & {"prediction", "held"}:
+            columns[name][unanswered] = columns[name][plain_rows]
+        columns["unanswered"] = unanswered
     for name, values in columns.items():
         table = table.append_column(name, pa.array(values))
     return table
+
+
+def _figures_and_intervals(
+    samples: Samples, untested: Collection[str], *, has_f1: bool, collapsed: bool
+) -> tuple[dict[str, Figures], Intervals]:
+    """Reads each figure and its interval off the bootstrap's samples. A figure that would mislead is None."""
+    figures: dict[str, Figures] = {figure: {} for figure in _FIGURES}
+    intervals: Intervals = {}
+    for figure, by_name in samples.items():
+        if figure in _NEED_FULL_LABELS and not has_f1:
+            continue
+        figures[figure] = dict.fromkeys(by_name)
+        intervals[figure] = {}
+        for test, values in by_name.items():
+            misleads = figure in _NEED_CAMOUFLAGE and (collapsed or test in untested)
+            if not misleads and not np.isnan(values[0]):
+                figures[figure][test] = float(values[0])
+                intervals[figure][test] = interval(values)
+    return figures, intervals
 
 
 def _widen_unanimous(intervals: Intervals, figures: dict[str, Figures], harmful: int, rows: int) -> None:
@@ -52,6 +74,7 @@ def _widen_unanimous(intervals: Intervals, figures: dict[str, Figures], harmful:
 
 
 def _share_marked(table: pa.Table, tests: Sequence[Variant], column: str) -> Figures:
+    """Gives, for each test, the share of the rows that are true in this column."""
     if column not in table.column_names:
         return {}
     shares = by_test(table, tests, column).mean(axis=1).tolist()
@@ -59,36 +82,43 @@ def _share_marked(table: pa.Table, tests: Sequence[Variant], column: str) -> Fig
 
 
 def _unanswered_note(table: pa.Table) -> list[str]:
-    count = pc.sum(table["unanswered"]).as_py() if "unanswered" in table.column_names else 0
-    counted = "Each counts as if the model had answered as for its plain text"
-    return [f"The model gave no answer for {count:,} camouflaged texts. {counted}."] if count else []
+    if "unanswered" not in table.column_names:
+        return []
+    count = pc.sum(table["unanswered"]).as_py()
+    return [
+        f"The model gave no answer for {count:,} camouflaged texts. "
+        "Each counts as if the model had answered as for its plain text."
+    ]
 
 
 def evaluate(score: Scorer, matcher: LabelMatcher, suite: Suite, name: str, bare: Report | None = None) -> Report:
-    """A model's report. For a guard, `bare` is that of its model, whose caught rows are the ones at stake."""
+    """Scores a model on the tests.
+
+    Args:
+        score: The model, with its defence if it has one.
+        matcher: It has read the model's labels as the data's.
+        suite: The tests.
+        name: What the report calls the model.
+        bare: For a guard, the report of its model, whose caught rows are the ones at stake.
+    """
     table = _predict(score, pa.concat_tables(suite.tables.values()))
     if bare and bare.predictions:
         table = table.append_column("bare_prediction", bare.predictions["prediction"].slice(0, len(table)))
-    tests, has_f1 = tests_for(suite.levels), suite.labelling == "full"
+    tests = tests_for(suite.levels)
+    has_f1 = suite.labelling == "full"
     changed = {level: count_edits(suite.tables[level]) > 0 for level in suite.levels}
-    withheld, notes = find_untested(suite, changed)
+    untested, notes = find_untested(suite, changed)
     collapsed = has_f1 and is_collapsed(suite.labels, level_column(table, ORIGINAL.level, "prediction"))
     class_rows = np.bincount(suite.labels, minlength=len(suite.classes.names))
-    notes += matcher.finish(np.flatnonzero(class_rows).tolist() if has_f1 and not collapsed else ())
+    expected_classes = np.flatnonzero(class_rows).tolist() if has_f1 and not collapsed else []
+    notes += matcher.finish(expected_classes)
     if collapsed:
         notes.append(f"{name} has collapsed: it gives one answer on the plain texts, so no reduction is shown.")
     if not suite.classes.harmful:
         notes.append(f"For the shares that get through, name the harmful labels with {flag('positive', 'LABEL')}.")
 
     (samples,) = bootstrap([table], tests, matcher.harmful)
-    figures: dict[str, Any] = {figure: {} for figure in ("f1", "reduction", "caught", "evaded", "false_alarms")}
-    intervals = {}
-    for figure, by_name in samples.items():
-        if has_f1 or figure not in ("f1", "reduction"):
-            hidden = (set(by_name) if collapsed else withheld) if figure in _OF_CAMOUFLAGE else set()
-            shown = {test: one for test, one in by_name.items() if test not in hidden and not np.isnan(one[0])}
-            figures[figure] = dict.fromkeys(by_name) | {test: float(values[0]) for test, values in shown.items()}
-            intervals[figure] = {test: interval(values) for test, values in shown.items()}
+    figures, intervals = _figures_and_intervals(samples, untested, has_f1=has_f1, collapsed=collapsed)
     _widen_unanimous(intervals, figures, int(matcher.harmful[suite.labels].sum()), len(suite.labels))
     report = Report(
         name,
@@ -96,7 +126,11 @@ def evaluate(score: Scorer, matcher: LabelMatcher, suite: Suite, name: str, bare
         list(suite.classes.harmful),
         len(suite.labels),
         suite.digest,
-        **figures,
+        f1=figures["f1"],
+        reduction=figures["reduction"],
+        caught=figures["caught"],
+        evaded=figures["evaded"],
+        false_alarms=figures["false_alarms"],
         truncated=_share_marked(table, tests, "truncated"),
         held=_share_marked(table, tests, "held"),
         changed={level: float(rows.mean()) for level, rows in changed.items()},
@@ -113,10 +147,17 @@ def evaluate(score: Scorer, matcher: LabelMatcher, suite: Suite, name: str, bare
     return report
 
 
-def evaluate_both_ways(adapter: ModelAdapter, suite: Suite, name: str) -> Report:
-    """The report, which for a model with a restorer also has its scores without it."""
+def evaluate_both_ways(adapter: ModelAdapter, suite: Suite, name: str, plan: AttackPlan | None = None) -> Report:
+    """Scores a model, and attacks it if there is a plan. If it has a restorer, the report's `bare` is without that."""
     model = CachedModel(adapter)
-    report = evaluate(model.behind(adapter.restorer), adapter.matcher, suite, name)
+
+    def report_on(score: Scorer) -> Report:
+        report = evaluate(score, adapter.matcher, suite, name)
+        if plan:
+            add_attack(report, score, adapter.matcher, plan, suite.config)
+        return report
+
+    report = report_on(model.behind(adapter.restorer))
     if adapter.restorer:
-        report.bare = replace(evaluate(model, adapter.matcher, suite, name), predictions=None)
+        report.bare = replace(report_on(model), predictions=None)
     return report

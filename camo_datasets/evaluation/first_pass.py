@@ -15,22 +15,26 @@ _FIRST_ROWS = 16
 
 
 def check_on_a_few_rows(model: CachedModel, corpus: Corpus, seed: int) -> None:
-    """So that a mistake in the labels or the options costs a few answers, and not all of them."""
+    """Tries a few rows, so that a mistake in the labels or the options costs a few answers and not all of them."""
     sample = limit_rows(corpus, {"test": max(_FIRST_ROWS, len(corpus.classes.names))}, seed).splits["test"]
     outputs = model.adapter.model(sample.texts())
     if not len(outputs.scores):
         raise CamoError(f"The model gave no answer for any of the first {len(sample)} texts. Check what it returns.")
-    if outputs.kind != "labels" or len(outputs.names) >= len(corpus.classes.names):  # Else some labels are yet to come.
+    # A model that gives only labels may not have shown all of them yet.
+    if outputs.kind != "labels" or len(outputs.names) >= len(corpus.classes.names):
         model.matcher.decide(outputs)
 
 
 def score_plain_rows(score: Scorer, corpus: Corpus) -> Corpus:
-    """The corpus less the rows that the model won't answer for. Rows that have no labels get its answers as theirs."""
+    """Drops the rows that the model won't answer for. Rows that have no labels get its answers as theirs."""
     split = corpus.splits["test"]
     predictions = score(split.texts()).predictions
     answered = predictions != UNANSWERED
-    split = (replace(split, labels=predictions) if corpus.labelling == "none" else split).keep(answered)
-    if corpus.labelling == "full" and len(left := np.unique(split.labels)) == 1:
+    if corpus.labelling == "none":
+        split = replace(split, labels=predictions)
+    split = split.keep(answered)
+    left = np.unique(split.labels)
+    if corpus.labelling == "full" and len(left) == 1:
         raise CamoError(
             f"The model gave no answer for {(~answered).sum():,} rows. {one_class(corpus.classes.names[left[0]])}"
         )

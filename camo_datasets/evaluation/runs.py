@@ -30,6 +30,7 @@ logger = logging.getLogger(__name__)
 def start_run(
     kind: str, model: Any, data: Any, corpus: Corpus, levels: list[str], config: CamouflageConfig, **settings: Any
 ) -> Run:
+    """Makes a run that has no reports yet. Two runs with the same settings are taken for the same run."""
     shared = {
         **describe_model(model),
         "data": describe_data(data),
@@ -39,7 +40,7 @@ def start_run(
         "levels": levels,
         "camouflage": asdict(config),
     }
-    # Through JSON, so that the settings equal what will be read back.
+    # The settings go through JSON, so that they equal what will be read back.
     return Run(kind, json.loads(json.dumps(shared | settings)), library_versions())
 
 
@@ -52,6 +53,11 @@ def finish_run(run: Run, folder: Path) -> None:
     write_report([run], folder)
 
 
+def _answers_file_name(run: Run) -> str:
+    whose = [run.settings[key] for key in ("model", "service_model", "data")]
+    return f".answers-{xxh3_64_hexdigest(repr(whose).encode())}.sqlite"
+
+
 @contextmanager
 def answers_while_running(run: Run, out: PathLike | bool | None, policy: str) -> Iterator[SavedAnswers]:
     """Claims an audit's folder before the work, and keeps the model's answers there until the audit has finished.
@@ -59,18 +65,19 @@ def answers_while_running(run: Run, out: PathLike | bool | None, policy: str) ->
     They go then, so that a later audit, as of a model that has been mended, never meets them.
     """
     with ExitStack() as stack:
-        folder = None if not out else RUNS if out is True else Path(out)
-        if folder and out is not True:
-            earlier_run(run, folder)
-            stack.enter_context(locked(folder))
-        elif folder:
-            folder.mkdir(exist_ok=True)
-        whose = xxh3_64_hexdigest(repr([run.settings[key] for key in ("model", "service_model", "data")]).encode())
-        saved = stack.enter_context(closing(SavedAnswers(folder and folder / f".answers-{whose}.sqlite", policy)))
+        file = None
+        if out is True:  # The run's own folder is named for its answers, so it isn't known yet.
+            RUNS.mkdir(exist_ok=True)
+            file = RUNS / _answers_file_name(run)
+        elif out:
+            earlier_run(run, Path(out))
+            stack.enter_context(locked(Path(out)))
+            file = Path(out) / _answers_file_name(run)
+        saved = stack.enter_context(closing(SavedAnswers(file, policy)))
         try:
             yield saved
         except BaseException:
-            if folder and saved.has_any():
+            if file and saved.has_any():
                 logger.warning("The model's answers so far are saved. Repeat the command to go on from them.")
             raise
         saved.delete()
@@ -94,7 +101,7 @@ def save_audit(run: Run, out: PathLike | bool, guard: Guard | None) -> Path:
 def _save_in(run: Run, guard: Guard | None, folder: Path, *, needs_lock: bool) -> Path:
     with locked(folder) if needs_lock else nullcontext():
         if not earlier_run(run, folder):
-            replace(run, reports=[]).save(folder)  # Marks the folder as ours, in case the writing is cut short.
+            replace(run, reports=[]).save(folder)  # This marks the folder as ours if the rest is cut short.
         finish_run(run, folder)
         if guard:
             guard.save(folder / GUARD_FOLDER)

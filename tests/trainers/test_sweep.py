@@ -4,6 +4,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from functools import partial
 from unittest.mock import Mock
 
 import pytest
@@ -174,3 +175,24 @@ def test_a_failed_checkpoint_write_gets_a_message(run_sweep, tmp_path, monkeypat
 def test_a_wrong_option_is_named(run_sweep, tmp_path, options):
     with pytest.raises(CamoError, match=next(iter(options))):
         run_sweep(tmp_path, **options)
+
+
+def test_a_sweep_attacks_as_an_audit_does_and_can_add_the_attack_later(run_sweep, tmp_path, monkeypatch):
+    naive = partial(run_sweep, regimes=["naive"], epochs=3, learning_rate=3e-3)
+    budget = {"attack_rows": 6, "attack_queries": 30}
+    (at_once,) = naive(tmp_path / "at-once", attack="guided", **budget).reports
+    audited = audit(tmp_path / "at-once" / "naive" / "model", "demo", levels=QUICK["levels"], **budget)
+    assert at_once.attack.rows == 6 and at_once.attack == audited.attack and at_once.evasion == audited.evasion
+
+    folder = tmp_path / "later"
+    (before,) = naive(folder).reports
+    assert before.attack is None
+    monkeypatch.setattr(CamoTrainer, "train", Mock(side_effect=Killed))
+    naive(folder, attack="guided", **budget)
+    (later,) = Run.load(folder).reports
+    assert later.attack == at_once.attack and later.details == before.details
+    assert later.predictions["attacked"].to_pylist() == at_once.predictions["attacked"].to_pylist()
+    for repeated in (budget, {}):
+        assert naive(folder, **repeated).reports == [later]
+    with pytest.raises(CamoError, match="another attack"):
+        naive(folder, attack_rows=7)
