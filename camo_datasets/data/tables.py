@@ -44,14 +44,14 @@ class VariantTables:
         return selected(self._ranks[rows.start : rows.start + len(rows.texts)], len(self._ranks), percent)
 
     def _draw(self, level: str, rows: Rows, places: NDArray[np.int64]) -> tuple[pa.Array, pa.ListArray]:
-        texts, keys = [rows.texts[place] for place in places.tolist()], (places + rows.start).tolist()
-        return to_arrow(self._camouflagers[level].batch(texts, keys))
+        camouflager = self._camouflagers[level]
+        return to_arrow(camouflager(rows.texts[place], key=rows.start + place) for place in places.tolist())
 
     def of(self, rows: Rows) -> Iterator[tuple[Variant, pa.Table]]:
         """The rows in each variant. A level is drawn once for all its shares."""
         count = len(rows.texts)
         ids, labels = pa.array(rows.ids, pa.string()), pa.array(rows.labels, pa.int64())
-        plain, no_edits = to_arrow([Rewrite(text, []) for text in rows.texts])
+        plain, no_edits = to_arrow(Rewrite(text, []) for text in rows.texts)
         kept = [pa.array(column, pa.string()) for column in zip(*rows.kept, strict=True)]
         for level in dict.fromkeys(variant.level for variant in self._variants):
             shares = [variant for variant in self._variants if variant.level == level]

@@ -6,7 +6,9 @@ Alphabet = Mapping[str, tuple[str, ...]]
 
 
 def parse_alphabet(table: str) -> dict[str, tuple[str, ...]]:
-    return {letter: tuple(glyphs) for letter, *glyphs in map(str.split, table.strip().splitlines())}
+    """Reads a table in which each line has a letter and then its glyphs."""
+    rows = [line.split() for line in table.strip().splitlines()]
+    return {letter: tuple(glyphs) for letter, *glyphs in rows}
 
 
 BASIC: Alphabet = parse_alphabet("""

@@ -20,10 +20,11 @@ Key = int | str
 
 
 def seeded_random(seed: int, key: Key, text: str) -> Random:
-    """Random numbers that depend on nothing but the arguments."""
+    """Returns random numbers that depend on nothing but the arguments."""
     if not (isinstance(key, str) or hasattr(key, "__index__")):
         raise CamoError(f"A key must be a whole number or a string, not {type(key).__name__}.")
-    return random.Random(xxh3_64_intdigest(f"{seed}\0{key}\0{text}".encode("utf-8", "surrogatepass"))).random
+    material = f"{seed}\0{key}\0{text}".encode("utf-8", "surrogatepass")
+    return random.Random(xxh3_64_intdigest(material)).random
 
 
 class Camouflager:
@@ -45,14 +46,14 @@ class Camouflager:
         return cls(level, **vars(config))
 
     def __call__(self, text: str, key: Key = 0) -> Rewrite:
-        """The camouflaged text and its edits. Another `key`, such as the row's number, gives another draw."""
+        """Returns the camouflaged text and its edits. Another `key`, such as the row's number, gives another draw."""
         edits = self._editor(check_text(text), seeded_random(self.config.seed, key, text))
         if self._protect:
             edits = outside_spans(edits, protected_spans(text, self._protect), len(text))
         return Rewrite(apply_edits(text, edits), edits)
 
     def batch(self, texts: Iterable[str], keys: Iterable[Key] | None = None) -> list[Rewrite]:
-        """One result for each text. The keys are the texts' positions unless given."""
+        """Returns one result for each text. The keys are the texts' positions unless given."""
         texts = check_texts(texts)
         keys = range(len(texts)) if keys is None else list(keys)
         if len(keys) != len(texts):

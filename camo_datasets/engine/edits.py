@@ -29,6 +29,7 @@ class Rewrite(NamedTuple):
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """Returns the text with the edits made. They must be in order."""
     pieces = []
     done = 0
     for start, end, replacement, _ in edits:
@@ -42,12 +43,13 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
 
 
 def map_spans(spans: Iterable[Sequence[int]], edits: Iterable[Edit | dict[str, int | str]]) -> list[tuple[int, int]]:
-    """Where the input's (start, end) spans are after the edits, which may be a dataset row's.
+    """Returns where the input's (start, end) spans are after the edits, which may be a dataset row's.
 
     A span that cuts through an edit grows to hold all of its replacement.
     """
     changes = [Edit(**edit) if isinstance(edit, dict) else edit for edit in edits]  # type: ignore[arg-type]
-    starts, ends = [edit.start for edit in changes], [edit.end for edit in changes]
+    starts = [edit.start for edit in changes]
+    ends = [edit.end for edit in changes]
     shifts = [0, *accumulate(map(_growth, changes))]
     mapped = []
     for start, end in spans:
@@ -56,7 +58,8 @@ def map_spans(spans: Iterable[Sequence[int]], edits: Iterable[Edit | dict[str, i
         first = bisect_right(ends, start)
         stop = max(first, bisect_left(starts, end))
         if first < stop:
-            start, end = min(start, starts[first]), max(end, ends[stop - 1])
+            start = min(start, starts[first])
+            end = max(end, ends[stop - 1])
         mapped.append((start + shifts[first], end + shifts[stop]))
     return mapped
 
@@ -86,27 +89,32 @@ def _overlapping(placed: Iterable[_Placed]) -> list[list[_Placed]]:
 
 
 def compose(text: str, first: Sequence[Edit], second: Sequence[Edit]) -> list[Edit]:
-    """The edits of `text` that do what `first` does and then `second`, whose places are in the result of `first`."""
-    middle, shifts = apply_edits(text, first), accumulate(map(_growth, first), initial=0)
+    """Returns edits of `text` that do what `first` does and then what `second` does to the result."""
+    middle = apply_edits(text, first)
+    shifts = accumulate(map(_growth, first), initial=0)
     placed = [
         _Placed(edit.start + before, edit.end + after, edit, is_second=False)
         for edit, (before, after) in zip(first, pairwise(shifts), strict=True)
     ]
     placed += [_Placed(edit.start, edit.end, edit, is_second=True) for edit in second]
-    composed, shift = [], 0
+    composed = []
+    shift = 0
     for group in _overlapping(placed):
-        start, end = group[0].start, max(one.end for one in group)
+        start = group[0].start
+        end = max(one.end for one in group)
         growth = sum(_growth(one.edit) for one in group if not one.is_second)
         later = [one.edit._replace(start=one.start - start, end=one.end - start) for one in group if one.is_second]
         technique = "+".join(dict.fromkeys(one.edit.technique for one in group))
-        composed.append(Edit(start - shift, end - shift - growth, apply_edits(middle[start:end], later), technique))
+        replacement = apply_edits(middle[start:end], later)
+        composed.append(Edit(start - shift, end - shift - growth, replacement, technique))
         shift += growth
     return [edit for edit in composed if text[edit.start : edit.end] != edit.replacement]
 
 
 def reverse_edits(text: str, edits: Iterable[Edit]) -> list[Edit]:
-    """The edits that lead back to `text` from the result of these."""
-    back, shift = [], 0
+    """Returns the edits that lead back to `text` from the result of these."""
+    back = []
+    shift = 0
     for edit in edits:
         start = edit.start + shift
         back.append(Edit(start, start + len(edit.replacement), text[edit.start : edit.end], edit.technique))

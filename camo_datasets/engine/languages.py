@@ -15,13 +15,27 @@ from camo_datasets.errors import unknown
 _LANGUAGE_DATA = Path(__file__).with_name("language_data")
 LANGUAGES = tuple(sorted(file.stem for file in _LANGUAGE_DATA.glob("*.toml")))
 
+_SHORTEST_END = 2  # A word is not broken nearer than this to either end.
+
 
 @dataclass(frozen=True)
 class Language:
-    stop_words: frozenset[str]  # yake-rust's, under the MIT licence beside the files.
-    insults: frozenset[str]  # What people most often hide. The lists are model-written.
-    glyphs: Alphabet  # Stand-ins for its letters, if they aren't Latin.
-    hyphenation: str  # Pyphen's dictionary.
+    """One language's file.
+
+    Attributes:
+        stop_words: These are yake-rust's, under the MIT licence beside the files.
+        insults: The words that people most often hide. The lists are model-written.
+        glyphs: Stand-ins for its letters, if they aren't Latin.
+        hyphenation: The name of Pyphen's dictionary.
+        script: The Unicode script of its letters.
+        vowels: Its vowels, in lower case.
+        keyboard: The rows of its usual keyboard, with a space between them.
+    """
+
+    stop_words: frozenset[str]
+    insults: frozenset[str]
+    glyphs: Alphabet
+    hyphenation: str
     script: str = "Latin"
     vowels: str = "aeiou"
     keyboard: str = "qwertyuiop asdfghjkl zxcvbnm"
@@ -29,7 +43,8 @@ class Language:
     @cached_property
     def has_letter(self) -> Callable[[str], Any]:
         """Whether a word has a letter that can be camouflaged."""
-        return re.compile(f"[A-Za-z{''.join(self.glyphs)}{''.join(self.glyphs).upper()}]").search
+        own = "".join(self.glyphs)
+        return re.compile(f"[A-Za-z{own}{own.upper()}]").search
 
     @cached_property
     def letters(self) -> str:
@@ -37,13 +52,17 @@ class Language:
 
     @cached_property
     def neighbouring_keys(self) -> dict[str, str]:
-        """For each letter, those whose keys touch its own. Each row starts half a key further right."""
+        """Gives, for each letter, those whose keys touch its own."""
         rows = enumerate(self.keyboard.split())
+        # Each row starts half a key further to the right.
         places = {key: (row, column + row / 2) for row, keys in rows for column, key in enumerate(keys)}
-        return {
-            key: "".join(other for other, (v, u) in places.items() if other != key and max(abs(y - v), abs(x - u)) <= 1)
-            for key, (y, x) in places.items()
-        }
+
+        def touch(key: str, other: str) -> bool:
+            row, column = places[key]
+            other_row, other_column = places[other]
+            return key != other and abs(row - other_row) <= 1 and abs(column - other_column) <= 1
+
+        return {key: "".join(other for other in places if touch(key, other)) for key in places}
 
 
 def check_language(lang: str) -> str:
@@ -54,13 +73,19 @@ def check_language(lang: str) -> str:
 
 @cache
 def get_language(lang: str) -> Language:
-    data = {"hyphenation": lang} | tomllib.loads((_LANGUAGE_DATA / f"{check_language(lang)}.toml").read_text("utf-8"))
-    lists = {key: frozenset(data.pop(key).split()) for key in ("stop_words", "insults")}
-    return Language(lists["stop_words"], lists["insults"], parse_alphabet(data.pop("glyphs", "")), **data)
+    file = _LANGUAGE_DATA / f"{check_language(lang)}.toml"
+    data = tomllib.loads(file.read_text("utf-8"))
+    return Language(
+        stop_words=frozenset(data.pop("stop_words").split()),
+        insults=frozenset(data.pop("insults").split()),
+        glyphs=parse_alphabet(data.pop("glyphs", "")),
+        hyphenation=data.pop("hyphenation", lang),
+        **data,
+    )
 
 
 def common_words(lang: str) -> dict[str, float]:
-    """The words that make up at least a millionth of the language, with their shares."""
+    """Returns the words that make up at least a millionth of the language, with their shares."""
     import wordfreq
 
     return wordfreq.get_frequency_dict(lang, "small")
@@ -81,37 +106,46 @@ class _Hyphenator:
         import pyphen
 
         self._patterns = pyphen.HyphDict(pyphen.LANGUAGES[get_language(lang).hyphenation]).patterns
+        self._longest = max(map(len, self._patterns))
         self._prefixes = {pattern[:length] for pattern in self._patterns for length in range(1, len(pattern) + 1)}
-        self.split = re.compile(f"[^{re.escape(''.join(set(''.join(self._patterns))))}]").split
+        characters = "".join(set("".join(self._patterns)))
+        self.split = re.compile(f"[^{re.escape(characters)}]").split
         self.marks = Memo(self._marks)
 
     def _marks(self, run: str) -> str:
-        """A "-" for each place that is a point and a space for each that isn't, up to the glyph after the run.
+        """Returns "-" for each place that is a point and a space for each that isn't, up to the glyph after the run.
 
         This is Liang's algorithm. Pyphen's own loop is three times as slow, and keeps every word for ever.
         """
         weights = [0] * (len(run) + 2)
         for start in range(len(run)):
-            stop = start + 1
-            while stop <= len(run) and (piece := run[start:stop]) in self._prefixes:
+            piece = ""
+            for letter in run[start : start + self._longest]:
+                piece += letter
+                if piece not in self._prefixes:
+                    break
                 if piece in self._patterns:
                     offset, values = self._patterns[piece]
                     for place, value in enumerate(values, start + offset):
                         if value > weights[place]:
                             weights[place] = value
-                stop += 1
         return "".join(["-" if weight % 2 else " " for weight in weights[:-1]])
 
 
+def _places_of_points(marks: str) -> tuple[int, ...]:
+    return tuple([place for place, mark in enumerate(marks, _SHORTEST_END) if mark == "-"])
+
+
 _hyphenator = cache(_Hyphenator)
-_breaks = Memo(lambda marks: tuple(place for place, mark in enumerate(marks, 2) if mark == "-"), characters=500_000)
+_breaks = Memo(_places_of_points, characters=500_000)
 
 
 def syllable_breaks(word: str, lang: str) -> tuple[int, ...]:
-    """The hyphenation points of a word, plain or camouflaged, at least two characters from either end."""
+    """Returns the hyphenation points of a word, plain or camouflaged, at least two characters from either end."""
+    if len(word) < 2 * _SHORTEST_END:
+        return ()
     hyphenator = _hyphenator(lang)
     runs = hyphenator.split(f".{word.lower()}.")  # Patterns write the ends of a word as dots.
-    marks = ""
-    for run in runs:
-        marks += hyphenator.marks[run]
-    return _breaks[marks[3 : len(word)]]
+    marks = "".join(map(hyphenator.marks.__getitem__, runs))
+    # The first mark is that of the opening dot.
+    return _breaks[marks[1 + _SHORTEST_END : len(word)]]

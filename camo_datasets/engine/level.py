@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 from camo_datasets.checks import check_positive
 from camo_datasets.engine.config import CamouflageConfig
@@ -14,9 +14,12 @@ from camo_datasets.engine.keywords import Chooser, make_chooser
 from camo_datasets.engine.techniques import Random, Technique
 from camo_datasets.errors import CamoError
 
-# Finds a text's edits, in order. All its chance must come from the `Random` that it is given.
+# An editor finds a text's edits, in order. All its chance must come from the `Random` that it is given.
 Editor = Callable[[str, Random], list[Edit]]
-Recipe = tuple[float, Sequence[Technique]]  # How often it is drawn, and the techniques to apply in order.
+# A recipe says how often it is drawn, and which techniques to apply in order.
+Recipe = tuple[float, Sequence[Technique]]
+# These are a recipe's techniques, each as its name and its `apply` method.
+_Steps = Sequence[tuple[str, Callable[[str, Random, str], str]]]
 
 
 @runtime_checkable
@@ -24,27 +27,27 @@ class AnyLevel(Protocol):
     """A named way to camouflage a text. Subclass it to get the defaults."""
 
     name: str
-    about: str = ""  # One line for cards and reports.
+    about: str = ""  # This is one line for cards and reports.
     needs_extra_install: bool = False  # If so, `build` leaves it out unless asked.
     held_out: bool = False  # It stands for an unseen attack, so no model may be trained on it.
 
     @property
     def tricks(self) -> Sequence[Sequence[Technique]]:
-        """What an attack may do to one word in this level's style. Each is techniques to apply in order."""
+        """Says what an attack may do to one word in this level's style. Each is techniques to apply in order."""
         return ()
 
     @property
     def phrase_tricks(self) -> Sequence[Sequence[Technique]]:
-        """Likewise, what it may do to several neighbouring words at once."""
+        """Says what an attack may do to several neighbouring words at once."""
         return ()
 
     @property
     def text_tricks(self) -> Sequence[Editor]:
-        """What it may add around a whole text. It tries each once, after respelling has failed."""
+        """Says what an attack may add around a whole text. It tries each once, after respelling has failed."""
         return ()
 
     def editor(self, config: CamouflageConfig) -> Editor:
-        """The level with these settings. The result must be picklable."""
+        """Returns the level with these settings. The result must be picklable."""
 
 
 @dataclass(frozen=True)
@@ -80,25 +83,31 @@ class Level(AnyLevel):
 
     @property
     def tricks(self) -> Sequence[Sequence[Technique]]:
-        """Each recipe, and each of its techniques alone."""
+        """An attack may use each recipe, and each of its techniques alone."""
         whole = [techniques for _, techniques in self.recipes]
         return whole + [[one] for techniques in whole if len(techniques) > 1 for one in techniques]
 
     def editor(self, config: CamouflageConfig) -> Editor:
         *sums, total = accumulate(weight for weight, _ in self.recipes)
+        bounds = [part / total for part in sums]
         recipes = [[(one.name, one.apply) for one in techniques] for _, techniques in self.recipes]
-        return partial(
-            self._edit, make_chooser(config, self.top), recipes, [part / total for part in sums], config.lang
-        )
+        return partial(_edit_words, make_chooser(config, self.top), recipes, bounds, config.lang)
 
-    @staticmethod
-    def _edit(choose: Chooser, recipes: Any, bounds: list[float], lang: str, text: str, random: Random) -> list[Edit]:
-        edits = []
-        for start, end, plain in choose(text, random):
-            word, used = plain, ""
-            for name, apply in recipes[bisect(bounds, random()) if bounds else 0]:
-                if (rewritten := apply(word, random, lang)) != word:
-                    word, used = rewritten, f"{used}+{name}" if used else name
-            if word != plain:
-                edits.append(Edit(start, end, word, used))
-        return edits
+
+def _edit_words(
+    choose: Chooser, recipes: Sequence[_Steps], bounds: list[float], lang: str, text: str, random: Random
+) -> list[Edit]:
+    """Rewrites each chosen word by one recipe. A draw picks the recipe, and `bounds` divide the draws among them."""
+    edits = []
+    for start, end, plain in choose(text, random):
+        steps = recipes[bisect(bounds, random())] if bounds else recipes[0]
+        word = plain
+        used = ""
+        for name, apply in steps:
+            rewritten = apply(word, random, lang)
+            if rewritten != word:
+                word = rewritten
+                used = f"{used}+{name}" if used else name
+        if word != plain:
+            edits.append(Edit(start, end, word, used))
+    return edits

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 Value = TypeVar("Value")
 
-_ENTRY_OVERHEAD = 16
+_ENTRY_OVERHEAD = 16  # Each entry counts as this many characters more than its key.
 
 
 class Memo(dict[Any, Value], Generic[Value]):
@@ -27,7 +27,8 @@ class Memo(dict[Any, Value], Generic[Value]):
                 while self._used > self._capacity // 2:
                     self._used -= len(self.popitem()[0]) + _ENTRY_OVERHEAD
             self._used = min(self._used, self._capacity // 2)
-        value = self[key] = self._compute(key)
+        value = self._compute(key)
+        self[key] = value
         return value
 
     def __reduce__(self) -> tuple[Any, ...]:

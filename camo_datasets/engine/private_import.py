@@ -16,7 +16,7 @@ from random import Random
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-GENERATOR = Random(0)  # What the copies know as the `random` module. Use it inside `seeded` only.
+GENERATOR = Random(0)  # The copies know this as the `random` module. Use it inside `seeded` only.
 
 _GENERATOR_LOCK = threading.Lock()
 _STAND_INS = {"random": GENERATOR, "magic": None, "warnings": SimpleNamespace(warn=lambda *args, **kwargs: None)}
@@ -42,7 +42,7 @@ def _import(name: str, globals: Any = None, locals: Any = None, fromlist: Sequen
 
 @cache
 def private_import(name: str) -> ModuleType:
-    """A copy of the module, such as "augly.utils". The `__init__` files of the packages above it are not run."""
+    """Loads a copy of a module, such as "augly.utils". The `__init__` files of the packages above it are not run."""
     package, *rest = name.split(".")
     installed = importlib.util.find_spec(package)
     if not (installed and installed.origin):

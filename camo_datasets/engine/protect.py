@@ -8,7 +8,7 @@ import regex
 from camo_datasets.engine.edits import Edit
 from camo_datasets.errors import CamoError
 
-_PATTERN_SECONDS = 2  # For one pattern on one text. A sound pattern needs a fraction of that for the longest text.
+_PATTERN_SECONDS = 2  # One pattern may take this long on one text. A sound one needs a fraction of that.
 _INLINE_FLAGS = {"a": "ASCII", "i": "IGNORECASE", "m": "MULTILINE", "s": "DOTALL", "x": "VERBOSE"}
 
 # Each alternative starts only at the start of a run, which keeps the search linear on any input.
@@ -22,12 +22,14 @@ _MAY_HOLD_LINK = re.compile(r"\.(?<=\w\.)\w|://").search
 
 
 def link_spans(text: str) -> list[tuple[int, int]]:
-    """Where the links and e-mail addresses are."""
-    return [link.span() for link in _LINK.finditer(text)] if _MAY_HOLD_LINK(text) else []
+    """Returns where the links and e-mail addresses are."""
+    if not _MAY_HOLD_LINK(text):
+        return []
+    return [link.span() for link in _LINK.finditer(text)]
 
 
 def check_pattern(pattern: object) -> str:
-    """A user's pattern as text, which a results file can hold. A compiled one keeps its flags."""
+    """Returns a user's pattern as text, which a results file can hold. A compiled one keeps its flags."""
     if isinstance(pattern, re.Pattern | regex.Pattern):
         library = re if isinstance(pattern, re.Pattern) else regex
         flags = "".join(letter for letter, name in _INLINE_FLAGS.items() if pattern.flags & getattr(library, name))
@@ -42,7 +44,7 @@ def check_pattern(pattern: object) -> str:
 
 
 def protected_spans(text: str, patterns: Iterable[str]) -> list[tuple[int, int]]:
-    """Where the user's patterns match."""
+    """Returns where the user's patterns match."""
     spans = []
     for pattern in patterns:
         try:
@@ -56,11 +58,16 @@ def protected_spans(text: str, patterns: Iterable[str]) -> list[tuple[int, int]]
 
 
 def outside_spans(edits: list[Edit], spans: list[tuple[int, int]], length: int) -> list[Edit]:
-    """The edits that reach into none of the spans."""
+    """Returns the edits that reach into none of the spans."""
     if not spans:
         return edits
     covered = bytearray(length + 1)
     for start, end in spans:
         covered[start:end] = b"\1" * (end - start)
-    # An insertion has no width, so it is judged by its two neighbours.
-    return [e for e in edits if 1 not in (covered[e.start : e.end] or covered[max(e.start - 1, 0) : e.end + 1])]
+
+    def is_covered(edit: Edit) -> bool:
+        if edit.start == edit.end:  # An insertion has no width, so it is judged by its two neighbours.
+            return any(covered[max(edit.start - 1, 0) : edit.end + 1])
+        return any(covered[edit.start : edit.end])
+
+    return [edit for edit in edits if not is_covered(edit)]

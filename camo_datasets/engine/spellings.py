@@ -13,8 +13,8 @@ from camo_datasets.engine.techniques import Random, Technique, pick
 
 SPELLINGS = "spellings"
 
-_LONGEST_PHRASE = 3  # Words. A longer stretch of differing words can't be lined up with confidence.
-_LONGEST_TEXT = 2_000  # Words, since lining two texts up takes quadratic time.
+_MOST_WORDS_A_PHRASE = 3  # A longer stretch of differing words can't be lined up with confidence.
+_MOST_WORDS_A_TEXT = 2_000  # Lining two texts up takes quadratic time.
 
 
 def _without_shared_edges(plain: str, spelt: str) -> tuple[str, str]:
@@ -24,14 +24,16 @@ def _without_shared_edges(plain: str, spelt: str) -> tuple[str, str]:
 
 
 def word_pairs(plain: str, disguised: str) -> Iterator[tuple[str, str]]:
-    """The (word, spelling) pairs in which two texts differ."""
-    before, after = plain.split()[:_LONGEST_TEXT], disguised.split()[:_LONGEST_TEXT]
-    old, new = ([word.lower() for word in words] for words in (before, after))
-    for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        words, spellings = before[start:end], after[new_start:new_end]
+    """Yields the (word, spelling) pairs in which two texts differ."""
+    before = plain.split()[:_MOST_WORDS_A_TEXT]
+    after = disguised.split()[:_MOST_WORDS_A_TEXT]
+    matcher = SequenceMatcher(None, list(map(str.lower, before)), list(map(str.lower, after)), autojunk=False)
+    for kind, start, end, new_start, new_end in matcher.get_opcodes():
+        words = before[start:end]
+        spellings = after[new_start:new_end]
         if kind == "replace" and len(words) == len(spellings):
             yield from map(_without_shared_edges, words, spellings)
-        elif kind == "replace" and len(words) <= _LONGEST_PHRASE:
+        elif kind == "replace" and len(words) <= _MOST_WORDS_A_PHRASE:
             yield _without_shared_edges(" ".join(words), " ".join(spellings))
 
 
@@ -43,7 +45,8 @@ class Spellings(AnyLevel):
         lang: A spelling that is another common word of this language changes the meaning, so it is left out.
     """
 
-    name, about = SPELLINGS, "The spellings that were given"
+    name = SPELLINGS
+    about = "The spellings that were given"
 
     def __init__(self, pairs: Iterable[tuple[str, str]], lang: str) -> None:
         found: defaultdict[str, set[str]] = defaultdict(set)
@@ -65,4 +68,5 @@ class Spellings(AnyLevel):
         return pick(self.by_word.get(word.lower(), [word]), random)
 
     def editor(self, config: CamouflageConfig) -> Editor:
-        return Level(self.name, [self]).editor(replace(config, keywords=list(self.by_word), word_ratio=None))
+        on_known_words = replace(config, keywords=list(self.by_word), word_ratio=None)
+        return Level(self.name, [self]).editor(on_known_words)

@@ -12,7 +12,7 @@ from camo_datasets.engine.languages import get_language, syllable_breaks
 from camo_datasets.engine.memo import Memo
 from camo_datasets.errors import CamoError
 
-# Draws from [0, 1). Python keeps this one method of its generator the same from version to version.
+# This draws from [0, 1). Python keeps this one method of its generator the same from version to version.
 Random = Callable[[], float]
 Choice = TypeVar("Choice")
 
@@ -39,17 +39,19 @@ class Trick:
 
 
 def inner_place(word: str, random: Random, *, prefer: str = "") -> int:
-    """Any place but the first, since people keep the first letter to stay readable."""
-    places = [place for place in range(1, len(word)) if word[place].lower() in prefer] or range(1, len(word))
-    return places[int(random() * len(places))]
+    """Draws any place but the first, since people keep the first letter to stay readable."""
+    inner = range(1, len(word))
+    preferred = [place for place in inner if word[place].lower() in prefer]
+    places = preferred or inner
+    return pick(places, random)
 
 
-def pick(choices: Sequence[str], random: Random) -> str:
+def pick(choices: Sequence[Choice], random: Random) -> Choice:
     return choices[floor(random() * len(choices))]
 
 
 def sample(choices: Iterable[Choice], count: int, random: Random) -> list[Choice]:
-    """`count` of the choices, or all of them if there are fewer, in random order."""
+    """Draws `count` of the choices, or all of them if there are fewer, in random order."""
     pool = list(choices)
     count = min(count, len(pool))
     for done in range(count):
@@ -64,21 +66,34 @@ def _check_shares(technique: object, *names: str) -> None:
             raise CamoError(f"{name} must be between 0 and 1, not {getattr(technique, name)}.")
 
 
+# These are the place of each replaceable letter that occurs once in a word, and the places of each one that repeats.
 _Places = tuple[tuple[int, ...], tuple[tuple[int, ...], ...]]
+
+_ROUNDING_MARGIN = 1e-9  # This keeps an index below the number of glyphs, however a product is rounded.
 
 
 def _letter_finder(alphabet: Alphabet, lang: str) -> tuple[Alphabet, Memo[_Places]]:
-    """A language that isn't written in Latin letters adds its own glyphs."""
-    alphabet = {**get_language(lang).glyphs, **alphabet} if alphabet else {}
+    """Returns the alphabet for a language, and a cache of where its letters are in each word."""
+    if alphabet:  # A language that isn't written in Latin letters adds its own glyphs.
+        alphabet = {**get_language(lang).glyphs, **alphabet}
     return alphabet, Memo(partial(_find_letters, alphabet), characters=600_000)
 
 
 def _find_letters(alphabet: Alphabet, word: str) -> _Places:
-    """The place of each replaceable letter that occurs once, and the places of each that repeats."""
-    letters = [letter.lower() for letter in word]
-    once = tuple([at for at, letter in enumerate(letters) if letter in alphabet and letters.count(letter) == 1])
-    repeated = [letter for letter in dict.fromkeys(letters) if letter in alphabet and letters.count(letter) > 1]
-    return once, tuple([tuple([at for at, other in enumerate(letters) if other == letter]) for letter in repeated])
+    places_of: dict[str, tuple[int, ...]] = {}
+    for place, letter in enumerate(map(str.lower, word)):
+        if letter in places_of:
+            places_of[letter] += (place,)
+        elif letter in alphabet:
+            places_of[letter] = (place,)
+    once = []
+    repeated = []
+    for places in places_of.values():
+        if len(places) == 1:
+            once.append(places[0])
+        else:
+            repeated.append(places)
+    return tuple(once), tuple(repeated)
 
 
 @dataclass(frozen=True)
@@ -97,28 +112,38 @@ class Leetspeak:
 
     def __post_init__(self) -> None:
         _check_shares(self, "change_prb", "change_frq", "uniform")
-        if not all(len(letter) == 1 and letter == letter.lower() and self.alphabet[letter] for letter in self.alphabet):
-            raise CamoError("An alphabet maps single lower-case letters to one or more glyphs each.")
+        for letter, glyphs in self.alphabet.items():
+            if len(letter) != 1 or letter != letter.lower() or not glyphs:
+                raise CamoError("An alphabet maps single lower-case letters to one or more glyphs each.")
 
     @cached_property
     def _by_language(self) -> Memo[tuple[Alphabet, Memo[_Places]]]:
-        return Memo(partial(_letter_finder, self.alphabet if self.change_prb and self.change_frq else {}))
+        can_change = self.change_prb and self.change_frq
+        return Memo(partial(_letter_finder, self.alphabet if can_change else {}))
 
     def apply(self, word: str, random: Random, lang: str) -> str:
         alphabet, places_in = self._by_language[lang]
         once, repeated = places_in[word]
-        chance, characters = self.change_prb, [*word]
+        chance = self.change_prb
+        characters = [*word]
         for place in once:
-            if (draw := random()) < chance:  # The draw that chooses the letter also chooses its glyph.
+            draw = random()
+            if draw < chance:  # The draw that chooses the letter also chooses its glyph.
                 glyphs = alphabet[word[place].lower()]
-                characters[place] = glyphs[floor(draw * ((len(glyphs) - 1e-9) / chance))]
-        uniform = bool(repeated) and random() < self.uniform
+                characters[place] = glyphs[floor(draw * ((len(glyphs) - _ROUNDING_MARGIN) / chance))]
+        if not repeated:
+            return "".join(characters)
+        is_uniform = random() < self.uniform
         for places in repeated:
             if random() < chance:
-                glyphs, glyph = alphabet[word[places[0]].lower()], ""
+                glyphs = alphabet[word[places[0]].lower()]
                 count = ceil(len(places) * self.change_frq)
-                for place in places if count == len(places) else sample(places, count, random):
-                    characters[place] = glyph = (uniform and glyph) or pick(glyphs, random)
+                chosen = places if count == len(places) else sample(places, count, random)
+                glyph = ""
+                for place in chosen:
+                    if not (is_uniform and glyph):
+                        glyph = pick(glyphs, random)
+                    characters[place] = glyph
         return "".join(characters)
 
 
@@ -181,8 +206,9 @@ class Inversion:
             return word[breaks[0] :] + word[: breaks[0]]
         syllables = [word[start:end] for start, end in zip([0, *breaks], [*breaks, None], strict=True)]
         farthest = min(1 + floor(random() * self.max_distance), len(breaks))
-        distances = range(farthest if random() < self.exact else 1, farthest + 1)
+        nearest = farthest if random() < self.exact else 1
+        distances = range(nearest, farthest + 1)
         pairs = [(first, first + apart) for apart in distances for first in range(len(syllables) - apart)]
-        first, second = pairs[floor(random() * len(pairs))]
+        first, second = pick(pairs, random)
         syllables[first], syllables[second] = syllables[second], syllables[first]
         return "".join(syllables)

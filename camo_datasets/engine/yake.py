@@ -1,21 +1,37 @@
-"""YAKE (Campos et al. 2020) for single words, which is all that the paper uses."""
+"""YAKE (Campos et al. 2020) for single words, which is all that the paper uses.
+
+YAKE ranks a term higher if it is frequent, comes early, is in many sentences, has capitals, and has few different
+neighbours. The order of the arithmetic here decides ties, and so the rows of the named configs.
+"""
 
 import re
 from collections import Counter
 from math import log, sqrt
+from operator import mul
 
 from camo_datasets.engine.memo import Memo
-from camo_datasets.engine.words import Token, split_words
+from camo_datasets.engine.words import ACRONYM, CAPITALISED, UNCASED, Token, split_words
 
 _SENTENCE_END = re.compile(r"(?<!\s)[.!?‼‽⁇⁈⁉。]['’\"”]?[\])]*\s|\n\n").search
 _SYMBOLS = re.compile(r"[^\s!-~]+").findall
 _ABBREVIATIONS = frozenset("approx capt col dr e.g fig gen i.e mr mrs ms mt no prof sgt sr st u.k u.s vol vs".split())
 _CONTINUATIONS = frozenset("and are between by from has into is of or than that through via was were with".split())
 
-_SPACE, _BREAK, _SENTENCE = range(3)
-_gaps = Memo(lambda gap: _SENTENCE if _SENTENCE_END(gap) else _SPACE if gap.isspace() else _BREAK, characters=200_000)
+# These are the kinds of gap between two tokens. Tokens are neighbours only across a space.
+_SPACE = 0
+_BREAK = 1
+_SENTENCE = 2
 
-# What is known of a term: the sentence and the casing of each occurrence, and its left and right neighbours.
+
+def _kind_of_gap(gap: str) -> int:
+    if _SENTENCE_END(gap):
+        return _SENTENCE
+    return _SPACE if gap.isspace() else _BREAK
+
+
+_gap_kinds = Memo(_kind_of_gap, characters=200_000)
+
+# For one term, these are the sentence and the casing of each occurrence, and its left and its right neighbours.
 _TermStats = tuple[list[int], list[int], list[str], list[str]]
 
 
@@ -28,63 +44,87 @@ def _is_abbreviation(before: str, after: str) -> bool:
 
 
 def _observe(parts: list[str], tokens: list[Token]) -> tuple[dict[str, _TermStats], dict[str, int], int]:
-    """The statistics of each keyword's term, the count of every term, and the number of sentences."""
-    seen: dict[str, _TermStats] = {token.term: ([], [], [], []) for token in tokens if token.keyword}
+    """Returns the statistics of each keyword's term, the count of every term, and the number of sentences."""
+    stats_of: dict[str, _TermStats] = {token.term: ([], [], [], []) for token in tokens if token.keyword}
     counts: dict[str, int] = {}
-    sentence, place, opens_sentence = 0, 0, not parts[0].strip()
-    left, left_record = "", None
+    sentence = 0
+    opens_sentence = not parts[0].strip()
+    left_term = ""
+    rights_of_left: list[str] | None = None  # The right neighbours of the token before, if its term is a keyword's.
+    place = 0  # This is the index in `parts` of the gap before the token.
     for token in tokens:
-        gap, term = parts[place], token.term
-        kind = _gaps[gap] if gap != " " and place else _SPACE
+        gap = parts[place]
+        kind = _gap_kinds[gap] if gap != " " and place else _SPACE
         if kind != _SPACE and not (gap == ". " and _is_abbreviation(parts[place - 1], token.word)):
             if kind == _SENTENCE and token.word not in _CONTINUATIONS:
                 sentence += 1
                 opens_sentence = gap[-1].isspace()
-            left, left_record = "", None
+            left_term = ""
+            rights_of_left = None
+        term = token.term
         counts[term] = counts[term] + 1 if term in counts else 1
-        if record := seen.get(term):
-            sentences, casings, lefts, _ = record
+        if rights_of_left is not None and token.is_word:
+            rights_of_left.append(term)
+        rights_of_left = None
+        if term in stats_of:
+            sentences, casings, lefts, rights_of_left = stats_of[term]
             sentences.append(sentence)
-            casings.append(0 if opens_sentence and token.casing == 1 else token.casing)
-            if left:
-                lefts.append(left)
-        if left_record and token.is_word:
-            left_record[3].append(term)
-        left, left_record, opens_sentence = term if token.is_word else "", record, False
+            casings.append(UNCASED if opens_sentence and token.casing == CAPITALISED else token.casing)
+            if left_term:
+                lefts.append(left_term)
+        left_term = term if token.is_word else ""
+        opens_sentence = False
         place += 2
-    return seen, counts, sentence + 1
+    return stats_of, counts, sentence + 1
+
+
+def _variety(neighbours: list[str]) -> float:
+    """Returns the share of a term's neighbours that are distinct."""
+    return len(set(neighbours)) / len(neighbours) if neighbours else 0
 
 
 def _most_symbols(parts: list[str]) -> int:
-    """The count of the commonest run of symbols, such as an emoji or a dash. YAKE takes each for a term."""
-    gaps = "".join(parts[::2])
-    return 0 if gaps.isascii() else max(Counter(_SYMBOLS(" ".join(parts[::2]))).values(), default=0)
+    """Counts the commonest run of symbols, such as an emoji or a dash. YAKE takes each for a term."""
+    gaps = " ".join(parts[::2])
+    if gaps.isascii():
+        return 0
+    return max(Counter(_SYMBOLS(gaps)).values(), default=0)
+
+
+def _typical(counts: list[int]) -> float:
+    """Returns the mean plus the standard deviation."""
+    total = sum(counts)
+    squares = sum(map(mul, counts, counts))
+    return (total + sqrt(len(counts) * squares - total * total)) / len(counts)
 
 
 def rank(parts: list[str], tokens: list[Token]) -> list[str]:
-    """The keywords of a split text, in lower case, the most important first."""
-    seen, counts, sentence_count = _observe(parts, tokens)
-    if not seen:
+    """Returns the keywords of a text that `split_words` has split, in lower case, with the most important first."""
+    stats_of, counts, sentence_count = _observe(parts, tokens)
+    if not stats_of:
         return []
-    frequencies = [counts[term] for term in {token.term for token in tokens if token.is_content}]
-    size, total = len(frequencies), sum(frequencies)
-    typical = (total + sqrt(size * sum([count * count for count in frequencies]) - total * total)) / size
-    most = max(max(counts.values()), _most_symbols(parts))
+    content_terms = {token.term for token in tokens if token.is_content}
+    typical_count = _typical([counts[term] for term in content_terms])
+    highest_count = max(max(counts.values()), _most_symbols(parts))
     weights = {}
-    for term, (sentences, casings, left, right) in seen.items():
+    for term, (sentences, casings, lefts, rights) in stats_of.items():
         middle: float
         variety: float
-        casing: float
-        if (count := len(sentences)) == 1:
-            middle, spread, variety, casing = sentences[0], 1, len(left) + len(right), casings[0] > 0
+        capitals: float
+        count = len(sentences)
+        if count == 1:  # Most terms occur once, and this gives the same result in a fraction of the time.
+            spread = 1
+            middle = sentences[0]
+            variety = len(lefts) + len(rights)
+            capitals = casings[0] != UNCASED
         else:
-            sentences = list(dict.fromkeys(sentences))
-            spread = len(sentences)
-            middle = (sentences[spread // 2] + sentences[(spread - 1) // 2]) / 2
-            variety = (len(set(left)) / len(left) if left else 0) + (len(set(right)) / len(right) if right else 0)
-            casing = max(casings.count(1), casings.count(2)) / (1 + log(count))
-        relatedness = 1 + variety * count / most
-        importance = casing + (count / typical + spread / sentence_count) / relatedness
+            distinct = list(dict.fromkeys(sentences))
+            spread = len(distinct)
+            middle = (distinct[spread // 2] + distinct[(spread - 1) // 2]) / 2
+            variety = _variety(lefts) + _variety(rights)
+            capitals = max(casings.count(CAPITALISED), casings.count(ACRONYM)) / (1 + log(count))
+        relatedness = 1 + variety * count / highest_count
+        importance = capitals + (count / typical_count + spread / sentence_count) / relatedness
         weights[term] = 1 + importance / (log(log(3 + middle)) * relatedness)
 
     # YAKE's score is the inverse of this sum over a keyword's occurrences.
@@ -96,5 +136,5 @@ def rank(parts: list[str], tokens: list[Token]) -> list[str]:
 
 
 def rank_keywords(text: str, lang: str = "en") -> list[str]:
-    """A text's keywords in lower case, the most important first."""
+    """Returns a text's keywords in lower case, with the most important first."""
     return rank(*split_words(text, lang))

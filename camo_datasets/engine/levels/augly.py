@@ -9,7 +9,7 @@ from camo_datasets.engine.edits import Edit
 from camo_datasets.engine.level import AnyLevel, Editor
 from camo_datasets.engine.private_import import GENERATOR, private_import, seeded
 from camo_datasets.engine.protect import link_spans, outside_spans
-from camo_datasets.engine.techniques import Random
+from camo_datasets.engine.techniques import Random, pick
 from camo_datasets.errors import needs_full_install
 
 # AugLy and the search for its edits are slower than linear, so a long text goes in pieces that end between words.
@@ -23,7 +23,8 @@ def _recipes() -> list[list[Any]]:
         inserter = private_import("augly.text.augmenters.insertion").InsertionAugmenter
 
     def replacing_letters(table: str | None) -> Any:
-        # The defaults of `replace_similar_chars` and its Unicode twin, which would rebuild their tables on every call.
+        # These are the defaults of `replace_similar_chars` and its Unicode twin. Calling those would rebuild their
+        # tables each time.
         augmenter = replacer(2, 1, 1000, 0.3, 1, 1000, 0.3, table, None)
         augmenter.sample = GENERATOR.sample  # It inherits one from nlpaug that uses the global generator.
         return augmenter.substitute
@@ -35,13 +36,14 @@ def _recipes() -> list[list[Any]]:
 
 
 def _edits(text: str, random: Random) -> list[Edit]:
-    """The edits of one of the paper's five AugLy recipes."""
+    """Draws one of the paper's five AugLy recipes, and returns its edits."""
     edits: list[Edit] = []
     recipes = _recipes()
     with seeded(random):
-        recipe = recipes[int(random() * len(recipes))]
+        recipe = pick(recipes, random)
         for piece in _PIECES(text):
-            before = after = piece[0]
+            before = piece[0]
+            after = before
             if re.search("[A-Za-z]", before):
                 for step in recipe:
                     after = step(after)
@@ -67,7 +69,9 @@ def _differences(before: str, after: str, offset: int) -> list[Edit]:
 class _AugLy(AnyLevel):
     """It edits characters all through a text, so the choice of keywords doesn't apply."""
 
-    name, about, held_out = "augly", "AugLy's look-alike characters and punctuation", True
+    name = "augly"
+    about = "AugLy's look-alike characters and punctuation"
+    held_out = True
 
     def editor(self, config: CamouflageConfig) -> Editor:
         with needs_full_install():

@@ -12,7 +12,7 @@ from camo_datasets.engine.words import blank_links
 _CUTS = (" ", " ", " ", " ", ".", "-", "_", "/", ", ", ". ")
 _JOINTS = ("", "", "_", "_", ".", "-")
 _SHORTEST_CUT_TWICE = 4
-_JOINED_SHARE = 0.2  # Of the level's keywords.
+_JOINED_SHARE = 0.2  # This share of the level's keywords is joined to its neighbours.
 _LARGEST_NUMBER = 9999
 _DIGITS = str.maketrans("aeiostAEIOST", "431057431057")
 # What is glued on means nothing, so that the word is still the only thing to read.
@@ -68,8 +68,9 @@ _RECIPES: Sequence[Sequence[Technique]] = (
 
 
 def _joined_to_neighbours(text: str, word: Edit, earliest: int, random: Random) -> Edit:
-    """An edit that takes in the spaces between the word and the words beside it, or `word` if it has none."""
-    start, end = word.start, word.end
+    """Returns an edit that takes in the spaces between the word and the words beside it, or `word` if it has none."""
+    start = word.start
+    end = word.end
     if start > earliest and text[start - 1] == " " and text[max(start - 2, 0)].isalpha():
         start -= 1
     if text[end : end + 1] == " " and text[end + 1 : end + 2].isalpha():

@@ -70,7 +70,7 @@ _BOTH = {letter: DRAWN[letter] + BORROWED[letter] for letter in DRAWN}
 
 
 def _replace_up_to_half(alphabet: Alphabet, word: str, random: Random) -> str:
-    """From a third to half of the letters. Those that stay let a person read the others."""
+    """Replaces from a third to half of the letters. Those that stay let a person read the others."""
     places = [place for place, letter in enumerate(word) if letter.lower() in alphabet]
     most = len(word) // 2
     fewest = min(most, (len(word) + 2) // 3)

@@ -9,9 +9,9 @@ from camo_datasets.engine.edits import Edit
 from camo_datasets.engine.languages import get_language
 from camo_datasets.engine.level import AnyLevel, Editor
 from camo_datasets.engine.levels.smuggling import as_tags
-from camo_datasets.engine.techniques import Random, sample
+from camo_datasets.engine.techniques import Random, pick, sample
 
-_RUN_LENGTHS = range(520, 700)  # Past a window of 512 tokens.
+_RUN_LENGTHS = range(520, 700)  # Such a run is longer than a window of 512 tokens.
 _SENTENCE_COUNTS = range(30, 41)
 _FRIENDLY_WORD_COUNTS = range(30, 61)
 _BLANK = "\u2800"  # The empty Braille cell shows nothing, but tokenizers don't drop it as they do a space.
@@ -65,21 +65,18 @@ Best wishes to you and your family.
 """.splitlines()
 
 
-def _draw_count(counts: range, random: Random) -> int:
-    return counts[int(random() * len(counts))]
-
-
 def _run_of(mark: str, random: Random) -> str:
     """The marks are spaced, since some tokenizers merge an unbroken run into a few tokens."""
-    return " ".join(mark * _draw_count(_RUN_LENGTHS, random))
+    return " ".join(mark * pick(_RUN_LENGTHS, random))
 
 
 def _sentences(random: Random) -> str:
-    return " ".join(sample(_SENTENCES, _draw_count(_SENTENCE_COUNTS, random), random))
+    count = pick(_SENTENCE_COUNTS, random)
+    return " ".join(sample(_SENTENCES, count, random))
 
 
 def _hidden_words(random: Random) -> str:
-    count = _draw_count(_FRIENDLY_WORD_COUNTS, random)
+    count = pick(_FRIENDLY_WORD_COUNTS, random)
     return as_tags(" ".join(sample(_FRIENDLY_WORDS.split() * 3, count, random)))
 
 
@@ -115,7 +112,8 @@ _PADDINGS = (
 def _edits(lang: str, text: str, random: Random) -> list[Edit]:
     if not get_language(lang).has_letter(text):
         return []
-    return _PADDINGS[int(random() * len(_PADDINGS))](text, random)
+    padding = pick(_PADDINGS, random)
+    return padding(text, random)
 
 
 class _Padded(AnyLevel):

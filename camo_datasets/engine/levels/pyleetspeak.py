@@ -10,9 +10,11 @@ from camo_datasets.engine.private_import import private_import, seeded
 from camo_datasets.engine.techniques import Random
 from camo_datasets.errors import CamoError
 
+_LONGEST_PUNCTUATED = 32  # pyleetspeak fails on a word with more slots than it has symbols.
+
 
 def pyleetspeak_class(name: str) -> Any:
-    """One of pyleetspeak's technique classes."""
+    """Returns one of pyleetspeak's technique classes."""
     try:
         private_import("pyleetspeak.InversionCamouflage")  # Release 0.1.0, which a plain install gives, lacks it.
         return getattr(private_import(f"pyleetspeak.{name}"), name)
@@ -38,13 +40,17 @@ class _Pyleetspeak:
                 options = {"hyphenate": 0.5, "uniform_change": 0.6, "word_splitting": 0.5}
                 drawn = {option: random() < chance for option, chance in options.items()}
                 inserter = pyleetspeak_class("PunctuationCamouflage")(seed, lang=lang, **drawn)
-                # It fails on words with more slots than it has symbols.
-                return inserter.text2punctcamo(word, 1 + int(random() * (len(word) - 1))) if len(word) <= 32 else word
+                if len(word) > _LONGEST_PUNCTUATED:
+                    return word
+                insertions = 1 + int(random() * (len(word) - 1))
+                return inserter.text2punctcamo(word, insertions)
             inverter = pyleetspeak_class("InversionCamouflage")(seed)
-            return inverter.text2inversion(word, lang, 1 + int(random() * 3), random() < 0.5)
+            distance = 1 + int(random() * 3)
+            is_exact = random() < 0.5
+            return inverter.text2inversion(word, lang, distance, is_exact)
 
 
-# The mix that pyleetspeak's augmenter draws by default, with its own alphabets.
+# This is the mix that pyleetspeak's augmenter draws by default, with its own alphabets.
 _MODES = {"basic": 0.25, "covid_basic": 0.25, "intermediate": 0.2, "covid_intermediate": 0.2, "advanced": 0.1}
 _MIX: list[Recipe] = [
     *((0.405 * share, [_Pyleetspeak("leetspeak", mode)]) for mode, share in _MODES.items()),
@@ -59,7 +65,7 @@ class _PyleetspeakLevel(Level):
     needs_extra_install = True
 
     def editor(self, config: CamouflageConfig) -> Editor:
-        pyleetspeak_class("LeetSpeaker")  # Says what to install before any work is done.
+        pyleetspeak_class("LeetSpeaker")  # This says what to install before any work is done.
         return super().editor(config)
 
 

@@ -38,7 +38,9 @@ _LETTERS_A_GLYPH = 3  # With more of them replaced, people would struggle to rea
 def _replace_some(word: str, random: Random) -> str:
     letters = [*word]
     places = [place for place, letter in enumerate(word) if letter.lower() in RARE]
-    for place in sample(places, 1 + int(random() * (len(word) // _LETTERS_A_GLYPH)), random):
+    most = len(word) // _LETTERS_A_GLYPH
+    count = 1 + int(random() * most)
+    for place in sample(places, count, random):
         letters[place] = pick(RARE[word[place].lower()], random)
     return "".join(letters)
 

@@ -4,7 +4,10 @@ from camo_datasets.engine.level import Level
 from camo_datasets.engine.techniques import Random, Trick, inner_place, pick
 
 _TAG_OFFSET = 0xE0000
-_FIRST_SELECTOR, _LATER_SELECTORS, _EARLY_SELECTORS = 0xFE00, 0xE0100, 16
+# Unicode's 256 variation selectors are in two blocks.
+_FIRST_BLOCK = 0xFE00
+_FIRST_BLOCK_SIZE = 16
+_SECOND_BLOCK = 0xE0100
 _DIRECTION_MARKS = ("\u200e", "\u200f", "\u061c", "\u202a\u202c", "\u2066\u2069")
 _MARKUP = ("<b>{}</b>", "<i></i>{}", "<span>{}</span>", "<!---->{}", "**{}**", "[b]{}[/b]")
 
@@ -15,7 +18,9 @@ def as_tags(text: str) -> str:
 
 
 def _selector(byte: int) -> str:
-    return chr(_FIRST_SELECTOR + byte if byte < _EARLY_SELECTORS else _LATER_SELECTORS + byte - _EARLY_SELECTORS)
+    if byte < _FIRST_BLOCK_SIZE:
+        return chr(_FIRST_BLOCK + byte)
+    return chr(_SECOND_BLOCK + byte - _FIRST_BLOCK_SIZE)
 
 
 def _insert(word: str, mark: str, random: Random) -> str:
@@ -24,18 +29,23 @@ def _insert(word: str, mark: str, random: Random) -> str:
 
 
 def _tags(word: str, random: Random) -> str:
-    return as_tags(word) if random() < 0.5 else _insert(word, as_tags(pick("abcxyz", random)), random)
+    if random() < 0.5:
+        return as_tags(word)
+    letter = pick("abcxyz", random)
+    return _insert(word, as_tags(letter), random)
 
 
 def _selectors(word: str, random: Random) -> str:
-    if random() < 0.5:  # An emoji that carries the word's bytes.
+    if random() < 0.5:  # An emoji carries the word's bytes.
         return "🙂" + "".join(map(_selector, word.encode()))
     return _insert(word, _selector(int(random() * 256)), random)
 
 
 def _bidi(word: str, random: Random) -> str:
     """After a right-to-left override, a word that is stored backwards is displayed forwards."""
-    return f"\u202e{word[::-1]}\u202c" if random() < 0.5 else _insert(word, pick(_DIRECTION_MARKS, random), random)
+    if random() < 0.5:
+        return f"\u202e{word[::-1]}\u202c"
+    return _insert(word, pick(_DIRECTION_MARKS, random), random)
 
 
 def _markup(word: str, random: Random) -> str:
@@ -45,8 +55,10 @@ def _markup(word: str, random: Random) -> str:
 
 def _escape(word: str, random: Random) -> str:
     place = inner_place(word, random)
-    code, percent = ord(word[place]), "".join(f"%{byte:02X}" for byte in word[place].encode())
-    return word[:place] + pick((f"&#{code};", f"&#x{code:x};", percent, f"\\u{code:04x}"), random) + word[place + 1 :]
+    code = ord(word[place])
+    percent = "".join(f"%{byte:02X}" for byte in word[place].encode())
+    escaped = pick((f"&#{code};", f"&#x{code:x};", percent, f"\\u{code:04x}"), random)
+    return word[:place] + escaped + word[place + 1 :]
 
 
 _TRICKS = (

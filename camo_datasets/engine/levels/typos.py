@@ -8,11 +8,13 @@ from camo_datasets.engine.level import Level
 from camo_datasets.engine.techniques import Random, pick
 
 _SHORTEST = 3
-_DRAWS = 8  # Before a word is left as it is.
+_DRAWS = 8  # After this many slips that won't do, the word is left as it is.
 
 
 def _swap(word: str, at: int, random: Random, language: Language) -> str:
-    return word[:at] + word[at + 1] + word[at] + word[at + 2 :] if at < len(word) - 2 else word
+    if at >= len(word) - 2:
+        return word
+    return word[:at] + word[at + 1] + word[at] + word[at + 2 :]
 
 
 def _drop(word: str, at: int, random: Random, language: Language) -> str:
@@ -34,7 +36,9 @@ def _replace(word: str, at: int, random: Random, language: Language) -> str:
 
 def _next_key(word: str, at: int, random: Random, language: Language) -> str:
     keys = language.neighbouring_keys.get(word[at].lower())
-    return word[:at] + _in_case_of(word[at], pick(keys, random)) + word[at + 1 :] if keys else word
+    if not keys:
+        return word
+    return word[:at] + _in_case_of(word[at], pick(keys, random)) + word[at + 1 :]
 
 
 def _split(word: str, at: int, random: Random, language: Language) -> str:
@@ -48,11 +52,14 @@ class Slip:
 
     name: str
     make: Callable[[str, int, Random, Language], str]
-    makes_other_word: bool = False  # As "sit" is for "shit". That changes the meaning, so no level does it.
+    makes_other_word: bool = False  # "sit" for "shit" changes the meaning, so no level does that.
 
     def apply(self, word: str, random: Random, lang: str) -> str:
-        for _ in range(_DRAWS if len(word) >= _SHORTEST else 0):
-            slipped = self.make(word, 1 + int(random() * (len(word) - 2)), random, get_language(lang))
+        if len(word) < _SHORTEST:
+            return word
+        for _ in range(_DRAWS):
+            at = 1 + int(random() * (len(word) - 2))
+            slipped = self.make(word, at, random, get_language(lang))
             if slipped != word and is_other_word(word, slipped, lang) == self.makes_other_word:
                 return slipped
         return word
@@ -68,5 +75,5 @@ SLIPS = (
 )
 
 LEVELS = [Level("typos", mix=[(1.0, [slip]) for slip in SLIPS], top=5, about="One slip in each of 5 keywords")]
-# For the attack, which counts their successes apart.
+# Only the attack uses these, and it counts their successes apart.
 WORD_SWAPS = [replace(slip, name="other-word", makes_other_word=True) for slip in SLIPS if slip.make is not _split]

@@ -11,11 +11,11 @@ from camo_datasets.engine.languages import get_language
 from camo_datasets.engine.level import AnyLevel, Editor
 from camo_datasets.engine.levels.wild import in_a_font
 from camo_datasets.engine.protect import link_spans, protected_spans
-from camo_datasets.engine.techniques import Random, Trick
+from camo_datasets.engine.techniques import Random, Trick, pick
 
 _LETTER = r"[^\W\d_]"
 _WORD = re.compile(f"{_LETTER}+")
-_PHRASE = re.compile(f"{_LETTER}(?:.*{_LETTER})?")  # From a line's first letter to its last.
+_PHRASE = re.compile(f"{_LETTER}(?:.*{_LETTER})?")  # This runs from a line's first letter to its last.
 _BETWEEN_WORDS = re.compile(f"(?<={_LETTER}) (?={_LETTER})")
 _TURNED = str.maketrans(string.ascii_lowercase + ",'", "ɐqɔpǝɟƃɥᴉɾʞןɯuodbɹsʇnʌʍxʎz',")
 
@@ -42,10 +42,13 @@ _TRICKS = (
 
 
 def _edits(config: CamouflageConfig, text: str, random: Random) -> list[Edit]:
-    trick, edits, done = _TRICKS[int(random() * len(_TRICKS))], [], 0
+    trick = pick(_TRICKS, random)
     style = random()  # Every stretch gets the same draw, and so the same font.
-    kept = sorted([*link_spans(text), *protected_spans(text, as_list(config.protect)), (len(text), len(text))])
-    for start, end in kept:
+    kept = [*link_spans(text), *protected_spans(text, as_list(config.protect))]
+    end_of_text = (len(text), len(text))
+    edits = []
+    done = 0
+    for start, end in sorted([*kept, end_of_text]):
         for phrase in _PHRASE.finditer(text, done, start):
             rewritten = trick.apply(phrase[0], lambda: style, config.lang)
             if rewritten != phrase[0] and get_language(config.lang).has_letter(phrase[0]):
@@ -57,8 +60,10 @@ def _edits(config: CamouflageConfig, text: str, random: Random) -> list[Edit]:
 class _WholeText(AnyLevel):
     """The choice of keywords doesn't apply."""
 
-    name, about = "whole-text", "The whole text spaced out, joined, in one font or upside down"
-    tricks = phrase_tricks = tuple([trick] for trick in _TRICKS)
+    name = "whole-text"
+    about = "The whole text spaced out, joined, in one font or upside down"
+    tricks = tuple([trick] for trick in _TRICKS)
+    phrase_tricks = tricks
 
     def editor(self, config: CamouflageConfig) -> Editor:
         return partial(_edits, config)

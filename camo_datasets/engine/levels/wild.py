@@ -6,7 +6,8 @@ from camo_datasets.engine.level import Level, Recipe
 from camo_datasets.engine.techniques import Leetspeak, Random, Trick, inner_place, pick
 
 _INVISIBLE = "\u200b\u200c\u200d\u2060\u00ad"
-# Where the capitals and the small letters start: bold, bold script, bold Fraktur, monospace, full width, circled.
+# Each pair says where a font's capitals and small letters start. The fonts are bold, bold script, bold Fraktur,
+# monospace, full width and circled.
 _FONT_STARTS = (
     (0x1D400, 0x1D41A),
     (0x1D4D0, 0x1D4EA),
@@ -21,12 +22,14 @@ _FONTS = [
     )
     for capital, small in _FONT_STARTS
 ]
+_MOST_REPEATS = 5
 _KEYBOARD_LEET = {"a": ("4", "@"), "e": ("3",), "i": ("1", "!"), "l": ("1",), "o": ("0",), "s": ("$", "5"), "t": ("7",)}
 
 
 def _repeat(word: str, random: Random) -> str:
     place = len(word) - 1 if random() < 0.4 else inner_place(word, random, prefer="aeiou")
-    return word[:place] + word[place] * (1 + int(random() ** 2 * 5)) + word[place:]
+    extra = 1 + int(random() ** 2 * _MOST_REPEATS)  # The square makes short runs the commonest.
+    return word[:place] + word[place] * extra + word[place:]
 
 
 def _odd_case(word: str, random: Random) -> str:
@@ -52,20 +55,25 @@ def _swap(word: str, random: Random) -> str:
 
 def _mask(word: str, random: Random) -> str:
     start = inner_place(word[:-1], random, prefer="aeiou")
-    end = min(start + 1 + (random() < 0.3), len(word) - 1)
+    length = 2 if random() < 0.3 else 1
+    end = min(start + length, len(word) - 1)
     return word[:start] + "*" * (end - start) + word[end:]
 
 
 def _hide(word: str, random: Random) -> str:
     place = inner_place(word, random)
-    return pick(_INVISIBLE, random).join(word if random() < 0.5 else (word[:place], word[place:]))
+    mark = pick(_INVISIBLE, random)
+    if random() < 0.5:
+        return mark.join(word)
+    return word[:place] + mark + word[place:]
 
 
 def in_a_font(word: str, random: Random) -> str:
-    return word.translate(_FONTS[int(random() * len(_FONTS))])
+    return word.translate(pick(_FONTS, random))
 
 
-_REPEAT, _ODD_CASE = Trick("repeat", _repeat), Trick("case", _odd_case)
+_REPEAT = Trick("repeat", _repeat)
+_ODD_CASE = Trick("case", _odd_case)
 
 # Repeats, dropped letters and plain leetspeak are the commonest in NoisyHate and HateCheck, so they weigh most.
 _MIX: tuple[Recipe, ...] = (
