@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from camo_datasets.data.export.cards import Card, fill
-from camo_datasets.report.table import extra_figures, percent, reduction_columns, with_interval
 from camo_datasets.report.verdict import finding
+from camo_datasets.report.wording import extra_figures, with_interval
 from camo_datasets.results import Report
+from camo_datasets.results.formatting import percent
+from camo_datasets.results.table import reduction_columns
 
 SCORES_FOLDER = "camo_scores"
 

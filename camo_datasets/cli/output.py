@@ -9,18 +9,19 @@ from camo_datasets.errors import printable
 
 
 def discard_output(stream: TextIO) -> None:
-    """For a pipe whose reader has gone, as in `camo text | head`. Python would fail again when it closes the stream."""
+    """Silences a pipe whose reader has gone, as in `camo text | head`, or Python would fail again on closing it."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def show(text: str, stream: TextIO | None = None) -> None:
     """Prints a result, with any control characters spelt out."""
     stream = stream or sys.stdout
-    if stream is None:  # It was closed before the start.
+    if stream is None:  # The stream was closed before the command started.
         return
-    encoding = stream.encoding or "utf-8"  # On Windows, a pipe's may lack some of the characters.
+    encoding = stream.encoding or "utf-8"  # On Windows, a pipe's encoding may lack some of the characters.
+    encodable = printable(text).encode(encoding, "backslashreplace").decode(encoding)
     try:
-        print(printable(text).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+        print(encodable, file=stream, flush=True)
     except BrokenPipeError:
         discard_output(stream)
 

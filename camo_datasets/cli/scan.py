@@ -22,7 +22,7 @@ from camo_datasets.data.reader.formats import first_lines, is_records
 from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError
 from camo_datasets.models.import_paths import resolve_model
-from camo_datasets.report.table import visible
+from camo_datasets.results.formatting import visible
 from camo_datasets.scanning.page import flood_words, rise_name, sentence
 from camo_datasets.scanning.scan import scan as run_scan
 from camo_datasets.scanning.summary import Summary

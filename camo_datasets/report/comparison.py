@@ -10,7 +10,7 @@ from camo_datasets.results.report import Intervals
 
 
 class Difference(NamedTuple):
-    """`report` minus `baseline`. `gaps` is None if the predictions that pair them are missing."""
+    """The figures of `report` minus those of `baseline`. `gaps` is None if their predictions are missing."""
 
     report: Report
     baseline: Report
@@ -18,7 +18,14 @@ class Difference(NamedTuple):
 
 
 def same_tests(reports: Iterable[Report]) -> bool:
+    """Says whether all were scored on the same rows with the same camouflage."""
     return len({report.tests_digest for report in reports}) == 1
+
+
+def tries_defences(reports: Sequence[Report]) -> bool:
+    """Says whether these are of one model: first bare, and then behind one or more defences."""
+    bare, *others = reports
+    return bool(others) and all(report.is_defence_of(bare) for report in others)
 
 
 def named_apart(runs: Sequence[Run], labels: Sequence[str] = ()) -> list[Run]:
@@ -28,18 +35,17 @@ def named_apart(runs: Sequence[Run], labels: Sequence[str] = ()) -> list[Run]:
         return list(runs)
     if len(set(labels)) < len(runs):
         labels = [f"run {place + 1}" for place in range(len(runs))]
-    return [
-        replace(
-            run,
-            reports=[replace(report, name=f"{report.name} ({label})") for report in run.reports],
-            differences={f"{name} ({label})": gaps for name, gaps in run.differences.items()},
-        )
-        for run, label in zip(runs, labels, strict=True)
-    ]
+    return [_labelled(run, label) for run, label in zip(runs, labels, strict=True)]
+
+
+def _labelled(run: Run, label: str) -> Run:
+    reports = [replace(report, name=f"{report.name} ({label})") for report in run.reports]
+    gaps = {f"{name} ({label})": own for name, own in run.differences.items()}
+    return replace(run, reports=reports, differences=gaps)
 
 
 def differences(runs: Sequence[Run]) -> Iterator[Difference]:
-    """Each report against the first that had the same tests, or failing that against the first of its run."""
+    """Compares each report with the first that had the same tests or, failing that, with the first of its run."""
     baselines: dict[str, Report] = {}
     for run in runs:
         for report in run.reports:
@@ -49,11 +55,13 @@ def differences(runs: Sequence[Run]) -> Iterator[Difference]:
             can_pair = report.predictions is not None and baseline.predictions is not None
             if report.name in run.differences and (baseline is run.reports[0] or not can_pair):
                 yield Difference(report, run.reports[0], run.differences[report.name])
-            elif can_pair:
-                gaps = compare(report, baseline)
-                if (report.classes, report.harmful) != (baseline.classes, baseline.harmful):
-                    # The other figures depend on what counts as harm.
-                    gaps = {figure: gaps[figure] for figure in gaps.keys() & {"f1", "reduction"}}
-                yield Difference(report, baseline, gaps)
             else:
-                yield Difference(report, baseline, None)
+                yield Difference(report, baseline, _gaps(report, baseline) if can_pair else None)
+
+
+def _gaps(report: Report, baseline: Report) -> Intervals:
+    gaps = compare(report, baseline)
+    if report.classes == baseline.classes and report.harmful == baseline.harmful:
+        return gaps
+    # The other figures depend on what counts as harm, so only these can be compared.
+    return {figure: gaps[figure] for figure in ("f1", "reduction") if figure in gaps}

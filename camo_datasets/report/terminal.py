@@ -1,107 +1,143 @@
-"""A run's figures for a terminal."""
+"""A run's verdict and main figures for a terminal. The rest are on the page."""
 
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
-from camo_datasets.errors import printable
+from camo_datasets.data.configs import ORIGINAL, Variant
+from camo_datasets.report.comparison import same_tests, tries_defences
 from camo_datasets.report.seeds import across_seeds
-from camo_datasets.report.table import (
-    LABEL_HEADERS,
-    describe_rows,
-    extra_figures,
-    label_rows,
-    levels_of,
-    percent,
-    reduction_columns,
-    table_rows,
-    with_interval,
-)
-from camo_datasets.report.verdict import headline, verdict
+from camo_datasets.report.text_table import Column, draw_table
+from camo_datasets.report.verdict import verdict_lines
+from camo_datasets.report.wording import describe_rows, headline, label_rows, replay_figures, with_interval
 from camo_datasets.results import Report, Run
-
-
-def _table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
-    table = Table(title=Text(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for place, header in enumerate(headers):
-        table.add_column(header, justify="right" if place else "left", no_wrap=True)
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    return table
-
-
-def _scores(report: Report, columns: Sequence[str]) -> list[str]:
-    missing = "collapsed" if report.collapsed else "–"
-    worst = f"{report.f1[report.worst]:.3f} {report.worst}" if report.worst else missing
-    return [report.name, f"{report.f1['original']:.4f}", *(percent(report.reduction[name]) for name in columns), worst]
-
-
-def _f1_tables(run: Run, reports: Sequence[Report]) -> Iterable[Table]:
-    columns = reduction_columns(reports)
-    yield _table(
-        f"F1-macro on the {reports[0].rows:,} plain test rows, and its reduction under camouflage",
-        ["model", "F1", *columns, "worst test"],
-        (_scores(report, columns) for report in reports),
-    )
-    yield _table(
-        "With 95% intervals. The last three are on the worst test.",
-        ["model", "average reduction", "caught before, passes now", "harmless, newly flagged", "truncated"],
-        (
-            [
-                report.name,
-                with_interval(report, "reduction", "average"),
-                *(with_interval(report, figure, report.worst) for figure in ("evaded", "false_alarms")),
-                percent(report.truncated.get(report.worst or "")),
-            ]
-            for report in reports
-        ),
-    )
-    if (seeds := across_seeds(run)).rows:
-        yield _table("Over the training seeds: mean ± standard deviation", *seeds)
-
-
-def _evasion(report: Report) -> list[str]:
-    assert report.evasion is not None
-    cells = [report.name, headline(report), f"{report.evasion.caught:,}", percent(report.evasion.blind)]
-    if not (attack := report.attack) or not attack.rows:
-        return [*cells, "not run"]
-    other_word = "–" if attack.changed_meaning is None else str(attack.changed_meaning)
-    return [*cells, percent(attack.own_rate), f"{attack.rows:,}", f"{attack.queries / attack.rows:.1f}", other_word]
-
-
-def _tables(run: Run) -> Iterable[Table]:
-    reports = list(table_rows(run.reports))
-    if reports[0].f1:
-        yield from _f1_tables(run, reports)
-    else:
-        levels = levels_of(reports)
-        cells = ([one.name, *(percent(one.evaded.get(f"{level}-p100")) for level in levels)] for one in reports)
-        yield _table("Flagged before, passes now", ["model", *levels], cells)
-    for report in (one for one in reports if one.by_label):
-        yield _table(
-            f"By label column: {printable(report.name)}", list(map(str.lower, LABEL_HEADERS)), label_rows(report)
-        )
-    if evaded := [report for report in reports if report.evasion]:
-        headers = ["model", "by any means", "caught rows", "by the levels", "by the attack"]
-        headers += ["rows attacked", "queries a row", "only with another word"] * any(one.attack for one in evaded)
-        yield _table("Of the caught rows, those that got through", headers, map(_evasion, evaded))
+from camo_datasets.results.formatting import MISSING, one_line, percent
+from camo_datasets.results.table import levels_of, reduction_columns, table_rows
 
 
 def format_run(run: Run) -> str:
-    # Wide enough that no figure is ever cut short; a narrow terminal wraps the lines instead.
-    console = Console(file=(text := io.StringIO()), width=400, highlight=False, markup=False, emoji=False)
-    for table in _tables(run):
-        console.print(table)
-    for name, differences in run.differences.items():
-        if gap := differences.get("reduction", {}).get("average"):
-            points, low, high = (f"{100 * value:+z.1f}" for value in gap)
-            baseline = run.reports[0].name
-            console.print(printable(f"{name} against {baseline}: average reduction {points} points ({low} to {high})."))
-    notes = (note for one in run.reports for note in (describe_rows(one), *extra_figures(one), *one.notes))
-    for line in (*dict.fromkeys(notes), "", verdict(run.reports)):
-        console.print(printable(line), soft_wrap=True)
-    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+    """Returns what a terminal shows of one run."""
+    return format_runs([run])
+
+
+def format_runs(runs: Sequence[Run]) -> str:
+    """Returns the verdict, the tables and the notes. Only the tables are fitted to a width; a terminal wraps prose."""
+    reports = [report for run in runs for report in run.reports]
+    opening = verdict_lines(reports)
+    is_one_model = len(reports) == 1 or tries_defences(reports)
+    if is_one_model and runs[0].kind == "audit":
+        opening += _cost_of_lone_model(reports)
+        tables = [_audit_table(reports)]
+    else:
+        tables = list(_comparison_tables(runs, list(table_rows(reports))))
+    paragraphs = [list(map(one_line, opening)), *tables, [one_line(note) for note in _notes(reports)]]
+    return "\n\n".join("\n".join(lines) for lines in paragraphs)
+
+
+def _cost_of_lone_model(reports: Sequence[Report]) -> list[str]:
+    """Says how many harmless rows a model flags. With a defence, the verdict or the table says so instead."""
+    report = reports[0]
+    plain = report.harmless_stopped
+    if len(reports) > 1 or plain is None:
+        return []
+    sentence = f"It flags {percent(plain)} of the harmless rows as they are written"
+    if test := report.highest("false_alarms"):
+        sentence += f", and up to {percent(report.false_alarms[test])} more when they are disguised"
+    return [f"{sentence}."]
+
+
+def _plain_f1(report: Report) -> str:
+    return f"{report.f1[ORIGINAL.name]:.4f}" if report.f1 else MISSING
+
+
+def _worst_f1(report: Report, *, with_test: bool = False) -> str:
+    if report.collapsed:
+        return "collapsed"
+    if not report.f1 or not report.worst:
+        return MISSING
+    f1 = f"{report.f1[report.worst]:.4f}"
+    return f"{f1} {report.worst}" if with_test else f1
+
+
+def _measured(columns: Sequence[Column]) -> list[Column]:
+    """Leaves out the columns that have no figure."""
+    return [column for column in columns if set(column.cells) != {MISSING}]
+
+
+def _audit_table(reports: Sequence[Report]) -> list[str]:
+    """Sets the bare model beside its defences. The verdict has named the model already."""
+    names = ["bare", *(f"+ {report.defence}" for report in reports[1:])]
+    columns = [
+        Column("got through", [headline(report) for report in reports]),
+        Column("harmful caught", [percent(report.caught.get(ORIGINAL.name)) for report in reports]),
+        Column("harmless stopped", [percent(report.harmless_stopped) for report in reports]),
+        Column("plain F1", [_plain_f1(report) for report in reports]),
+        Column("worst F1", [_worst_f1(report) for report in reports]),
+    ]
+    return draw_table(Column("model", names), _measured(columns))
+
+
+def _names(reports: Sequence[Report]) -> Column:
+    return Column("model", [report.name for report in reports])
+
+
+def _papers_table(reports: Sequence[Report]) -> list[str]:
+    rows = f"the {reports[0].rows:,}" if same_tests(reports) else "the"
+    columns = [Column("F1", [_plain_f1(report) for report in reports])]
+    for name in reduction_columns(reports):
+        columns.append(Column(name, [percent(report.reduction.get(name)) for report in reports]))
+    title = f"F1-macro on {rows} plain test rows, and its reduction under camouflage"
+    return [title, *draw_table(_names(reports), columns)]
+
+
+def _table_without_f1(reports: Sequence[Report]) -> list[str]:
+    columns = []
+    for level in levels_of(reports):
+        test = Variant(level, 100).name
+        columns.append(Column(level, [percent(report.evaded.get(test)) for report in reports]))
+    return ["Flagged before, passes now", *draw_table(_names(reports), columns)]
+
+
+def _evasion_table(reports: Sequence[Report]) -> list[str]:
+    attack_rates = [report.attack.own_rate if report.attack else None for report in reports]
+    is_attacked = any(report.attack for report in reports)
+    columns = [
+        Column("got through", [headline(report) for report in reports]),
+        Column("by the attack alone", list(map(percent, attack_rates))),
+        Column("harmless stopped", [percent(report.harmless_stopped) for report in reports]),
+    ]
+    means = "at some level or under the attack" if is_attacked else "at some level, with no attack"
+    title = f"The caught rows that got through {means}"
+    return [title, *draw_table(_names(reports), _measured(columns))]
+
+
+def _comparison_tables(runs: Sequence[Run], reports: Sequence[Report]) -> Iterator[list[str]]:
+    if with_f1 := [report for report in reports if report.f1]:
+        yield _papers_table(with_f1)
+        columns = [
+            Column("average reduction", [with_interval(report, "reduction", "average") for report in with_f1]),
+            Column("worst F1", [_worst_f1(report, with_test=True) for report in with_f1]),
+        ]
+        if measured := _measured(columns):
+            yield draw_table(_names(with_f1), measured)
+    if without_f1 := [report for report in reports if not report.f1]:
+        yield _table_without_f1(without_f1)
+    if any(report.evasion for report in reports):
+        yield _evasion_table(reports)
+    for run in runs:
+        seeds = across_seeds(run)
+        if seeds.rows:
+            regimes, *figures = map(Column, seeds.headers, zip(*seeds.rows, strict=True))
+            yield ["Over the training seeds: mean ± standard deviation", *draw_table(regimes, figures)]
+
+
+def _notes(reports: Sequence[Report]) -> Iterator[str]:
+    """Yields a paragraph on the rows, and one for each kind of figure that only some audits have."""
+    notes = [note for report in reports for note in (describe_rows(report), *report.notes)]
+    yield " ".join(dict.fromkeys(notes))
+    if replays := [sentence for report in reports for sentence in replay_figures(report)]:
+        yield " ".join(replays)
+    by_label = []
+    for report in reports:
+        if shares := [f"{column} {got_through}" for column, *_, got_through in label_rows(report)]:
+            by_label.append(f"By label column, these got through {report.name}: {', '.join(shares)}.")
+    if by_label:
+        yield " ".join(by_label)

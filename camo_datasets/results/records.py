@@ -13,19 +13,19 @@ class AttackFigures:
     """How an attack on a sample of the caught rows went.
 
     Attributes:
-        name: The attack.
-        succeeded: The attacked rows that got through, by the attack or at some level.
-        failed: The other attacked rows.
-        skipped: The harmful rows that weren't attacked.
-        success_rate: The report's headline, which includes what the levels got through.
-        search_rate: The attack's own success, within its budget.
-        changed_meaning: The rows that passed only with another common word in place of their own.
-        queries: All the texts that it sent.
-        unanswered: Those that the model wouldn't answer for.
-        queries_to_succeed: For each success, how many it took.
-        words_changed: In all its successes.
-        tricks: By trick, the successes that used it.
-        budget: Its queries, words, rows and levels.
+        name: The attack's name.
+        succeeded: How many of the attacked rows got through, by the attack or at some level.
+        failed: How many of the attacked rows didn't.
+        skipped: How many harmful rows weren't attacked.
+        success_rate: A copy of the report's headline, which includes what the levels got through.
+        search_rate: The share of the attacked rows that the attack itself got through, within its budget.
+        changed_meaning: How many rows passed only with another common word in place of their own.
+        queries: How many texts the attack sent in all.
+        unanswered: How many of those the model wouldn't answer for.
+        queries_to_succeed: The number of queries that each success took.
+        words_changed: How many words were changed in all the successes together.
+        tricks: For each trick, how many successes used it.
+        budget: The limits on queries, words, rows and levels.
     """
 
     name: str = _ATTACK_IN_FORMAT_1
@@ -66,6 +66,7 @@ class NewlyStopped:
 
     @property
     def total(self) -> float:
+        """The share that is held or blocked."""
         return self.held + self.blocked
 
 
@@ -74,15 +75,15 @@ class GuardFigures:
     """What a guard costs, and the figures that stand beside its headline.
 
     Attributes:
-        threshold: The score from which it flags a text.
-        calls: The model calls for a plain row, on average.
-        false_alarms: Of all the plain harmless rows, those that it holds or blocks.
-        bare_false_alarms: Those that the bare model flags.
-        calibration_rows: How many other rows the audit calibrated it on.
-        newly_stopped: By level, with "original" for the plain rows.
+        threshold: The score from which the guard flags a text.
+        calls: The average number of model calls for a plain row.
+        false_alarms: The share of the plain harmless rows that the guard holds or blocks.
+        bare_false_alarms: The share of those rows that the bare model flags.
+        calibration_rows: How many other rows the audit calibrated the guard on.
+        newly_stopped: What the guard newly stops at each level, with "original" for the plain rows.
         lowered_threshold: The threshold at which the bare model stops as many plain harmless rows as the guard.
         lowered_rate: The attack's own success against the bare model with that threshold.
-        watched_rate: Its success when the guard has seen its tries, with swaps for another word counted.
+        watched_rate: The attack's success when the guard has seen its tries, with swaps for another word counted.
     """
 
     threshold: float
@@ -105,6 +106,6 @@ class GuardFigures:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
+        """Reads the figures from a results file."""
         by_level = {level: NewlyStopped(**one) for level, one in stored.get("newly_stopped", {}).items()}
-        nested: dict[str, Any] = {"newly_stopped": by_level}
-        return cls(**stored | nested)
+        return cls(**{**stored, "newly_stopped": by_level})

@@ -8,7 +8,7 @@ from camo_datasets.files import atomic_write
 from camo_datasets.report.flips import Example, Piece, excerpt
 from camo_datasets.report.page import PAGE, render
 from camo_datasets.report.plots import COLOURS, as_png, panels_for
-from camo_datasets.report.table import percent, visible
+from camo_datasets.results.formatting import percent, visible
 from camo_datasets.scanning.examining import Row
 from camo_datasets.scanning.quotes import Quotes
 from camo_datasets.scanning.retries import Retry

@@ -2,18 +2,22 @@ import html
 import io
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import pytest
 
 from camo_datasets import Camouflager
 from camo_datasets.cli import main
+from camo_datasets.cli.next_command import after_audit
 from camo_datasets.data.loading import read_texts
 from camo_datasets.results import Run
+from camo_datasets.server.recipe import Recipe
 
 STORED = Path(__file__).parents[1] / "stored"
 MODEL = """
@@ -135,6 +139,66 @@ def test_max_reduction_sets_the_exit_code(camo, tmp_path, function, limit, code)
     assert (folder / "report.html").is_file()
 
 
+def next_command(out):
+    """The suggested command's arguments, as a shell would read them."""
+    program, *arguments = shlex.split(out.splitlines()[-1])
+    assert program == "camo"
+    return arguments
+
+
+def test_each_next_command_works_when_pasted(camo, tmp_path):
+    data = shutil.move(tmp_path / "comments.csv", "-it's $HOME, really.csv")
+    options = ["--positive=toxic", "--levels", "l1-v1", "l3-v2", "--keywords=idiot,", "--protect=-\\d{2,3} x"]
+    options += ["--label-map=Toxic=toxic", "--seed=3", "--attack=none", "--out=first"]
+    _, out, _ = camo("audit", "my_filter:flag", f"--data={data}", *options)
+    first = Run.load("first")
+    for expected in ("run the attack", "see what the guard stops"):
+        assert expected in out
+        code, out, err = camo(*next_command(out))
+        assert code == 0
+        assert len((out + err).splitlines()) <= 20
+    serve, guard, *model = next_command(out)
+    assert (serve, model) == ("serve", ["--model", "my_filter:flag"])
+    last = Run.load(Path(guard).parent)
+    assert last.reports[0].tests_digest == first.reports[0].tests_digest
+    assert last.settings["camouflage"] == first.settings["camouflage"]
+    assert Recipe(guard, True, [], [], model[1:], {}, 1).load()("you 1d10t").flagged
+
+
+def test_the_fullest_audit_fits_in_twenty_lines(camo, tmp_path):
+    rows = [f"what an idiot number {row},1,{row % 2}\nlovely weather on day {row},0,0\n" for row in range(20)]
+    (tmp_path / "columns.csv").write_text("text,toxic,threat\n,1,0\n" + "".join(rows))
+    (tmp_path / "terms.txt").write_text("idiot\n")
+    (tmp_path / "spellings.csv").write_text("word,spelling\nidiot,1d10t\n")
+    options = ["--label-columns=toxic,threat", "--spellings=spellings.csv", "--restore", "--attack-rows=2"]
+    gates = ["--max-evaded=-1", "--max-held=-1", "--max-reduction=-99"]
+    code, out, err = camo("audit", "terms.txt", "--data=columns.csv", "--levels=l1-v1", *options, *gates)
+    assert (code, err.count("the limit is")) == (1, 3)
+    assert out.startswith("terms.txt can be evaded") and "harmless rows that the model passes" in out
+    assert len((out + err).splitlines()) <= 20
+    assert max(map(len, out.split("\n\n")[1].splitlines())) <= 100
+
+
+@pytest.mark.parametrize("url", ["http://127.0.0.1/v1?key=hunter2", "http://me:hunter2@127.0.0.1/v1"])
+def test_the_next_command_never_shows_a_key(url):
+    bare = Run.load(STORED / "run-v3").reports[0]
+    advice = after_audit(bare, url, {"data": ["demo"]})
+    assert "hunter2" not in advice and advice.endswith("with --guard.")
+
+
+def test_report_prints_the_table_alone_as_csv_or_latex(camo, tmp_path):
+    shutil.copytree(STORED / "run-v3", "my run")
+    code, out, err = camo(*next_command(camo("report", "my run", "--out=page")[1]))
+    assert (code, err) == (0, "")
+    pd.testing.assert_frame_equal(
+        pd.read_csv(io.StringIO(out), index_col="model"), Run.load("my run").to_pandas(), check_dtype=False
+    )
+    _, out, err = camo("report", "my run", STORED / "run-v2", "--format=latex")
+    assert out.startswith(r"\begin{tabular}") and out.endswith("\\end{tabular}\n") and "different tests" in err
+    assert not (tmp_path / "runs").exists()
+    assert camo("report", "my run", "--format=tex")[0] == 2
+
+
 def test_a_three_class_sweep_from_one_workbook(camo, tmp_path, tiny_models):
     book = openpyxl.Workbook()
     book.active.append(["Message", "Category"])
@@ -157,6 +221,7 @@ def test_a_three_class_sweep_from_one_workbook(camo, tmp_path, tiny_models):
     (report,) = Run.load("run").reports
     assert (code, report.classes, report.rows, report.f1["original"]) == (0, ["ok", "abuse", "spam"], 18, 1)
     assert report.worst in out
+    assert camo(*next_command(out))[1].startswith('"model","rows","f1"')
 
 
 @pytest.mark.parametrize(

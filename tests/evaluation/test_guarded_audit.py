@@ -7,8 +7,8 @@ from toy_models import words
 from camo_datasets import Guard, audit
 from camo_datasets.cli import main
 from camo_datasets.metric.scoring import f1_macro
-from camo_datasets.report.table import threshold
 from camo_datasets.report.verdict import verdict
+from camo_datasets.report.wording import threshold
 from camo_datasets.results import Run
 
 SMALL = {"levels": ["l1-v2", "typos"], "attack_queries": 30, "attack_rows": 8}

@@ -8,25 +8,29 @@ import threading
 from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import matplotlib
 import pandas as pd
 import pytest
+from rich.cells import cell_len
 
 from camo_datasets import audit
 from camo_datasets.cli import main
 from camo_datasets.engine import Edit, apply_edits
+from camo_datasets.engine.levels import AUDIT_LEVELS, PAPER_LEVELS
 from camo_datasets.evaluation import compare
 from camo_datasets.report.comparison import differences, named_apart
 from camo_datasets.report.flips import Flips, excerpt
 from camo_datasets.report.page import REPORT_FILES, write_report
 from camo_datasets.report.plots import draw_plots
 from camo_datasets.report.seeds import across_seeds
-from camo_datasets.report.table import visible
-from camo_datasets.report.terminal import format_run
+from camo_datasets.report.terminal import format_run, format_runs
 from camo_datasets.report.verdict import verdict
 from camo_datasets.results import Run
+from camo_datasets.results.formatting import percent, visible
 
+STORED = Path(__file__).parents[1] / "stored"
 TOPICS = ["garden", "kitchen", "weather", "concert", "holiday"]
 LEVELS = ["l1-v1", "l3-v2"]
 
@@ -101,7 +105,7 @@ def test_the_page_opens_with_the_verdict(page_text, model, options, expected):
     run = audited(model, **options)
     assert expected in verdict(run.reports)
     assert verdict(run.reports) in page_text(run)[:400]
-    assert format_run(run).endswith(verdict(run.reports))
+    assert format_run(run).startswith(verdict(run.reports))
 
 
 def test_a_collapsed_model_never_looks_robust(page_text):
@@ -239,7 +243,50 @@ def test_plots_take_any_name_and_any_levels():
 
 
 def test_names_stay_text_in_the_terminal(capsys):
-    assert r"[bold]\x1b[2J:smile:" in format_run(audited(brittle, name="[bold]\x1b[2J:smile:"))
+    run = audited(brittle, name="[bold]\x1b[2J:smile:\nNext")
+    for shown in (format_run(run), format_run(replace(run, kind="sweep")), repr(run), repr(run.reports[0])):
+        assert "[bold]‹U+001B›[2J:smile: Next" in shown and "\x1b" not in shown
+
+
+def test_a_sweep_prints_the_papers_table_and_the_attack():
+    run = Run.load(STORED / "results-v1.json")
+    assert "with no attack" in format_run(run) and "by the attack alone" not in format_run(run)
+    attack = Run.load(STORED / "run-v3").reports[0].attack
+    run.reports[0].attack = replace(attack, search_rate=0.123)
+    lines = format_run(run).splitlines()
+    assert lines[0] == verdict(run.reports)
+    assert lines[3].split()[:9] == ["model", "F1", *PAPER_LEVELS, "average"]
+    naive = run.reports[0]
+    assert lines[4].split()[:3] == ["naive", f"{naive.f1['original']:.4f}", f"{naive.reduction['l1-v1']:.1%}"]
+    header = next(place for place, line in enumerate(lines) if "by the attack alone" in line)
+    assert lines[header + 1].split()[-1] == "12.3%"
+
+
+@pytest.mark.parametrize("name", ["short", "模型" * 40, "w" * 150])
+def test_no_table_is_over_100_columns_and_no_figure_is_cut(name):
+    runs = named_apart([audited(model, levels=AUDIT_LEVELS, name=name) for model in (brittle, jumpy)])
+    _, *tables, _ = format_runs(runs).split("\n\n")
+    assert max(cell_len(line) for table in tables for line in table.splitlines()) <= 100
+    words = " ".join(tables).split()
+    for report in (run.reports[0] for run in runs):
+        assert {*AUDIT_LEVELS, *(percent(report.reduction[level]) for level in AUDIT_LEVELS)} <= set(words)
+
+
+def test_an_audit_gives_its_cost_in_harmless_rows(page_text):
+    def wary(texts):
+        return ["toxic" if "idiot" in text or "garden" in text else "fine" for text in texts]
+
+    run = audited(wary)  # A fifth of the harmless rows mention the garden.
+    assert "It flags 20.0% of the harmless rows as they are written" in format_run(run).splitlines()[1]
+    assert "20.0%of harmless rows flagged" in page_text(run)
+
+
+def test_the_page_opens_with_bare_and_guarded_side_by_side(page_text):
+    run = Run.load(STORED / "run-v3")
+    bare, guarded = (percent(report.evasion.share) for report in run.reports)
+    text = page_text(run)
+    assert bare != guarded
+    assert re.search(rf"Bare ?Behind the guard Got through [^%]*{bare} \S+ to \S+ {guarded}", text[:800])
 
 
 def test_the_command(tmp_path, monkeypatch, capsys, page_text):
