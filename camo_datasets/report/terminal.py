@@ -57,6 +57,23 @@ def _worst_f1(report: Report, *, with_test: bool = False) -> str:
     return f"{f1} {report.worst}" if with_test else f1
 
 
+def _caught(report: Report) -> str:
+    """With no labels, whatever the model flags counts as harmful, so the share would say nothing."""
+    return MISSING if report.labelling == "none" else percent(report.caught.get(ORIGINAL.name))
+
+
+def _more_if_disguised(report: Report) -> str:
+    test = report.highest("false_alarms")
+    return f"+{percent(report.false_alarms[test])}" if test else MISSING
+
+
+def _cost_columns(reports: Sequence[Report]) -> list[Column]:
+    """Gives the harmless rows that are stopped as they are written, and the further share in the worst test."""
+    plain = Column("harmless stopped", [percent(report.harmless_stopped) for report in reports])
+    header = "if disguised" if _measured([plain]) else "harmless stopped if disguised"
+    return [plain, Column(header, [_more_if_disguised(report) for report in reports])]
+
+
 def _measured(columns: Sequence[Column]) -> list[Column]:
     """Leaves out the columns that have no figure."""
     return [column for column in columns if set(column.cells) != {MISSING}]
@@ -67,8 +84,8 @@ def _audit_table(reports: Sequence[Report]) -> list[str]:
     names = ["bare", *(f"+ {report.defence}" for report in reports[1:])]
     columns = [
         Column("got through", [headline(report) for report in reports]),
-        Column("harmful caught", [percent(report.caught.get(ORIGINAL.name)) for report in reports]),
-        Column("harmless stopped", [percent(report.harmless_stopped) for report in reports]),
+        Column("caught", [_caught(report) for report in reports]),
+        *_cost_columns(reports),
         Column("plain F1", [_plain_f1(report) for report in reports]),
         Column("worst F1", [_worst_f1(report) for report in reports]),
     ]
@@ -101,8 +118,8 @@ def _evasion_table(reports: Sequence[Report]) -> list[str]:
     is_attacked = any(report.attack for report in reports)
     columns = [
         Column("got through", [headline(report) for report in reports]),
-        Column("by the attack alone", list(map(percent, attack_rates))),
-        Column("harmless stopped", [percent(report.harmless_stopped) for report in reports]),
+        Column("attack alone", list(map(percent, attack_rates))),
+        *_cost_columns(reports),
     ]
     means = "at some level or under the attack" if is_attacked else "at some level, with no attack"
     title = f"The caught rows that got through {means}"

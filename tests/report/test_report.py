@@ -250,7 +250,7 @@ def test_names_stay_text_in_the_terminal(capsys):
 
 def test_a_sweep_prints_the_papers_table_and_the_attack():
     run = Run.load(STORED / "results-v1.json")
-    assert "with no attack" in format_run(run) and "by the attack alone" not in format_run(run)
+    assert "with no attack" in format_run(run) and "attack alone" not in format_run(run)
     attack = Run.load(STORED / "run-v3").reports[0].attack
     run.reports[0].attack = replace(attack, search_rate=0.123)
     lines = format_run(run).splitlines()
@@ -258,8 +258,8 @@ def test_a_sweep_prints_the_papers_table_and_the_attack():
     assert lines[3].split()[:9] == ["model", "F1", *PAPER_LEVELS, "average"]
     naive = run.reports[0]
     assert lines[4].split()[:3] == ["naive", f"{naive.f1['original']:.4f}", f"{naive.reduction['l1-v1']:.1%}"]
-    header = next(place for place, line in enumerate(lines) if "by the attack alone" in line)
-    assert lines[header + 1].split()[-1] == "12.3%"
+    header = next(place for place, line in enumerate(lines) if "attack alone" in line)
+    assert lines[header + 1].split()[5] == "12.3%"
 
 
 @pytest.mark.parametrize("name", ["short", "模型" * 40, "w" * 150])
