@@ -30,7 +30,8 @@ def as_argument(path: str | Path) -> str:
 
 def suggest_export(runs: Sequence[str | Path]) -> str:
     """Suggests printing the runs' table in another format."""
-    return suggest("take the table away as CSV, or as latex", ["report", *map(as_argument, runs), "--format", "csv"])
+    words = ["report", *map(as_argument, runs), "--format", "csv"]
+    return suggest("take the table away (--format latex works too)", words)
 
 
 def _flags(options: Mapping[str, Any]) -> Iterator[str]:

@@ -21,11 +21,17 @@ from camo_datasets.server.recipe import Recipe
 
 STORED = Path(__file__).parents[1] / "stored"
 MODEL = """
+import re
+
 def flag(texts):
     return ["Toxic" if "idiot" in text else "ok" for text in texts]
 
 def backwards(texts):
     return ["ok" if "idiot" in text else "toxic" if "1" in text else "ok" for text in texts]
+
+def by_number(texts):
+    numbers = [re.findall(r"90\\d\\d", text) for text in texts]
+    return ["toxic" if not found or int(found[-1]) % 2 else "ok" for found in numbers]
 
 def leave(texts):
     raise SystemExit(0)
@@ -163,6 +169,25 @@ def test_each_next_command_works_when_pasted(camo, tmp_path):
     assert last.reports[0].tests_digest == first.reports[0].tests_digest
     assert last.settings["camouflage"] == first.settings["camouflage"]
     assert Recipe(guard, True, [], [], model[1:], {}, 1).load()("you 1d10t").flagged
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        (["my_filter:by_number"], "name the harmful labels"),
+        (["my_filter:by_number", "--positive=toxic", "--limit=10"], "test more rows"),
+        (["my_filter:by_number", "--positive=toxic"], "fail your build"),
+    ],
+)
+def test_the_other_next_commands_work_too(camo, tmp_path, options, advice):
+    rows = [
+        f"what an idiot number {9001 + 2 * row},toxic\nlovely weather on day {9000 + 2 * row},ok\n" for row in range(12)
+    ]
+    (tmp_path / "numbered.csv").write_text("text,label\n" + "".join(rows))
+    _, out, _ = camo("audit", *options, "--data=numbered.csv", "--levels=l1-v1")
+    assert advice in out
+    code, out, _ = camo(*next_command(out))
+    assert code == 0 and advice not in out
 
 
 def test_the_fullest_audit_fits_in_twenty_lines(camo, tmp_path):
