@@ -1,5 +1,6 @@
 """`camo guard`."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -15,7 +16,7 @@ from camo_datasets.data.reader.spellings import read_spellings
 from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError, unknown
 from camo_datasets.guard import Guard, is_guard_folder
-from camo_datasets.guard.calibration import DEFAULT_HOLD, DEFAULT_WORDS, Calibration
+from camo_datasets.guard.calibration import DEFAULT_HOLD, DEFAULT_WORDS, Calibration, lookalike_logger
 from camo_datasets.guard.folder import SavedGuard
 from camo_datasets.guard.functions import saved_functions
 from camo_datasets.guard.judge import decide
@@ -77,6 +78,18 @@ def _thresholds(guard: Guard, given: Mapping[str, float]) -> dict[str, float]:
     harmful = {label_name(label) for model in guard.models if isinstance(model, Member) for label in model.positive}
     others = harmful - set(map(label_name, given))
     return {label: one for label, one in guard.thresholds.items() if label_name(label) in others} | dict(given)
+
+
+def _calibrate(guard: Guard, traffic: list[str], hold: float | None, words: int) -> None:
+    """Calibrates without logging the lookalike words, since `_outcome` lists them with their counts."""
+    if hold is None:
+        hold = DEFAULT_HOLD if guard.calibration.hold is None else guard.calibration.hold
+    level = lookalike_logger.level
+    lookalike_logger.setLevel(logging.ERROR)
+    try:
+        guard.calibrate(traffic, hold, words=words)
+    finally:
+        lookalike_logger.setLevel(level)
 
 
 def _save(guard: Guard, out: str, typed_names: Mapping[int, str]) -> None:
@@ -198,8 +211,7 @@ def guard(
         made.restorers = [restorer.learn_spellings(pairs) for restorer in made.restorers]
     made.bare(["Good morning."])  # A wrong label shows only once a model has answered.
     if traffic:
-        share = next(one for one in (hold, made.calibration.hold, DEFAULT_HOLD) if one is not None)
-        made.calibrate(traffic, share, words=words)
+        _calibrate(made, traffic, hold, words)
     with cleaning_up_on_sigterm():
         _save(made, out, typed_names)
     show("\n".join(_contents(out)))

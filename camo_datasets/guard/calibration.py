@@ -19,6 +19,7 @@ from camo_datasets.guard.skeleton import skeleton
 from camo_datasets.guard.vocabulary import word_of
 
 logger = logging.getLogger(__name__)
+lookalike_logger = logger.getChild("lookalikes")  # `camo guard` silences this one, and prints a table instead.
 
 DEFAULT_HOLD = 0.02
 DEFAULT_WORDS = 30_000
@@ -233,4 +234,4 @@ def _report(lookalikes: Sequence[Lookalike]) -> None:
         if own := [f"{one.word} ({one.term})" for one in lookalikes if one.is_trusted == is_trusted]:
             more = f", and {len(own) - _MOST_SHOWN} more" if len(own) > _MOST_SHOWN else ""
             shown = printable(", ".join(own[:_MOST_SHOWN]))
-            logger.warning("These frequent words resemble a term, %s: %s%s.", fate, shown, more)
+            lookalike_logger.warning("These frequent words resemble a term, %s: %s%s.", fate, shown, more)

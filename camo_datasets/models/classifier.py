@@ -33,6 +33,7 @@ from camo_datasets.models.precision import (
     needs_32_bits,
     without_cudnn_attention,
 )
+from camo_datasets.models.progress_bars import without_progress_bars
 from camo_datasets.restore import Restorer, restored
 
 # A pipeline or a caller may have set these, and they change the scores. They are saved in config.json, under this key.
@@ -78,7 +79,8 @@ class Classifier:
 
     def save(self, folder: Path) -> str:
         """Writes what `load_classifier` reads, and returns where in the folder that is."""
-        self.model.save_pretrained(folder)
+        with without_progress_bars():
+            self.model.save_pretrained(folder)
         config = copy(self.model.config)
         setattr(config, SETTINGS_KEY, {name: getattr(self, name) for name in SAVED_SETTINGS})
         config.save_pretrained(folder)

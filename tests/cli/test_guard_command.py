@@ -78,6 +78,14 @@ def test_one_command_makes_a_guard_and_says_what_it_would_stop(camo_guard):
     assert re.search(r"5 +mupet +muppet", out)
 
 
+def test_the_lookalike_words_are_listed_once_and_python_still_logs_them(capsys, caplog):
+    assert main(["guard", *FULL.split(), "--words=50"]) == 0
+    out, err = capsys.readouterr()
+    assert (out + err).count("mupet") == 1
+    loaded().calibrate(TRAFFIC, words=50)
+    assert "mupet (muppet)" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("change", "changed"),
     [

@@ -185,6 +185,7 @@ SCAN = [
 ]
 COMMANDS = {
     "answers-v1.sqlite": [resume_an_audit],
+    "answers-v2.sqlite": [resume_an_audit],
     "folder-v1": [build_into, push_dataset, scan_the_rows],
     "guard-v1": GUARD,
     "guard-v2": GUARD,

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from service_stand_in import Service
 from toy_models import words
+from transformers.utils.logging import set_tqdm_hook
 
 from camo_datasets import CamoError, Guard
 from camo_datasets.guard import folder as saving
@@ -40,6 +41,14 @@ def test_a_transformer_is_saved_with_its_guard_even_in_its_own_folder(sweep_run,
     assert contents(tmp_path / "other") == before
     with pytest.raises(CamoError, match="made with another --threshold"):
         Guard(folder, threshold=0.9)
+
+
+def test_saving_shows_no_progress_bar_and_leaves_the_users_own(sweep_run, tmp_path, capsys):
+    guard = Guard(sweep_run / "naive" / "model", positive="abusive")
+    capsys.readouterr()
+    guard.save(tmp_path / "guard")
+    assert capsys.readouterr() == ("", "")
+    assert set_tqdm_hook(None) is None
 
 
 def test_saving_writes_over_no_file_of_the_users(blocklist, tmp_path):

@@ -4,9 +4,10 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
+import pytest
 from datasets import load_dataset
 
-from camo_datasets import Guard, Restorer, build, read_spellings
+from camo_datasets import CamoError, Guard, Restorer, build, read_spellings
 from camo_datasets.models.answers import SavedAnswers
 from camo_datasets.results import Run
 from camo_datasets.scanning import Summary
@@ -71,4 +72,18 @@ def test_saved_answers_of_version_1(tmp_path):
     expected = {"you idiot": {"toxic": 0.9, "ok": 0.1}, "thanks": {"toxic": 0.2, "ok": 0.8}, "?": None}
     with closing(SavedAnswers(Path(shutil.copy(STORED / "answers-v1.sqlite", tmp_path)))) as saved:
         saved.open(lambda texts: [expected[text] for text in texts], "model")
+        assert saved.get(list(expected)) == expected
+
+
+def test_saved_answers_of_version_2_record_the_query(tmp_path):
+    expected = {"you idiot": {"toxic": 0.9, "ok": 0.1}, "thanks": {"toxic": 0.2, "ok": 0.8}, "?": None}
+    file = Path(shutil.copy(STORED / "answers-v2.sqlite", tmp_path))
+
+    def ask(texts):
+        return [expected[text] for text in texts]
+
+    with closing(SavedAnswers(file)) as saved, pytest.raises(CamoError, match="seems to have changed"):
+        saved.open(ask, "http://127.0.0.1/score?model=large")
+    with closing(SavedAnswers(file)) as saved:
+        saved.open(ask, "http://127.0.0.1/score?model=small")
         assert saved.get(list(expected)) == expected
