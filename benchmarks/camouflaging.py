@@ -20,7 +20,7 @@ WARM_UP = ["Loading dictionaries happens once"] * 5
 
 
 def _ours(texts: list[str], level: str, keywords: str = "yake") -> tuple[float, float, list[str]]:
-    """Texts a second when they are new, and when they come again with other keys."""
+    """Returns texts a second when they are new, and when they come again with other keys."""
     camouflager = Camouflager(level, keywords=keywords)
     camouflager.batch(WARM_UP)
     first, results = timed(lambda: camouflager.batch(texts))
@@ -37,7 +37,8 @@ def _levels(work: str, texts: list[str], peer_rows: int) -> float:
         peer.camouflage(WARM_UP, level)
         seconds, theirs = timed(lambda level=level: peer.camouflage(texts[::step], level))
         rates.append((cold, known, len(theirs) / seconds))
-        our_profile, their_profile = profile(texts[::step], ours[::step]), profile(texts[::step], theirs)
+        our_profile = profile(texts[::step], ours[::step])
+        their_profile = profile(texts[::step], theirs)
         check(all(abs(value - their_profile[name]) < 0.05 for name, value in our_profile.items()), f"{level} profiles")
     cold, known, theirs_rate = map(geometric_mean, zip(*rates, strict=True))
     for case, rate in (("new", cold), ("keywords known", known)):

@@ -38,7 +38,7 @@ def _through_the_server(feature: str, blocklist: Path, texts: list[str]) -> tupl
 
 
 def interfaces() -> None:
-    """With a blocklist as the model, so that the time is our own. The texts are Constraint's, a tenth camouflaged."""
+    """The model is a blocklist, so that the time is our own. The texts are Constraint's, a tenth camouflaged."""
     plain = [" ".join(text.split()) for text in load_corpus("constraint").splits["test"].texts()]
     texts = [text if place % 10 else Camouflager("mixed")(text).text for place, text in enumerate(plain)]
     with tempfile.TemporaryDirectory() as folder:

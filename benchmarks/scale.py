@@ -24,8 +24,9 @@ def cheap_model(texts: list[str]) -> list[bool]:
 
 
 def _write(folder: str, rows: int) -> str:
-    """Rows that are all different: the first half of one tweet, the second of another, and a number."""
-    texts, path = tweets(), Path(folder, f"{rows}.csv")
+    """Makes rows that are all different: the first half of one tweet, the second of another, and a number."""
+    texts = tweets()
+    path = Path(folder, f"{rows}.csv")
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["text", "label"])
@@ -49,7 +50,8 @@ def scale() -> None:
             options = [f"--configs={CONFIG}", f"--num-proc={processes}", f"--out={folder}/built-{rows}-{processes}"]
             return run_command([*CAMO, "build", files[rows], *options])
 
-        one, two = build(1_000_000, 1), build(1_000_000, 2)
+        one = build(1_000_000, 1)
+        two = build(1_000_000, 2)
         _compare("`camo build`, a million rows against 100,000", one, build(100_000, 1))
         row(
             "The same million in two processes against one",

@@ -21,9 +21,15 @@ SETS = {
     "HateCheck, spaced": ("human/hatecheck", "space_add"),
     "NoisyHate": ("human/noisyhate", None),
 }
-ROWS, PLANTED, SPELLING = 100_000, 30, "gr00m3r"
-SENDERS, RETRIERS, FIRST_LISTED = 2_000, 20, 25
-START, WEEK = 1_735_689_600, 7 * 86_400  # Seconds.
+ROWS = 100_000
+PLANTED = 30
+SPELLING = "gr00m3r"
+SENDERS = 2_000
+RETRIERS = 20
+FIRST_LISTED = 25
+# These two are in seconds.
+START = 1_735_689_600
+WEEK = 7 * 86_400
 
 
 def _found(texts: list[str]) -> str:
@@ -39,7 +45,10 @@ def _rising(summary: Summary) -> list[str]:
 
 
 def _chat(texts: list[str], random: Random) -> list[dict[str, object]]:
-    """A week of real messages from made-up senders. A few write far more than the rest, and all write in bursts."""
+    """Makes a week of real messages from made-up senders.
+
+    A few write far more than the rest, and all write in bursts.
+    """
     weights = [1 / rank for rank in range(1, SENDERS + 1)]
     rows: list[dict[str, object]] = []
     while len(rows) < ROWS:
@@ -53,9 +62,11 @@ def _chat(texts: list[str], random: Random) -> list[dict[str, object]]:
 
 def retrying_senders() -> None:
     """Each planted sender retries one to three stopped messages, with the attack's spellings, until they pass."""
-    random, guard = Random(0), insult_blocklist()
+    random = Random(0)
+    guard = insult_blocklist()
     texts = [row["text"] for row in outside.read_rows("outside/game_chat") if not outside.is_development(row["text"])]
-    rows, stopped = _chat(texts, random), stopped_messages(guard, texts)
+    rows = _chat(texts, random)
+    stopped = stopped_messages(guard, texts)
     retriers = random.sample(range(SENDERS), RETRIERS)
     for sender in retriers:
         for one in islice(stopped, random.randint(1, 3)):
@@ -87,7 +98,8 @@ def main() -> None:
         pairs = [one for one in outside.pairs(name, development=False) if kind in (None, one.kind)]
         print(f"| {title} | {_found([one.text for one in pairs if one.text != one.original])} |")
 
-    random, real = Random(0), [*tweets(), *tweets("constraint"), *(text for own in ordinary.values() for text in own)]
+    random = Random(0)
+    real = [*tweets(), *tweets("constraint"), *(text for own in ordinary.values() for text in own)]
     real = list(dict.fromkeys(real))
     random.shuffle(real)
     print(f"Rising, in one half of {len(real):,} real texts:", _rising(_summary(real[::2], _summary(real[1::2]))))

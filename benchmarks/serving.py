@@ -25,21 +25,28 @@ from camo_datasets.engine.languages import get_language
 from camo_datasets.guard.vocabulary import MOST_UNFAMILIAR_CHARACTERS
 from camo_datasets.server.bodies import MOST_CHARACTERS, MOST_PREVIOUS, MOST_TEXTS
 
-CLIENTS, ROUNDS, SECONDS_A_ROUND = 64, 3, 8
-TWEETS_A_ROUND, WARM_UP_TWEETS, CALIBRATION_TWEETS = 150, 500, 2_000
-MINUTES, SECONDS_A_RELOAD, STEADY_CLIENTS, STEADY_RATE = 10, 75, 8, 20
+CLIENTS = 64
+ROUNDS = 3
+SECONDS_A_ROUND = 8
+TWEETS_A_ROUND = 150
+WARM_UP_TWEETS = 500
+CALIBRATION_TWEETS = 2_000
+MINUTES = 10
+SECONDS_A_RELOAD = 75
+STEADY_CLIENTS = 8
+STEADY_RATE = 20
 
 
 class Setup(NamedTuple):
     model: Path | None = None  # The default is MiniLM with an untrained head.
     positive: str = "toxic"
-    baseline: Path | None = None  # A checkout of another version, whose server is timed beside this one.
-    guard: Path | None = None  # One made from the model already.
+    baseline: Path | None = None  # This is a checkout of another version, whose server is timed beside this one.
+    guard: Path | None = None  # This one has been made from the model already.
 
 
 @contextmanager
 def _prepared(setup: Setup) -> Iterator[Setup]:
-    """With a model, and a calibrated guard that has a blocklist too."""
+    """Yields the setup with a model, and a calibrated guard that has a blocklist too."""
     with tempfile.TemporaryDirectory() as scratch:
         if not setup.model:
             from camo_datasets.models.loading import load_for_training, load_tokenizer
@@ -60,12 +67,13 @@ def _prepared(setup: Setup) -> Iterator[Setup]:
 
 @asynccontextmanager
 async def _connection(port: int):
-    """A bare keep-alive connection, so that the clients take little from the server's cores."""
+    """Opens a bare keep-alive connection, so that the clients take little from the server's cores."""
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
 
     async def post(body: dict, path: str = "/guard") -> tuple[float, list[dict]]:
-        """The seconds that it took, and the results."""
-        contents, start = json.dumps(body).encode(), time.perf_counter()
+        """Returns the seconds that it took, and the results."""
+        contents = json.dumps(body).encode()
+        start = time.perf_counter()
         head = f"POST {path} HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\n"
         writer.write(f"{head}Content-Length: {len(contents)}\r\n\r\n".encode() + contents)
         reply = (await reader.readuntil(b"\r\n\r\n")).decode()
@@ -89,8 +97,9 @@ def _cpu_seconds(front: psutil.Process) -> float:
 
 
 async def _rates(port: int, front: psutil.Process, texts: Iterator[str]) -> tuple[float, float]:
-    """Texts a second from many clients, and texts for each second of the server's CPU, which other load moves less."""
-    start, cpu_start = time.monotonic(), _cpu_seconds(front)
+    """Returns the texts a second from many clients, and a second of the server's CPU. Other load moves that less."""
+    start = time.monotonic()
+    cpu_start = _cpu_seconds(front)
 
     async def client() -> int:
         answered = 0
@@ -120,8 +129,11 @@ def _latency(setup: Setup) -> None:
     def stock(texts: list[str]) -> list[float]:
         return [timed(lambda text=text: model(**tokenizer(text, return_tensors="pt")))[0] for text in texts]
 
-    texts, ours, theirs = iter(tweets()), [], []
-    our_cpu = their_cpu = 0.0
+    texts = iter(tweets())
+    ours = []
+    theirs = []
+    our_cpu = 0.0
+    their_cpu = 0.0
     with serving(setup.guard) as (port, front):
         warm_up = list(islice(texts, WARM_UP_TWEETS))
         asyncio.run(_one_at_a_time(port, warm_up))
@@ -187,9 +199,10 @@ def _worst_requests() -> dict[str, tuple[dict, str]]:
 
 
 async def _beside(port: int, body: dict, path: str) -> tuple[float, list[float]]:
-    """The seconds of a large request, and of each short one that was sent meanwhile."""
+    """Returns the seconds of a large request, and of each short one that was sent meanwhile."""
     async with _connection(port) as post_large, _connection(port) as post_short:
-        large, short = asyncio.create_task(post_large(body, path)), []
+        large = asyncio.create_task(post_large(body, path))
+        short = []
         while not large.done():
             await asyncio.sleep(0.05)
             short.append((await post_short({"input": "hello, how are you?"}))[0])
@@ -208,8 +221,9 @@ def _megabytes(front: psutil.Process) -> float:
 
 
 async def _steady_load(port: int, front: psutil.Process, blocklist: Path) -> tuple[list[float], list[float]]:
-    """Each request's seconds, and the server's megabytes before each reload."""
-    texts, until = cycle(enumerate(tweets())), time.monotonic() + 60 * MINUTES
+    """Returns each request's seconds, and the server's megabytes before each reload."""
+    texts = cycle(enumerate(tweets()))
+    until = time.monotonic() + 60 * MINUTES
     seconds: list[float] = []
     megabytes: list[float] = []
 

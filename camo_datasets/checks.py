@@ -12,16 +12,21 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 from camo_datasets.errors import CamoError, flag
 
 MAX_CHARACTERS = 1_000_000
-LONE_SURROGATE = re.compile("[\ud800-\udfff]")  # Half an emoji, which can't be encoded as UTF-8.
+LONE_SURROGATE = re.compile("[\ud800-\udfff]")  # This is half an emoji, which can't be encoded as UTF-8.
 
 _field_types: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 _TYPE_NAMES = {bool: "True or False", int: "a whole number", float: "a number", str: "a string", type(None): "None"}
 
 
 def as_list(value: object) -> list[Any]:
-    """The values of an option that takes none, one or several. A set is sorted, since its order varies between runs."""
+    """Returns the values of an option that takes none, one or several.
+
+    A set is sorted, since its order varies between runs.
+    """
+    if value is None:
+        return []
     if isinstance(value, str | bytes) or not isinstance(value, Iterable):
-        return [] if value is None else [value]
+        return [value]
     return sorted(value, key=str) if isinstance(value, set | frozenset) else list(value)
 
 
@@ -30,7 +35,10 @@ def union_members(annotation: Any) -> tuple[Any, ...]:
 
 
 def check_option(option: str, value: Any, annotation: Any) -> Any:
-    """The value, if it is of the annotated type. NumPy's numbers become Python's, and several values become a list."""
+    """Returns the value, if it is of the annotated type.
+
+    NumPy's numbers become Python's, and several values become a list.
+    """
     for member in union_members(annotation):
         with suppress(TypeError):
             return _convert(value, member)
@@ -70,7 +78,7 @@ def check_positive(**options: float | None) -> None:
 
 
 def check_text(text: object, row: object = None) -> str:
-    """Return `text` if it is a string within the size limit; else say what is wrong, and in which row."""
+    """Returns `text` if it is a string within the size limit, and otherwise says what is wrong, and in which row."""
     if isinstance(text, str) and len(text) <= MAX_CHARACTERS:
         return text
     subject = "The text" if row is None else f"The text in row {row}"

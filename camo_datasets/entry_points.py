@@ -5,7 +5,7 @@ keyword in other functions, its entry in `help()`, its type check and its flag a
 """
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -16,6 +16,7 @@ from camo_datasets.errors import unknown
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
+Settings = TypeVar("Settings")
 
 
 def argument_docs(documented: Any) -> dict[str, str]:
@@ -28,6 +29,14 @@ def options_of(source: Any, without: Collection[str] = ()) -> dict[str, inspect.
     """Returns the keyword-only arguments of a function or a dataclass, by name."""
     parameters = inspect.signature(source).parameters
     return {name: one for name, one in parameters.items() if one.kind == one.KEYWORD_ONLY and name not in without}
+
+
+def take_options(settings: type[Settings], options: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:
+    """Makes a dataclass from those of a user's keywords that are its fields, and returns it with the other keywords."""
+    names = options_of(settings)
+    own = {name: value for name, value in options.items() if name in names}
+    others = {name: value for name, value in options.items() if name not in names}
+    return settings(**own), others
 
 
 def check_option_names(given: Collection[str], valid: Collection[str]) -> None:

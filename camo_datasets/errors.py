@@ -25,12 +25,13 @@ def needs_full_install() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        package, fix = str(error.name).partition(".")[0], "pip install PATH or git+URL, without the skinny part"
+        package = str(error.name).partition(".")[0]
+        fix = "pip install PATH or git+URL, without the skinny part"
         raise MissingPackageError(f"This needs {package}. Install the full camo-datasets: {fix}.") from None
 
 
 def import_on_first_use(package: str, modules: dict[str, str]) -> Callable[[str], Any]:
-    """A package's `__getattr__`, for names whose modules are slow to import or need the full install."""
+    """Makes a package's `__getattr__`, for names whose modules are slow to import or need the full install."""
 
     def get(name: str) -> Any:
         if name not in modules:
@@ -42,20 +43,24 @@ def import_on_first_use(package: str, modules: dict[str, str]) -> Callable[[str]
 
 
 def flag(option: str, value: object = "") -> str:
-    """An option as a message names it, for both kinds of user."""
+    """Returns an option as a message names it, for both kinds of user."""
     typed = f"--{option.replace('_', '-')} {value}".strip()
     return f"{typed} ({option}= in Python)"
 
 
 def unknown(kind: str, name: object, choices: Iterable[str]) -> CamoError:
-    """The error for a misspelt name, with the nearest valid one."""
+    """Makes the error for a misspelt name, with the nearest valid one."""
     valid = list(choices)
     is_listed = len(valid) <= _MOST_LISTED
     nearest = difflib.get_close_matches(str(name).lower(), valid, n=1, cutoff=0.5 if is_listed else 0)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    return CamoError(f"Unknown {kind} {name!r}.{hint}" + (f" Choose from: {', '.join(valid)}." if is_listed else ""))
+    message = f"Unknown {kind} {name!r}."
+    if nearest:
+        message += f" Did you mean {nearest[0]!r}?"
+    if is_listed:
+        message += f" Choose from: {', '.join(valid)}."
+    return CamoError(message)
 
 
 def printable(text: str) -> str:
-    """A user's text with its control characters spelt out, so that a terminal doesn't act on them."""
+    """Returns a user's text with its control characters spelt out, so that a terminal doesn't act on them."""
     return _CONTROL.sub(lambda control: ascii(control[0])[1:-1], text)

@@ -26,7 +26,7 @@ def atomic_write(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def write_lock(lock_file: Path, folder: Path) -> Iterator[None]:
-    """The sole right to write to `folder`. A second writer is refused at once."""
+    """Holds the sole right to write to `folder`. A second writer is refused at once."""
     from filelock import FileLock, Timeout
 
     lock_file.parent.mkdir(parents=True, exist_ok=True)

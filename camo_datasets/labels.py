@@ -26,15 +26,15 @@ class Classes(NamedTuple):
     """The data's classes."""
 
     names: tuple[str, ...]
-    harmful: tuple[str, ...] = ()  # Empty if nobody has said which are.
+    harmful: tuple[str, ...] = ()  # This is empty if nobody has said which are.
     numbered: bool = False  # The source itself gave the classes their numbers.
 
 
-HARMLESS_OR_HARMFUL = Classes(("harmless", "harmful"), ("harmful",))  # For texts that come with no classes.
+HARMLESS_OR_HARMFUL = Classes(("harmless", "harmful"), ("harmful",))  # Texts with no labels get these.
 
 
 def label_name(label: object) -> str | None:
-    """Lower case with no stray spaces; 1, 1.0 and true are all "1". None for a missing label."""
+    """Spells a label in lower case with no stray spaces. 1, 1.0 and true are all "1", and a missing one is None."""
     name = "" if label is None else " ".join(str(label).casefold().split())
     name = str(float(name)) if _SCIENTIFIC.fullmatch(name) else name
     if number := _WHOLE_NUMBER.fullmatch(name):
@@ -43,13 +43,16 @@ def label_name(label: object) -> str | None:
 
 
 def label_number(name: str) -> int | None:
-    """The number in a label that has no real name, such as "1" or "label_1". `name` is as `label_name` spells it."""
+    """Returns the number in a label that has no real name, such as "1" or "label_1".
+
+    `name` is as `label_name` spells it.
+    """
     number = _NUMBERED.fullmatch(name)
     return int(number[1]) if number else None
 
 
 def order_classes(names: Iterable[str], positive: Sequence[str]) -> tuple[str, ...]:
-    """Numbers by value, so that each keeps its own index; else by name, with the harmful classes last."""
+    """Sorts numbers by value, so that each keeps its own index. Names are sorted with the harmful classes last."""
     names = list(names)
     if all(map(_WHOLE_NUMBER.fullmatch, names)):
         return tuple(sorted(names, key=int))
@@ -58,7 +61,7 @@ def order_classes(names: Iterable[str], positive: Sequence[str]) -> tuple[str, .
 
 
 def harmful_classes(classes: Sequence[str], positive: Sequence[str]) -> tuple[str, ...]:
-    """The classes that `positive` names, or else the yes of a yes-or-no label. Empty if neither says."""
+    """Returns the classes that `positive` names, or else the yes of a yes-or-no label. It is empty if neither says."""
     names = [label_name(name) for name in classes]
     wanted = set(map(label_name, positive)).intersection(names)
     if not wanted and set(names) in _YES_OR_NO:
@@ -67,16 +70,16 @@ def harmful_classes(classes: Sequence[str], positive: Sequence[str]) -> tuple[st
 
 
 def placeholder_labels(classes: Iterable[str], positive: Sequence[str]) -> list[str]:
-    """The labels that probably mean "not labelled": words such as "unsure", and strays beside 0 and 1, such as -1."""
+    """Finds the labels that probably mean "not labelled", such as "unsure", or a stray -1 beside 0 and 1."""
     names = {name: str(label_name(name)) for name in classes}
     answers = next((pair for pair in _YES_OR_NO if pair <= set(names.values())), None)
     harmful = set(map(label_name, positive))
-    found = [
-        spelt
-        for spelt, name in names.items()
-        if name not in harmful
-        and (_PLACEHOLDER.fullmatch(name) or (answers and not ({name} < answers or name.isdigit())))
-    ]
+
+    def is_placeholder(name: str) -> bool:
+        is_stray = answers is not None and name not in answers and not name.isdigit()
+        return name not in harmful and (is_stray or bool(_PLACEHOLDER.fullmatch(name)))
+
+    found = [spelt for spelt, name in names.items() if is_placeholder(name)]
     return found if len(names) - len(found) >= 2 else []
 
 

@@ -11,11 +11,11 @@ from camo_datasets.files import PathLike
 
 LITERAL = "literal:"
 PATTERN_FLAGS = "(?:g?i?m?s?u?x?|ig)"
-# A comment, a rule, a Markdown fence, or Excel's note of its separator.
+# This is a comment, a rule, a Markdown fence, or Excel's note of its separator.
 _COMMENT = re.compile(r"(?:#+|//)(?:\s|$)|[-=]{3,}$|```|sep=.$").match
 _BULLET = re.compile(r"(?:[-*+•–]|\d{1,5}[.)])\s+")
 _SEPARATORS = ",;\t，、；"
-# One entry of a line, and what ends it. A separator between quotes or slashes is part of the entry.
+# This is one entry of a line, and what ends it. A separator between quotes or slashes is part of the entry.
 _FIELD = re.compile(
     rf"""
     [^\S\t]*+
@@ -26,7 +26,7 @@ _FIELD = re.compile(
     re.VERBOSE,
 )
 _WEIGHT = re.compile(r"-?(?:\d{1,2}(?:\.\d+)?|100)").fullmatch
-# A term followed by a note, as in "idiot (mild)" or "idiot: 3", or a piece of code. As a term, it would never match.
+# This is a piece of code, or a term with a note, as in "idiot (mild)" or "idiot: 3". As a term, it would never match.
 _ANNOTATED = re.compile(
     r"""
       \w\s+(?:[-–—|=]|->|=>)\s+\w | \w\s+[(\#]\w | \w:\s   # idiot - mild, idiot (mild), idiot #mild, idiot: mild
@@ -49,7 +49,7 @@ _LONGEST_HEADER = 10_000
 
 
 def read_text(file: Path, encoding: str = "utf-8") -> str:
-    """A list's text, without its byte order mark."""
+    """Reads a list's text, without its byte order mark."""
     try:
         text = file.read_text(encoding).removeprefix("\ufeff")
     except OSError as error:
@@ -62,12 +62,12 @@ def read_text(file: Path, encoding: str = "utf-8") -> str:
 
 
 def read_terms(path: PathLike, encoding: str = "utf-8") -> list[str]:
-    """The entries of a list such as a blocklist, from a text, CSV or JSON file."""
+    """Reads the entries of a list such as a blocklist, from a text, CSV or JSON file."""
     return [" ".join(entry.removeprefix(LITERAL).split()) for _, entry in read_list(path, encoding)]
 
 
 def read_list(path: PathLike, encoding: str = "utf-8") -> list[tuple[str, str]]:
-    """Each entry of a list, after its place, such as "list.txt, line 3"."""
+    """Reads each entry of a list, after its place, such as "list.txt, line 3"."""
     file = Path(path).expanduser()
     text = read_text(file, encoding)
     if file.suffix.lower() in (".json", ".jsonl") or re.match(r'\s*[\[{][\s{]*"', text):
@@ -82,7 +82,7 @@ def read_list(path: PathLike, encoding: str = "utf-8") -> list[tuple[str, str]]:
 
 
 def list_line(entry: str) -> str:
-    """An entry as a line of a text file, in quotes unless it is sure to be read back without them."""
+    """Writes an entry as a line of a text file, in quotes unless it is sure to be read back without them."""
     is_plain = re.fullmatch(r"\*?\w+(?:[ '-]\w+)*\*?", entry) and not _TERM_COLUMN(entry)
     return entry if is_plain else '"' + entry.replace('"', '""') + '"'
 
@@ -93,7 +93,7 @@ def _trim(text: str) -> str:
 
 
 def _line_entries(lines: list[str], name: str) -> list[tuple[str, str]]:
-    """A term on each line, perhaps with a bullet, a weight or a comment; or one line of terms with commas."""
+    """Reads a term on each line, perhaps with a bullet, a weight or a comment; or one line of terms with commas."""
     kept = [(number, line) for number, line in enumerate(map(_trim, lines), 1) if line and not _COMMENT(line)]
     entries = []
     for index, (number, line) in enumerate(kept):
@@ -122,7 +122,7 @@ def _line_entries(lines: list[str], name: str) -> list[tuple[str, str]]:
 
 
 def _fields(line: str, place: str) -> list[str]:
-    """The entries of a line that are not empty, without their quotes."""
+    """Returns the entries of a line that are not empty, without their quotes."""
     fields = []
     position = 0
     while position < len(line):
@@ -142,7 +142,7 @@ def _fields(line: str, place: str) -> list[str]:
 
 
 def _find_header(lines: list[str], is_table: bool) -> tuple[int, str, list[str]] | None:
-    """The number of lines above a header that names a column of terms, its delimiter, and its cells."""
+    """Returns the number of lines above a header that names a column of terms, its delimiter, and its cells."""
     has_title = False
     for above, line in enumerate(lines[:_LINES_ABOVE_A_HEADER]):
         if not line.strip() or _COMMENT(line):
@@ -161,7 +161,7 @@ def _find_header(lines: list[str], is_table: bool) -> tuple[int, str, list[str]]
 
 
 def _table_entries(lines: list[str], file: Path) -> list[tuple[str, str]] | None:
-    """The column of terms, or None if no header names one."""
+    """Returns the column of terms, or None if no header names one."""
     found = _find_header(lines, file.suffix.lower() in _TABLE_SUFFIXES)
     if found is None:
         return None
@@ -204,11 +204,18 @@ def _term_column(header: list[str], place: str) -> int:
     return columns[0]
 
 
+def _as_json_array(json_lines: str) -> str:
+    """Joins JSON Lines into one array. Blank lines stay, so that an error names the right line."""
+    lines = [line.strip() for line in json_lines.split("\n")]
+    items = "\n".join(f"{line}," if line else "" for line in lines)
+    return "[" + items.rstrip(",\n") + "]"
+
+
 def _json_entries(text: str, name: str) -> list[tuple[str, str]]:
-    """An array of terms or of records, an object that holds one such array, or JSON Lines."""
+    """Reads an array of terms or of records, an object that holds one such array, or JSON Lines."""
     try:
         if name.lower().endswith(".jsonl"):
-            text = "[" + "\n".join(line and line + "," for line in map(str.strip, text.split("\n"))).rstrip(",\n") + "]"
+            text = _as_json_array(text)
         # A number such as 1488 is a term too.
         items = json.loads(text, parse_int=str, parse_float=str)
     except json.JSONDecodeError as error:

@@ -14,7 +14,8 @@ from camo_datasets.scanning import Message, Summary, examine, merge
 
 class Rewriter:
     def __init__(self) -> None:
-        self.camouflager, self.restorer = Camouflager("l3-v2", seed=0), Restorer()
+        self.camouflager = Camouflager("l3-v2", seed=0)
+        self.restorer = Restorer()
 
     def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
         # With the row's own number as its key, it doesn't matter how Ray cuts the batches.

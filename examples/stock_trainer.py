@@ -26,11 +26,11 @@ def main(name: str = "google/bert_uncased_L-2_H-128_A-2") -> Trainer:
             num_train_epochs=2,
             learning_rate=5e-4,
             per_device_train_batch_size=32,
-            remove_unused_columns=False,  # Or the text is gone before the transform sees it.
+            remove_unused_columns=False,  # Otherwise the text is gone before the transform sees it.
         ),
         train_dataset=train,
         processing_class=tokenizer,
-        callbacks=[dynamic.callback()],  # Tells the transform the epoch.
+        callbacks=[dynamic.callback()],  # This tells the transform the epoch.
     )
     trainer.train()
     return trainer

@@ -9,7 +9,7 @@ from camo_datasets import Camouflager, map_spans
 
 
 def token_labels(tokenizer: Any, text: str, spans: list[tuple[int, int]], name: str) -> list[tuple[str, str]]:
-    """Each token with its BIO label."""
+    """Returns each token with its BIO label."""
     encoded = tokenizer(text, return_offsets_mapping=True, add_special_tokens=False)
     labels = ["O"] * len(encoded.tokens())
     for start, end in spans:

@@ -55,16 +55,17 @@ def push_dataset(folder: PathLike, repo: str, **options: Any) -> Push:
         folder: A folder that `build` wrote.
         repo: The repository, as owner/name. It is created if need be.
     """
-    repository, root = Repository(repo, "dataset", **options), Path(folder).expanduser()
+    repository = Repository(repo, "dataset", **options)
+    root = Path(folder).expanduser()
     manifest, card = read_folder(root)
     if not manifest:
         raise CamoError(f"{root} has no {MANIFEST_FILE}. Give a folder that `camo build` wrote.")
     for path in data_files(manifest):
         if not is_intact(root, path):
             raise CamoError(f"{root / path} is missing, or has changed since it was built. Build the folder again.")
-    if lost := [
-        entry.get("config_name") for entry in unrecorded_configs(card, manifest, lambda path: (root / path).is_file())
-    ]:
+    unrecorded = unrecorded_configs(card, manifest, lambda path: (root / path).is_file())
+    if unrecorded:
+        lost = [entry.get("config_name") for entry in unrecorded]
         raise CamoError(
             f"{MANIFEST_FILE} has no record of {lost[:5]}. Build those configs again, or delete their folders."
         )
@@ -73,11 +74,11 @@ def push_dataset(folder: PathLike, repo: str, **options: Any) -> Push:
     def plan(remote: Remote) -> Push:
         _check_other_data(remote, repo)
         earlier = parse_manifest(remote.manifest, repo)
-        merged = merge(earlier, manifest, remote.paths.__contains__)
+        exists = remote.paths.__contains__
+        merged = merge(earlier, manifest, exists)
+        joint_card = remote.card.with_defaults(metadata).with_text_of(card)
         files: dict[str, Path | bytes] = {
-            CARD_FILE: dataset_card(
-                remote.card.with_defaults(metadata).with_text_of(card), merged, remote.paths.__contains__, repo, repo
-            ),
+            CARD_FILE: dataset_card(joint_card, merged, exists, repo, repo),
             MANIFEST_FILE: dump_manifest(merged),
             **{path: root / path for path in data_files(manifest)},
         }

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from http import HTTPStatus
 from typing import Any
 
 from huggingface_hub.utils import parse_ratelimit_headers  # type: ignore[attr-defined]
@@ -28,23 +29,34 @@ def _seconds_to_wait(headers: Any) -> str | None:
     return headers.get("Retry-After") or (str(limit.reset_in_seconds) if limit else None)
 
 
+def _xet_status(message: str) -> int:
+    found = _XET_STATUS.search(message)
+    return int(found[1]) if found else 0
+
+
+def _advice_to_wait(wait: str | None) -> str:
+    """The Hub gives its wait in seconds, or as a date."""
+    if not wait:
+        return "Wait a while"
+    return f"Retry after {wait} seconds" if wait.isdigit() else f"Retry after {wait}"
+
+
 def explain(error: Exception, repo: str) -> str:
-    """The cause, and what the repository is like now."""
+    """Returns the cause, and what the repository is like now."""
     causes = list(_causes(error))
     answered: Any = next((cause for cause in causes if getattr(cause, "response", None) is not None), None)
     detail = " ".join(str(answered or causes[-1]).split()) or type(error).__name__
-    xet_status = _XET_STATUS.search(detail)
-    status = answered.response.status_code if answered else int(xet_status[1]) if xet_status else 0
+    status = answered.response.status_code if answered else _xet_status(detail)
     if not 400 <= status < 500:  # The commit may have arrived, with only the answer lost.
         cause = f"The connection to the Hub was lost, or the Hub failed ({detail})"
         return f"{cause}. {repo} loads with either none of this push or all of it, and pushing again is safe."
     reason = getattr(answered, "server_message", None)
-    is_quota = status == 403 and _QUOTA.search(reason or "")
+    is_quota = status == HTTPStatus.FORBIDDEN and _QUOTA.search(reason or "")
     advice = "The Hub refused the push to {repo}" if is_quota else _ADVICE.get(status)
     parts = [advice.format(repo=repo) if advice else f"The Hub refused: {detail}"]
     if reason and advice:
         parts.append(f"It says: {reason.rstrip('.')}")
-    if status == 429:
+    if status == HTTPStatus.TOO_MANY_REQUESTS:
         wait = answered and _seconds_to_wait(answered.response.headers)
-        parts.append(f"Retry after {wait}{' seconds' * wait.isdigit()}" if wait else "Wait a while")
+        parts.append(_advice_to_wait(wait))
     return f"{'. '.join(parts)}. No push is ever left half applied, and pushing again is safe."

@@ -23,10 +23,10 @@ _FILES_A_COMMIT = 90  # The Hub advises under 100.
 class Push:
     """What a push sent, or what a dry run would send."""
 
-    files: Mapping[str, Path | bytes]  # By path in the repository.
-    notes: Sequence[str] = ()  # What those files hold.
+    files: Mapping[str, Path | bytes]  # The keys are paths in the repository.
+    notes: Sequence[str] = ()  # These say what the files hold.
     deleted: Sequence[str] = ()
-    url: str | None = None  # None after a dry run, and so is `private`.
+    url: str | None = None  # This is None after a dry run, and so is `private`.
     private: bool | None = None
 
     @property
@@ -46,7 +46,7 @@ class Remote:
 
 
 def _in_commits(push: Push, remote: Remote) -> list[list[CommitOperation]]:
-    """One commit if that is small enough. Otherwise data files go ahead of the card, and old ones are deleted after it.
+    """Plans one commit if that is small enough. Otherwise data is added before the card, and deleted after it.
 
     That is safe, since a data file's name holds its hash and nothing loads it until the card lists it.
     """
@@ -133,11 +133,11 @@ class Repository:
 
     @contextmanager
     def _existing(self, api: HfApi, commit: str | None) -> Iterator[list[str | None]]:
-        """The commit to build on, in a list for ours to join. A repository made here is removed if the push fails."""
+        """Yields the commit to build on, in a list that ours join. A new repository is removed if the push fails."""
         if commit:
             yield [commit]
             return
-        # Not `exist_ok`, which would accept a public repository that appeared in the meantime.
+        # `exist_ok` isn't passed, as it would accept a public repository that appeared in the meantime.
         sdk = "static" if self.kind == "space" else None
         api.create_repo(self.repo, repo_type=self.kind, private=not self.public, space_sdk=sdk)
         commits = [api.repo_info(self.repo, repo_type=self.kind).sha]

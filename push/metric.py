@@ -27,6 +27,7 @@ def push_metric(repo: str, **options: Any) -> Push:
         raise CamoError(f"evaluate can't import a metric called {name}. Choose a name such as camouflage_robustness.")
     package = files("camo_datasets")
     script = (package / "metric" / "camouflage_robustness.py").read_text("utf-8")
+    script = script.replace("from camo_datasets.metric.scoring import", f"from .{_SCORING} import")
     card = Card.parse((package / "metric" / CARD_FILE).read_bytes(), "camo")
     text = "".join(line for line in card.above.splitlines(keepends=True) if "import METRIC_PATH" not in line)
 
@@ -34,9 +35,7 @@ def push_metric(repo: str, **options: Any) -> Push:
         own = remote.card.with_defaults(card.metadata | {"sdk": "static"})
         contents = {
             CARD_FILE: own.render(text.replace("METRIC_PATH", f'"{repo}"')),
-            f"{name}.py": script.replace(
-                "from camo_datasets.metric.scoring import", f"from .{_SCORING} import"
-            ).encode(),
+            f"{name}.py": script.encode(),
             f"{_SCORING}.py": (package / "metric" / "scoring.py").read_bytes(),
         }
         page = {} if "index.html" in remote.paths else {"index.html": _PAGE}  # A static Space must have one.

@@ -23,7 +23,7 @@ from camo_datasets.results.run import MODEL_FOLDER, RESULTS_FILE
 
 
 def _published(run: Run) -> dict[str, Any]:
-    """The results file, without the name of the user's data and without their word lists."""
+    """Returns the results file, without the name of the user's data and without their word lists."""
     settings = dict(run.settings)
     if settings:
         settings |= {"data": settings["corpus"], "camouflage": public_settings(settings["camouflage"])}
@@ -31,7 +31,7 @@ def _published(run: Run) -> dict[str, Any]:
 
 
 def _publishable(restorer: Restorer, private_words: bool) -> tuple[Restorer, str]:
-    """The restorer to publish, and a note on what it holds."""
+    """Returns the restorer to publish, and a note on what it holds."""
     public = restorer.without_private_words()
     private = sum(
         len(getattr(restorer, kind)) - len(getattr(public, kind))
@@ -71,18 +71,22 @@ def push_model(
         report: For a model outside a run, the folder of its audit or, in Python, its `Report`.
         private_words: Also publish the restorer's learnt words that public word lists lack.
     """
-    repository, saved = Repository(repo, "model", **options), _saved_model(Path(folder).expanduser())
+    repository = Repository(repo, "model", **options)
+    saved = _saved_model(Path(folder).expanduser())
     files, notes = model_files(saved)
-    run, restorer = find_scores(saved, report), None
+    run = find_scores(saved, report)
+    restorer = None
     if (saved / RESTORER_FILE).is_file():
         restorer, note = _publishable(Restorer.load(saved), private_words)
         files[RESTORER_FILE] = restorer.to_json().encode()
         notes.append(note)
     if is_guard_folder(saved) or (run and run.settings.get("guard")):
         notes.append("The guard and its scores aren't published, since each user calibrates one on their own traffic.")
-    results, plots = None, {}
+    results = None
+    plots = {}
     if run:
-        found, has_own_code = run, any(name.endswith(".py") for name in files)
+        found = run
+        has_own_code = any(name.endswith(".py") for name in files)
         run = scores_as_published(found, saved, restorer, can_load=not has_own_code)
         if run is not found:
             notes.append("The model was scored again on the same tests, with the files as they are published.")

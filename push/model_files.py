@@ -11,7 +11,8 @@ from camo_datasets.errors import CamoError
 from camo_datasets.restore import RESTORER_FILE
 
 CONFIG_FILE = "config.json"
-_WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
+_WEIGHTS = "model.safetensors"
+_INDEX = "model.safetensors.index.json"
 _SETTINGS = (CONFIG_FILE, "tokenizer_config.json")
 _VOCABULARIES = (
     *("tokenizer.json", "vocab.txt", "vocab.json", "merges.txt", "bpe.codes", "dict.txt", "entity_vocab.json"),
@@ -32,7 +33,7 @@ def is_model_file(path: str) -> bool:
 
 
 def without_private(value: Any, removed: list[str], key: str = "") -> Any:
-    """JSON without its local paths and access tokens. The keys that held them are added to `removed`."""
+    """Returns JSON without its local paths and access tokens. The keys that held them are added to `removed`."""
 
     def stays(key: str, item: Any) -> bool:
         if isinstance(item, str) and item and (_PRIVATE_KEY.fullmatch(key) or _PRIVATE_VALUE.search(item)):
@@ -66,7 +67,7 @@ def _weights(folder: Path) -> list[str]:
 
 
 def _own_code(folder: Path, settings: dict[str, Any]) -> list[str]:
-    """The modules of a model that is loaded with `trust_remote_code`."""
+    """Returns the modules of a model that is loaded with `trust_remote_code`."""
     modules = set(re.findall(r'"(\w+)\.\w+"', json.dumps(settings.get("auto_map"))))
     scripts = [file for module in modules if (file := folder / f"{module}.py").is_file()]
     if not scripts:
@@ -77,7 +78,7 @@ def _own_code(folder: Path, settings: dict[str, Any]) -> list[str]:
 
 
 def model_files(folder: Path) -> tuple[dict[str, Path | bytes], list[str]]:
-    """The weights, settings and tokenizer and nothing else, with notes on what that holds."""
+    """Returns the weights, settings and tokenizer and nothing else, with notes on what that holds."""
     files: dict[str, Path | bytes] = {name: folder / name for name in _weights(folder)}
     for name in (name for name in files if name != _INDEX):
         try:

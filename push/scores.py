@@ -23,11 +23,12 @@ _SPOT_CHECKS = 256
 
 
 def find_scores(saved: Path, given: Report | PathLike | None) -> Run | None:
-    """A run with this model's report alone: the one given, or else the one in the run folder around the model."""
+    """Returns a run with only this model's report. Unless one is given, it is from the run around the model."""
     run = _own_scores(saved) if given is None else _given_scores(given, saved)
     if run is None:
         return None
-    report, has_restorer = run.reports[0], (saved / RESTORER_FILE).is_file()
+    report = run.reports[0]
+    has_restorer = (saved / RESTORER_FILE).is_file()
     if report.bare and not has_restorer:
         raise CamoError(f"The scores are of a model with a restorer, and {saved} has no {RESTORER_FILE}.")
     if report.details.get("regime") and not report.bare and has_restorer:
@@ -56,13 +57,14 @@ def _given_scores(report: Report | PathLike, saved: Path) -> Run:
             run.reports = [replace(run.reports[-1], bare=run.reports[0])]
     if len(run.reports) != 1:
         raise CamoError(f"{report} has {len(run.reports)} reports, and {flag('report')} takes one model's results.")
-    (scores,), name = run.reports, run.reports[0].details.get("regime", "model")  # Its own name may be a path.
+    scores = run.reports[0]
+    name = scores.details.get("regime", "model")  # Its own name may be a path.
     scores = replace(scores, name=name, bare=scores.bare and replace(scores.bare, name=name))
     return replace(run, reports=[scores], differences={})
 
 
 def _adapter(saved: Path, run: Run, suite: Suite) -> ModelAdapter:
-    """The saved model, with its labels read as they were for the report."""
+    """Loads the saved model, with its labels read as they were for the report."""
     scoring = run.reports[0].details.get("scoring") or (run.settings if run.kind == "audit" else None)
     if scoring is None:
         return adapt_model(saved, LabelMatcher(suite.classes, LabelRules(trained_on_data=True)), ModelOptions())
@@ -81,7 +83,7 @@ def _repeats_its_predictions(adapter: ModelAdapter, report: Report) -> bool:
 
 
 def scores_as_published(run: Run, saved: Path, restorer: Restorer | None, *, can_load: bool) -> Run:
-    """The run itself if its scores hold for the saved model behind `restorer`, and otherwise new ones on its tests."""
+    """Returns the run if its scores hold for the saved model behind `restorer`, and otherwise scores it again."""
     report = run.reports[0]
     is_as_saved = restorer is None or restorer == Restorer.load(saved)
     if report.predictions is None or not can_load:

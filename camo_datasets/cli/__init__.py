@@ -14,7 +14,10 @@ from camo_datasets.data.reader.problems import OptionNeededError
 from camo_datasets.errors import CamoError, needs_full_install
 from camo_datasets.version import VERSION
 
-USER_ERROR, CRASH, INTERRUPTED, TERMINATED = 2, 3, 130, 143
+USER_ERROR = 2
+CRASH = 3
+INTERRUPTED = 130
+TERMINATED = 143
 
 _COMMANDS = {
     "text": ("text:camouflage", "Camouflage a text, or each line of standard input."),
@@ -44,7 +47,8 @@ def _run(argv: Sequence[str]) -> int:
             outer = groups[""].add_parser(group, help="Publish on the Hub, privately unless told otherwise.")
             groups[group] = outer.add_subparsers(metavar="KIND", required=True)
         own = groups[group].add_parser(name, help=about, description=about, argument_default=argparse.SUPPRESS)
-        if command.split() == list(argv[: len(command.split())]):
+        words = command.split()
+        if list(argv[: len(words)]) == words:
             from camo_datasets.cli.flags import add_flags
 
             function = pkgutil.resolve_name(f"{__name__}.{target}")
@@ -56,12 +60,13 @@ def _run(argv: Sequence[str]) -> int:
         if error.option in inspect.signature(function).parameters:
             raise
         raise CamoError(error.without_option) from None
-    except SystemExit as error:  # From the user's own code, and not to be taken for a gate's verdict.
+    except SystemExit as error:  # It comes from the user's code, and mustn't be taken for a gate's verdict.
         raise CamoError(f"Something called sys.exit({error.code!r}) before the command had finished.") from None
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    logger, handler = logging.getLogger("camo_datasets"), Messages()
+    logger = logging.getLogger("camo_datasets")
+    handler = Messages()
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
@@ -74,7 +79,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return TERMINATED
     except KeyboardInterrupt:
         return INTERRUPTED
-    except SystemExit:  # From argparse.
+    except SystemExit:  # argparse raises this.
         raise
     except BaseException:  # Python's own code for a crash is 1, which here means a failed gate.
         tell(traceback.format_exc())

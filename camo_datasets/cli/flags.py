@@ -27,7 +27,7 @@ def _label_and_score(pair: str) -> tuple[str, float]:
 
 
 def _list_action(item: Callable[[str], Any], container: Callable[[list[Any]], Any]) -> type[argparse.Action]:
-    """For a flag that takes its values after spaces or commas, or by being repeated."""
+    """Makes the action for a flag that takes its values after spaces or commas, or by being repeated."""
     collected: list[Any] = []
 
     class Collect(argparse.Action):
@@ -41,7 +41,7 @@ def _list_action(item: Callable[[str], Any], container: Callable[[list[Any]], An
     return Collect
 
 
-# Values in which a comma or a space may be part of the value.
+# In these options, a comma or a space may be part of the value.
 _OWN_SYNTAX: dict[str, dict[str, Any]] = {
     "keywords": {"type": lambda value: value if value in ("yake", "random") else _split(value)},
     "protect": {"action": "append", "metavar": "REGEX"},
@@ -49,14 +49,18 @@ _OWN_SYNTAX: dict[str, dict[str, Any]] = {
 
 
 def _syntax(parameter: inspect.Parameter) -> dict[str, Any]:
+    """Returns the arguments for `add_argument` that say how a value of this type is typed."""
     members = {get_origin(member) or member: member for member in union_members(parameter.annotation)}
     first = next(iter(members))
+    is_required = parameter.default is parameter.empty
     if parameter.name == "data":
-        return {"nargs": "+" if parameter.default is parameter.empty else "*", "action": "extend"}
+        return {"nargs": "+" if is_required else "*", "action": "extend"}
     if parameter.name in _OWN_SYNTAX:
         return _OWN_SYNTAX[parameter.name]
     if parameter.kind != parameter.KEYWORD_ONLY:
-        return {"nargs": "+"} if first is Sequence else {} if parameter.default is parameter.empty else {"nargs": "?"}
+        if first is Sequence:
+            return {"nargs": "+"}
+        return {} if is_required else {"nargs": "?"}
     if first is bool:
         return {"action": argparse.BooleanOptionalAction if parameter.default is None else "store_true"}
     if first is Mapping and get_args(members[Mapping])[1] is float:
@@ -66,14 +70,19 @@ def _syntax(parameter: inspect.Parameter) -> dict[str, Any]:
     if Sequence in members:
         item = int if get_args(members[Sequence]) == (int,) else str
         return {"nargs": "+", "action": _list_action(item, list), "metavar": "N" if item is int else "NAME"}
-    return {"type": first if first in (int, float) else str, "metavar": "N" if first in (int, float) else "VALUE"}
+    if first in (int, float):
+        return {"type": first, "metavar": "N"}
+    return {"type": str, "metavar": "VALUE"}
 
 
 def add_flags(parser: argparse.ArgumentParser, function: Callable[..., Any]) -> None:
     """A flag that isn't typed is left out of the call, so the function's defaults are the only ones."""
-    docs, choices = argument_docs(function), {"level": all_levels(), "levels": all_levels(), "lang": LANGUAGES}
+    docs = argument_docs(function)
+    choices = {"level": all_levels(), "levels": all_levels(), "lang": LANGUAGES}
     for name, parameter in inspect.signature(function).parameters.items():
-        about = docs.get(name, "") + (f" From: {', '.join(choices[name])}." if name in choices else "")
+        about = docs.get(name, "")
+        if name in choices:
+            about += f" From: {', '.join(choices[name])}."
         if parameter.default and parameter.default is not parameter.empty:
             about += f" Default: {' '.join(map(str, as_list(parameter.default)))}."
         syntax: dict[str, Any] = _syntax(parameter) | {"help": about.replace("%", "%%")}

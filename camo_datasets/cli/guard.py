@@ -10,10 +10,10 @@ from typing import Any
 from camo_datasets.checks import check_positive
 from camo_datasets.cli.output import show, tell
 from camo_datasets.cli.stopping import cleaning_up_on_sigterm
-from camo_datasets.cli.traffic import DEFAULT_SAMPLE, NOT_FOR_TRAFFIC, read_traffic, take_data_options
+from camo_datasets.cli.traffic import DEFAULT_SAMPLE, NOT_FOR_TRAFFIC, read_traffic
 from camo_datasets.data.options import DataOptions
 from camo_datasets.data.reader.spellings import read_spellings
-from camo_datasets.entry_points import entry_point
+from camo_datasets.entry_points import entry_point, take_options
 from camo_datasets.errors import CamoError, unknown
 from camo_datasets.guard import Guard, is_guard_folder
 from camo_datasets.guard.calibration import DEFAULT_HOLD, DEFAULT_WORDS, Calibration, lookalike_logger
@@ -28,7 +28,7 @@ from camo_datasets.models.terms import Terms
 from camo_datasets.restore import Restorer
 from camo_datasets.term_lists import read_terms
 
-_PARTS = ("models", "thresholds", "allow", "spellings", "calibration")  # What --reset takes.
+_PARTS = ("models", "thresholds", "allow", "spellings", "calibration")  # --reset takes these.
 _MOST_SHOWN = 10
 
 
@@ -44,7 +44,8 @@ def _changed_models(
     members = [model for model in kept if isinstance(model, Member)]
     saved_labels = [label for member in members for label in member.positive]
     # The labels that come with a new model are that model's, so the others keep theirs.
-    labels = list(dict.fromkeys([*saved_labels, *positive] if added or not positive else positive))
+    replaces_labels = positive and not added
+    labels = list(dict.fromkeys(positive if replaces_labels else [*saved_labels, *positive]))
     saved_options = {name: value for member in members for name, value in vars(member.options).items() if value}
     options = {**saved_options, **options}
 
@@ -74,7 +75,7 @@ def _reset(guard: Guard, parts: Sequence[str]) -> None:
 
 
 def _thresholds(guard: Guard, given: Mapping[str, float]) -> dict[str, float]:
-    """The given ones, and the saved ones of the other labels that still mean harm."""
+    """Returns the given ones, and the saved ones of the other labels that still mean harm."""
     harmful = {label_name(label) for model in guard.models if isinstance(model, Member) for label in model.positive}
     others = harmful - set(map(label_name, given))
     return {label: one for label, one in guard.thresholds.items() if label_name(label) in others} | dict(given)
@@ -96,12 +97,10 @@ def _save(guard: Guard, out: str, typed_names: Mapping[int, str]) -> None:
     """An estimator or a lambda doesn't know its own `module:name`, so guard.json gets the one that the user typed."""
     guard.save(out, export=True)
     saved = SavedGuard.read(out)
-    models = [
-        replace(stored, place=import_path(typed_names[id(model.source)]))
-        if isinstance(model, Member) and stored.kind == "function"
-        else stored
-        for stored, model in zip(saved.models, guard.models, strict=True)
-    ]
+    models = list(saved.models)
+    for index, model in enumerate(guard.models):
+        if isinstance(model, Member) and models[index].kind == "function":
+            models[index] = replace(models[index], place=import_path(typed_names[id(model.source)]))
     if models != saved.models:
         replace(saved, models=models).write(Path(out).expanduser())
 
@@ -184,10 +183,10 @@ def guard(
         raise CamoError("--hold is a share of your traffic, so it needs --calibrate FILE.")
 
     # The files come first, since a model may take a while to load.
-    reading, options = take_data_options(options)
+    data_options, options = take_options(DataOptions, options)
     phrases = read_terms(allow) if allow else []
     pairs = read_spellings(spellings) if spellings else []
-    traffic = read_traffic(calibrate, reading, sample) if calibrate else []
+    traffic = read_traffic(calibrate, data_options, sample) if calibrate else []
 
     added = list(map(resolve_model, names))
     typed_names = {id(one): name for one, name in zip(added, names, strict=True)}

@@ -27,9 +27,10 @@ from camo_datasets.scanning.page import flood_words, rise_name, sentence
 from camo_datasets.scanning.scan import scan as run_scan
 from camo_datasets.scanning.summary import Summary
 
-_MOST_SHOWN, _SPELLINGS_SHOWN = 10, 4
+_MOST_SHOWN = 10
+_SPELLINGS_SHOWN = 4
 
-# How JSON starts, and a chat log's "[12:30] hello" doesn't.
+# These tell the start of JSON from a chat log's "[12:30] hello".
 _ARRAY = re.compile(r'\[\s*(?:\{\s*"|\]\s*$|"(?:[^"\\]|\\.)*+"\s*(?:,|\]\s*$))').match
 _COMMENT_OR_FENCE = re.compile("//|#|```").match
 _OBJECT = re.compile(r'\{\s*"').match
@@ -52,8 +53,8 @@ def _standard_input(options: dict[str, Any]) -> Iterator[DataFile]:
 
 
 def _json_suffix(lines: list[str]) -> str:
-    """That of a file that starts with these lines, or "" if it isn't JSON. Some of the lines may be broken."""
-    start = "".join(dropwhile(_COMMENT_OR_FENCE, lines)).lstrip()  # So that the reader names that line.
+    """Returns the suffix for a file that starts with these lines, or "" if it isn't JSON. Some lines may be broken."""
+    start = "".join(dropwhile(_COMMENT_OR_FENCE, lines)).lstrip()  # The reader will name such a line.
     if _ARRAY(start):
         return ".json"
     objects = [line for line in lines if _OBJECT_ON_ONE_LINE(line)]
@@ -75,9 +76,8 @@ def _lines(summary: Summary) -> Iterator[str]:
         spellings = "  ".join(rise.spellings[:_SPELLINGS_SHOWN]) if rise.word else "(can't be read)"
         yield f"rising {rise.messages:>7,}  {rise_name(rise):<16} {spellings}  (was {rise.before:,})"
     for word in summary.words[:_MOST_SHOWN]:
-        yield f"{word.messages:>14,}  {word.word:<16} " + "  ".join(
-            one.spelling for one in word.spellings[:_SPELLINGS_SHOWN]
-        )
+        spellings = "  ".join(one.spelling for one in word.spellings[:_SPELLINGS_SHOWN])
+        yield f"{word.messages:>14,}  {word.word:<16} {spellings}"
     for one in summary.unreadable[:_SPELLINGS_SHOWN]:
         yield f"{one.messages:>14,}  {'(not read)':<16} {one.spelling}"
     if summary.senders:
@@ -95,7 +95,8 @@ def scan(data: Sequence[str] = (), *, model: str = "", **options: Any) -> None:
     """
     options |= {"model": resolve_model(model) if model else None, "progress": True}
     is_piped = list(data) in ([], ["-"])
-    with cleaning_up_on_sigterm(), _standard_input(options) if is_piped else nullcontext(one_or_list(data)) as source:
+    opening = _standard_input(options) if is_piped else nullcontext(one_or_list(data))
+    with cleaning_up_on_sigterm(), opening as source:
         summary = run_scan(source, **options)
     show("\n".join(map(visible, _lines(summary))))
     if summary.suspicious and (fewest := summary.settings["min_messages"]) > 1:

@@ -11,9 +11,9 @@ from typing import Any
 from camo_datasets.checks import check_positive
 from camo_datasets.cli.output import Messages, tell
 from camo_datasets.cli.stopping import cleaning_up_on_sigterm
-from camo_datasets.cli.traffic import NOT_FOR_TRAFFIC, read_traffic, take_data_options
+from camo_datasets.cli.traffic import NOT_FOR_TRAFFIC, read_traffic
 from camo_datasets.data.options import DataOptions
-from camo_datasets.entry_points import entry_point
+from camo_datasets.entry_points import entry_point, take_options
 from camo_datasets.errors import CamoError, MissingPackageError
 from camo_datasets.guard import is_guard_folder
 from camo_datasets.models.options import INTERNAL_OPTIONS, ModelOptions
@@ -23,7 +23,7 @@ from camo_datasets.server.supervisor import Supervisor
 KEY_VARIABLE = "CAMO_SERVE_KEY"
 
 _MOST_CONNECTIONS = 1_000
-_SECONDS_TO_FINISH = 5  # After SIGTERM, for the requests that have arrived.
+_SECONDS_TO_FINISH = 5  # The requests that have arrived get this long after SIGTERM.
 
 
 def _is_loopback(host: str) -> bool:
@@ -41,7 +41,7 @@ def _absolute(source: str) -> str:
 def _listen(host: str, port: int) -> socket.socket:
     """Binding the port ourselves makes one that is in use an ordinary error, and lets us name a free one."""
     listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or each answer would wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Without this, each answer would wait 40 ms.
     return listener
 
 
@@ -72,7 +72,7 @@ def serve(
         workers: The processes that decide, each with its own copy of the guard. One is kept for short requests.
         timeout: The seconds after which a request gets status 504.
     """
-    if not guard and len(lang) > 1:  # As in `camo serve --lang es MODEL`.
+    if not guard and len(lang) > 1:  # In `camo serve --lang es MODEL`, the flag has taken the model too.
         *lang, guard = lang
     if not guard:
         raise CamoError("Name the guard or the model, as in camo serve my-guard.")
@@ -88,8 +88,8 @@ def serve(
         from camo_datasets.server.app import make_app
     except ModuleNotFoundError as error:
         raise MissingPackageError(f"This needs {error.name}. Add the extra, as in pip install 'PATH[serve]'.") from None
-    reading, options = take_data_options(options)
-    traffic = read_traffic(calibrate, reading) if calibrate else []
+    data_options, options = take_options(DataOptions, options)
+    traffic = read_traffic(calibrate, data_options) if calibrate else []
     recipe = Recipe(_absolute(guard), is_guard_folder(guard), positive, lang, model, options, workers, traffic)
     supervisor = Supervisor(recipe, Messages)
     with cleaning_up_on_sigterm(), _listen(host, port) as listener, closing(supervisor):

@@ -39,7 +39,7 @@ def _push_command(function: Callable[..., push.Push]) -> Callable[..., None]:
             outcome = f"A push would send these {total}, to {options['repo']}. Nothing was sent."
         show("\n".join([*lines, *done.notes, outcome]))
 
-    # No --token, since a command line is visible to other users and stays in the shell's history.
+    # There is no --token, since a command line is visible to other users and stays in the shell's history.
     parameters = [one for one in inspect.signature(function).parameters.values() if one.name != "token"]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     return command

@@ -14,6 +14,9 @@ from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError, printable
 from camo_datasets.term_lists import read_terms
 
+# This is enough for the longest text with its line ending, and for one character more, which shows a longer one.
+_LONGEST_READ = MAX_CHARACTERS + len("\r\n") + 1
+
 
 def _as_json(result: Rewrite) -> str:
     edits = [edit._asdict() for edit in result.edits]
@@ -26,9 +29,10 @@ def _rewrite_all(rewrite: Callable[[str, int], Rewrite], text: str | None, as_js
         sys.stdin.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
-    lines = iter(lambda: sys.stdin.readline(MAX_CHARACTERS + 3), "") if text is None else [text]
+    lines = iter(lambda: sys.stdin.readline(_LONGEST_READ), "") if text is None else [text]
     shown = printable if sys.stdout.isatty() else str
-    count = changed = 0
+    count = 0
+    changed = 0
     try:
         for count, line in enumerate(lines, 1):
             body = line.rstrip("\r\n") if text is None else line
@@ -36,7 +40,9 @@ def _rewrite_all(rewrite: Callable[[str, int], Rewrite], text: str | None, as_js
                 raise CamoError(f"Line {count} has more than the limit of {MAX_CHARACTERS:,} characters.")
             result = rewrite(check_text(body, count), count - 1)
             changed += result.changed
-            sys.stdout.write(shown((_as_json(result) if as_json else result.text) + (line[len(body) :] or "\n")))
+            output = _as_json(result) if as_json else result.text
+            line_ending = line[len(body) :] or "\n"
+            sys.stdout.write(shown(output + line_ending))
         sys.stdout.flush()
     except UnicodeEncodeError:
         raise CamoError(f"Line {count} is not UTF-8.") from None
@@ -82,14 +88,14 @@ def restore(
     """
     from camo_datasets.restore import Restorer  # `camo text` has no use for it.
 
-    reading = DataOptions(**options)
-    restorer = Restorer(lang, prefer=read_terms(prefer, reading.encoding) if prefer else ())
+    data_options = DataOptions(**options)
+    restorer = Restorer(lang, prefer=read_terms(prefer, data_options.encoding) if prefer else ())
     if spellings:
         from camo_datasets.data.reader.spellings import read_spellings
 
-        restorer = restorer.learn_spellings(read_spellings(spellings, reading.encoding))
+        restorer = restorer.learn_spellings(read_spellings(spellings, data_options.encoding))
     if learn:
         from camo_datasets.data.loading import read_texts
 
-        restorer = restorer.learn(read_texts(learn, reading))
+        restorer = restorer.learn(read_texts(learn, data_options))
     _rewrite_all(lambda line, _: restorer(line), text, json)

@@ -1,9 +1,8 @@
 """Reads the traffic that a guard is calibrated on."""
 
 import random
-from collections.abc import Iterable, Mapping
-from dataclasses import fields, replace
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import replace
 
 from camo_datasets.cli.output import tell
 from camo_datasets.data.builtin import BUILT_IN
@@ -15,20 +14,13 @@ from camo_datasets.data.reader.sources import find_sources
 from camo_datasets.errors import CamoError
 
 DEFAULT_SAMPLE = 20_000  # A share of 2% is then known to within a tenth of itself.
-NOT_FOR_TRAFFIC = (*LABEL_OPTIONS, "keep_columns")  # The options of `DataOptions` that don't apply.
+NOT_FOR_TRAFFIC = (*LABEL_OPTIONS, "keep_columns")  # These options of `DataOptions` don't apply.
 
 _LARGEST_BAD_SHARE = 0.25  # With more bad rows, the data isn't dirty: it is being read in the wrong way.
 
 
-def take_data_options(options: Mapping[str, Any]) -> tuple[DataOptions, dict[str, Any]]:
-    """Sorts a command's options into those about the traffic and the rest."""
-    own = {option.name for option in fields(DataOptions)}
-    rest = {name: value for name, value in options.items() if name not in own}
-    return DataOptions(**{name: options[name] for name in options.keys() & own}), rest
-
-
 def _sample(texts: Iterable[str], size: int) -> tuple[list[str], int]:
-    """A reservoir sample, which is the same each time, and the number of all the texts."""
+    """Draws a reservoir sample, which is the same each time, and the number of all the texts."""
     chance = random.Random(0)
     kept: list[str] = []
     count = 0
@@ -57,7 +49,7 @@ def _sample_of_rows(data: str, options: DataOptions, size: int) -> tuple[list[st
 
 
 def read_traffic(data: str, options: DataOptions, most: int = DEFAULT_SAMPLE) -> list[str]:
-    """The texts of a file or a dataset, or a random sample of `most` of them. Of several splits, the training one."""
+    """Reads the texts of a file or a dataset, or a random sample of `most` of them. It reads the training split."""
     is_built_in = data in BUILT_IN
     texts, count = _sample(read_texts(data, options), most) if is_built_in else _sample_of_rows(data, options, most)
     if not texts:

@@ -24,7 +24,8 @@ from camo_datasets.errors import CamoError
 logger = logging.getLogger(__name__)
 
 _BUILDER_OPTIONS = "cache_dir dataset_name hash info features token storage_options writer_batch_size".split()
-_MOST_SHARDS, _SMALLEST_SHARD = 8, 200
+_MOST_SHARDS = 8
+_FEWEST_ROWS_A_SHARD = 200
 _LIBRARIES_BEHIND_ROWS = (
     "anyascii augly confusable_homoglyphs nlpaug numpy pyleetspeak pyphen rapidfuzz regex Unidecode wordfreq".split()
 )
@@ -49,7 +50,9 @@ def _code_digest(package: Path = Path(__file__).parents[1]) -> bytes:
 
 
 def _load(name: str, data_files: Any, options: DataOptions, seed: int) -> Corpus:
-    if (name == "custom") != (data_files is not None):
+    is_custom = name == "custom"
+    has_files = data_files is not None
+    if is_custom != has_files:
         raise CamoError(
             "The custom configs need data_files=, and only they take it. A built-in corpus takes data_dir=."
         )
@@ -83,7 +86,8 @@ class Camo(datasets.ArrowBasedBuilder):
             for remark in self._corpus.remarks:
                 logger.warning(remark)
         # The hash names the cache folder, so new data, settings or code never meet old rows.
-        upstream["hash"] = xxh3_128(_code_digest() + f"{self._corpus.digest}{self._camouflage}".encode()).hexdigest()
+        inputs = f"{self._corpus.digest}{self._camouflage}".encode()
+        upstream["hash"] = xxh3_128(_code_digest() + inputs).hexdigest()
         super().__init__(config_name=config_name, **upstream)
 
     def _info(self) -> datasets.DatasetInfo:
@@ -93,16 +97,18 @@ class Camo(datasets.ArrowBasedBuilder):
     def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
         generators = []
         for name, split in self._corpus.splits.items():
-            shards = split.parts(min(_MOST_SHARDS, 1 + len(split) // _SMALLEST_SHARD))
+            shards = split.parts(min(_MOST_SHARDS, 1 + len(split) // _FEWEST_ROWS_A_SHARD))
             generators.append(datasets.SplitGenerator(name, {"split_name": name, "shards": list(enumerate(shards))}))
         return generators
 
     def _generate_tables(
         self, split_name: str, shards: list[tuple[int, tuple[int, int]]]
     ) -> Iterator[tuple[Key, pa.Table]]:
-        split, variant = self._corpus.splits[split_name], self._variant
+        split = self._corpus.splits[split_name]
+        variant = self._variant
         tables = VariantTables(self._corpus, split_name, [variant], self._camouflage)
-        changed = chosen = 0
+        changed = 0
+        chosen = 0
         for shard, (start, stop) in shards:
             for batch, rows in enumerate(split.batches(start, stop)):
                 ((_, table),) = tables.of(rows)

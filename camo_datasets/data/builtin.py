@@ -39,16 +39,18 @@ CONSTRAINT = Pinned(
 
 
 def _corpus(name: str, classes: tuple[str, str], splits: Mapping[str, Iterable[Record]]) -> Corpus:
-    """A corpus of fixed splits whose second class is the harmful one."""
+    """Makes a corpus of fixed splits whose second class is the harmful one."""
     rows = {split: list(records) for split, records in splits.items()}
     codes = {label.lower(): code for code, label in enumerate(classes)}
-    if stray := next((record for records in rows.values() for record in records if record.label not in codes), None):
-        raise CamoError(f"In {name}, row {stray.id} has the label {stray.label!r}, not one of {classes}.")
-    made = {
-        split: Split(records, np.ones(len(records), bool), np.array([codes[row.label] for row in records], np.int32))
-        for split, records in rows.items()
-    }
-    return Corpus(name, Classes(classes, classes[1:], numbered=True), made, xxh3_128_hexdigest(repr(rows).encode()))
+    made = {}
+    for split, records in rows.items():
+        for record in records:
+            if record.label not in codes:
+                raise CamoError(f"In {name}, row {record.id} has the label {record.label!r}, not one of {classes}.")
+        labels = np.array([codes[record.label] for record in records], np.int32)
+        made[split] = Split(records, np.ones(len(records), bool), labels)
+    digest = xxh3_128_hexdigest(repr(rows).encode())
+    return Corpus(name, Classes(classes, classes[1:], numbered=True), made, digest)
 
 
 def _offenseval(data_dir: PathLike | None) -> Corpus:

@@ -37,7 +37,7 @@ VARIANTS = (ORIGINAL, *(Variant(level, percent) for level in all_levels() for pe
 
 
 def tests_for(levels: Sequence[str]) -> list[Variant]:
-    """The original, the paper's levels at each share, and any other level on every row."""
+    """Returns the original, the paper's levels at each share, and any other level on every row."""
     shares = {level: PERCENTS if level in PAPER_LEVELS else (100,) for level in levels}
     return [ORIGINAL, *(Variant(level, percent) for level in shares for percent in shares[level])]
 
@@ -50,8 +50,8 @@ def parse_config(name: str) -> tuple[str, Variant]:
 
 
 def row_ranks(rows: int, seed: int | str) -> NDArray[np.int64]:
-    """Each row's place in the order in which rows are selected. It is the same for every level and share."""
-    # SplitMix64 rather than NumPy's generators, whose streams may change between versions.
+    """Returns each row's place in the order in which rows are selected. It is the same for every level and share."""
+    # This is SplitMix64. It stands in for NumPy's generators, whose streams may change between versions.
     start = np.uint64(xxh3_64_intdigest(str(seed).encode()))
     keys = start + np.arange(1, rows + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
@@ -66,5 +66,5 @@ def selected_count(rows: int, percent: float) -> int:
 
 
 def selected(ranks: NDArray[np.int64], rows: int, percent: float) -> NDArray[np.bool_]:
-    """Which of these ranks are selected, in a split of `rows` rows."""
+    """Says which of these ranks are selected, in a split of `rows` rows."""
     return ranks < selected_count(rows, percent)

@@ -20,7 +20,7 @@ _BATCH_CHARACTERS = 2_000_000
 
 
 class Rows(NamedTuple):
-    start: int  # The first row's position in its split.
+    start: int  # This is the first row's position in its split.
     ids: Sequence[str]
     texts: Sequence[str]
     labels: Sequence[int]
@@ -39,7 +39,7 @@ class Split:
         return len(self.labels)
 
     def parts(self, count: int) -> list[tuple[int, int]]:
-        """The start and stop of `count` runs of rows, as equal as they can be."""
+        """Returns the start and stop of `count` runs of rows, as equal as they can be."""
         return [(len(self) * part // count, len(self) * (part + 1) // count) for part in range(count)]
 
     def batches(self, start: int = 0, stop: int | None = None) -> Iterator[Rows]:
@@ -47,7 +47,8 @@ class Split:
         source = iter(self.records)
         records = islice(compress(source, self.members), start, stop)
         while start < stop:
-            batch, size = [], 0
+            batch = []
+            size = 0
             for record in records:
                 batch.append(record)
                 size += len(record.text)
@@ -73,9 +74,9 @@ class Corpus:
     name: str
     classes: Classes
     splits: Mapping[str, Split]
-    digest: str  # Of the contents, wherever and however they were stored.
-    dropped: Mapping[str, int] = field(default_factory=dict)  # Rows, by reason.
-    notes: tuple[str, ...] = ()  # Anything else that whoever reads the scores should know of the data.
+    digest: str  # This depends on the contents, and not on where or how they were stored.
+    dropped: Mapping[str, int] = field(default_factory=dict)  # This counts the rows left out, by reason.
+    notes: tuple[str, ...] = ()  # Whoever reads the scores should know these things about the data.
     keep_columns: tuple[str, ...] = ()
     credit: str = ""
     terms: str = ""
@@ -83,8 +84,10 @@ class Corpus:
 
     @property
     def remarks(self) -> list[str]:
-        """The rows that were left out, and the notes."""
-        return [*([describe_dropped(self.dropped)] if self.dropped else []), *self.notes]
+        """Returns the rows that were left out, and the notes."""
+        if not self.dropped:
+            return list(self.notes)
+        return [describe_dropped(self.dropped), *self.notes]
 
 
 def describe_dropped(dropped: Mapping[str, int]) -> str:

@@ -12,14 +12,23 @@ from camo_datasets.files import PathLike, atomic_write
 
 logger = logging.getLogger(__name__)
 
+_DEFAULT_HOST = "https://raw.githubusercontent.com"
 _TIMEOUT_SECONDS = 30
 
 
 @dataclass(frozen=True)
 class Pinned:
+    """A corpus's files at one commit.
+
+    Attributes:
+        corpus: Its name.
+        location: Where the files are on GitHub, as owner/repository/commit and perhaps a folder.
+        digests: The SHA-256 digest of each file, by name.
+    """
+
     corpus: str
-    location: str  # On GitHub: owner/repository/commit, and a folder.
-    digests: Mapping[str, str]  # SHA-256, by file name.
+    location: str
+    digests: Mapping[str, str]
 
 
 def _sha256(path: Path) -> str:
@@ -42,7 +51,8 @@ def _download(pinned: Pinned, name: str) -> Path:
     path = Path(datasets.config.HF_DATASETS_CACHE, "camo-corpora", pinned.corpus, name)
     if path.is_file() and _sha256(path) == pinned.digests[name]:
         return path
-    url = f"{os.environ.get('CAMO_MIRROR', 'https://raw.githubusercontent.com').rstrip('/')}/{pinned.location}/{name}"
+    host = os.environ.get("CAMO_MIRROR", _DEFAULT_HOST).rstrip("/")
+    url = f"{host}/{pinned.location}/{name}"
     if datasets.config.HF_HUB_OFFLINE:
         raise CamoError(f"{name} is not cached, and offline mode is on. {_how_to_supply(pinned)}")
     try:
@@ -60,12 +70,13 @@ def _download(pinned: Pinned, name: str) -> Path:
 
 
 def locate(pinned: Pinned, data_dir: PathLike | None) -> list[Path]:
-    """The files, in the order of their digests."""
+    """Finds the files, in the order of their digests."""
     root = data_dir or os.environ.get("CAMO_DATA_DIR")
     if not root:
         return [_download(pinned, name) for name in pinned.digests]
     folder = Path(root).expanduser()
-    folder = folder / pinned.corpus if (folder / pinned.corpus).is_dir() else folder
+    if (folder / pinned.corpus).is_dir():
+        folder /= pinned.corpus
     for name, digest in pinned.digests.items():
         if not (folder / name).is_file():
             raise CamoError(f"There is no {name} in {folder}. {_how_to_supply(pinned)}")

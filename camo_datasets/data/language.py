@@ -11,13 +11,13 @@ from camo_datasets.engine.languages import LANGUAGES, common_words
 from camo_datasets.errors import CamoError, flag
 from camo_datasets.restore import Restorer
 
-_SAMPLED_CHARACTERS = 1_000  # Of each text.
-_UNLISTED_SHARE = 1e-7
-_CLEARLY_LIKELIER = 0.5  # For the average word, in powers of ten.
+_SAMPLED_CHARACTERS = 1_000  # Only this much of each text is read.
+_UNLISTED_SHARE = 1e-7  # A word that isn't common is taken to make up this share of the language.
+_CLEARLY_LIKELIER = 0.5  # This is the lead that a language needs for the average word, in powers of ten.
 
 
 def other_language(texts: Sequence[str], lang: str) -> str | None:
-    """Another of camo's languages, if the texts' words are clearly likelier in it than in `lang`."""
+    """Finds another of camo's languages, if the texts' words are clearly likelier in it than in `lang`."""
     words = Counter(
         word for text in texts for word in re.findall(r"[^\W\d_]{2,}", text[:_SAMPLED_CHARACTERS].casefold())
     )
@@ -30,7 +30,7 @@ def other_language(texts: Sequence[str], lang: str) -> str | None:
 
 
 def check_languages(corpus: Corpus, lang: str, restorer: Restorer | None, *, was_given: bool) -> Corpus:
-    """The corpus, with a note if its first rows aren't in `lang`.
+    """Returns the corpus, with a note if its first rows aren't in `lang`.
 
     A restorer is useless in another language, so with one that is refused, unless the user chose the language.
     """

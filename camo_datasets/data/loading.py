@@ -26,15 +26,18 @@ def _choose_split(splits: Collection[Any], wanted: str | None, default: str) -> 
         return next(iter(splits))
     if None in splits:
         raise CamoError(f"{flag('split')} chooses among a dataset's splits, and this data is one table.")
-    if (wanted or default) not in splits:
+    chosen = wanted or default
+    if chosen not in splits:
         fix = f"Choose from {list(splits)} with {flag('split', 'NAME')}"
-        raise option_needed(f"There is no {wanted or default} split", "split", fix, "Give one split's file alone")
-    return wanted or default
+        raise option_needed(f"There is no {chosen} split", "split", fix, "Give one split's file alone")
+    return chosen
 
 
 def _built_in(name: str, options: DataOptions, use: Use) -> Corpus:
     # A built-in corpus has a label on every row, so drop_unlabelled is harmless.
-    allowed = {"positive", "data_dir", "drop_unlabelled", *(["split"] if use in _ONE_SPLIT else [])}
+    allowed = {"positive", "data_dir", "drop_unlabelled"}
+    if use in _ONE_SPLIT:
+        allowed.add("split")
     for option in fields(options):
         if option.name not in allowed and getattr(options, option.name) not in (option.default, False, []):
             raise CamoError(f"The files and splits of {name} are fixed, so {flag(option.name)} doesn't apply.")
@@ -59,7 +62,7 @@ def _sources(data: Any, options: DataOptions) -> Sources:
 
 
 def _with_one_class(corpus: Corpus, reader: Reader, options: DataOptions) -> Corpus:
-    """Rows that have no labels or are all harmful, as the second of two classes."""
+    """Returns rows that have no labels or are all harmful, as the second of two classes."""
     split = corpus.splits["test"]
     label = corpus.classes.names[split.labels[0]]
     splits = {"test": replace(split, labels=np.ones_like(split.labels))}
@@ -100,7 +103,7 @@ def _split_corpus(sources: Sources, options: DataOptions, use: Use, seed: int) -
 
 
 def load_corpus(data: Any, options: DataOptions | None = None, *, seed: int = 0, use: Use = "build") -> Corpus:
-    """A built-in corpus by name, or the user's data.
+    """Loads a built-in corpus by name, or the user's data.
 
     Args:
         data: A built-in corpus's name, or anything that `find_sources` takes.
@@ -124,14 +127,16 @@ def load_corpus(data: Any, options: DataOptions | None = None, *, seed: int = 0,
             f"{flag('positive')} names none of the data's labels, which are {list(corpus.classes.names)[:20]}."
         )
     for split in corpus.splits.values():
-        is_checked = use != "build" or len(corpus.classes.names) == 1
-        if is_checked and corpus.labelling == "full" and len(labels := np.unique(split.labels)) == 1:
-            raise one_class(corpus.classes.names[labels[0]])
+        needs_two_classes = use != "build" or len(corpus.classes.names) == 1
+        if needs_two_classes and corpus.labelling == "full":
+            labels = np.unique(split.labels)
+            if len(labels) == 1:
+                raise one_class(corpus.classes.names[labels[0]])
     return corpus
 
 
 def read_texts(data: Any, options: DataOptions | None = None) -> list[str]:
-    """The texts of data that needs no labels. Of several splits, the training one."""
+    """Reads the texts of data that needs no labels. Of several splits, it takes the training one."""
     options = options or DataOptions()
     if isinstance(data, str) and data in BUILT_IN:
         splits = BUILT_IN[data](options.data_dir).splits
@@ -142,14 +147,14 @@ def read_texts(data: Any, options: DataOptions | None = None) -> list[str]:
 
 
 def training_texts(data: Any, options: DataOptions) -> list[str]:
-    """The texts of the data's training split, or none if it has no such split."""
+    """Returns the texts of the data's training split, or none if it has no such split."""
     is_built_in = isinstance(data, str) and data in BUILT_IN
     has_split = is_built_in or "train" in find_sources(data, options)
     return read_texts(data, replace(options, split="train")) if has_split else []
 
 
 def text_sources(data: Any, options: DataOptions) -> list[Any]:
-    """The tables of all the splits, or of the one that was asked for."""
+    """Returns the tables of all the splits, or of the one that was asked for."""
     sources = find_sources(data, options)
     if options.split:
         return sources[_choose_split(sources, options.split, options.split)]

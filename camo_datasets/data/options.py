@@ -6,7 +6,7 @@ from typing import Any
 
 from camo_datasets.checks import as_list, check_fields, check_positive
 from camo_datasets.engine.config import CamouflageConfig
-from camo_datasets.entry_points import check_option_names, options_of
+from camo_datasets.entry_points import check_option_names, options_of, take_options
 from camo_datasets.errors import CamoError, flag
 from camo_datasets.files import PathLike
 from camo_datasets.labels import Label
@@ -75,8 +75,6 @@ class DataOptions:
 
 def split_options(options: Mapping[str, Any]) -> tuple[DataOptions, CamouflageConfig]:
     """Sorts a user's keywords into those about the data and those about the camouflage."""
-    data_names = options_of(DataOptions)
-    check_option_names(options, [*options_of(CamouflageConfig), *data_names])
-    for_data = {name: value for name, value in options.items() if name in data_names}
-    for_camouflage = {name: value for name, value in options.items() if name not in data_names}
-    return DataOptions(**for_data), CamouflageConfig(**for_camouflage)
+    check_option_names(options, [*options_of(CamouflageConfig), *options_of(DataOptions)])
+    data_options, others = take_options(DataOptions, options)
+    return data_options, CamouflageConfig(**others)

@@ -18,7 +18,7 @@ def register() -> None:
 
 
 def _wrap_module_factory(datasets: Any) -> None:
-    if not hasattr(datasets, "load_dataset"):  # The user's own module of that name.
+    if not hasattr(datasets, "load_dataset"):  # It is the user's own module of that name.
         return
     upstream = datasets.load.dataset_module_factory
 
@@ -28,4 +28,5 @@ def _wrap_module_factory(datasets: Any) -> None:
             return datasets.load.DatasetModule("camo_datasets.data.builder", "", {"dataset_name": NAME})
         return upstream(path, *args, **kwargs)
 
-    datasets.load.dataset_module_factory = datasets.inspect.dataset_module_factory = factory
+    datasets.load.dataset_module_factory = factory
+    datasets.inspect.dataset_module_factory = factory

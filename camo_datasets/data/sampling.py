@@ -11,7 +11,7 @@ from camo_datasets.errors import CamoError
 
 
 def limit_rows(corpus: Corpus, limits: Mapping[str, int | None], seed: int) -> Corpus:
-    """The corpus with a seeded, stratified sample of each split that has a limit."""
+    """Returns the corpus with a seeded, stratified sample of each split that has a limit."""
     samples = {name: _sample(corpus.splits[name], size, seed) for name, size in limits.items() if size is not None}
     left_out = {f"outside the {name} sample": len(corpus.splits[name]) - len(one) for name, one in samples.items()}
     dropped = {reason: count for reason, count in {**corpus.dropped, **left_out}.items() if count}
@@ -19,7 +19,7 @@ def limit_rows(corpus: Corpus, limits: Mapping[str, int | None], seed: int) -> C
 
 
 def _sample(split: Split, size: int, seed: int) -> Split:
-    """`size` rows, with each class in proportion and none left out."""
+    """Draws `size` rows, with each class in proportion and none left out."""
     counts = np.bincount(split.labels)
     if size < np.count_nonzero(counts):
         raise CamoError(f"A limit of {size} rows (--limit or --train-limit) is less than the number of classes.")

@@ -23,17 +23,24 @@ _mapped_files: WeakSet[mmap.mmap] = WeakSet()
 
 
 def spill(batches: Iterable[pa.RecordBatch]) -> list[pa.RecordBatch]:
-    """The same batches. If they are large, they are mapped from a file that has no name, and goes when they do."""
-    source, first, size = iter(batches), [], 0
+    """Returns the same batches.
+
+    If they are large, they are mapped from a file that has no name, and goes when they do.
+    """
+    source = iter(batches)
+    first = []
+    size = 0
     for batch in source:
         first.append(batch)
-        if (size := size + batch.nbytes) > _MOST_BYTES_IN_MEMORY:
+        size += batch.nbytes
+        if size > _MOST_BYTES_IN_MEMORY:
             return _through_a_file(chain(first, source), batch.schema)
     return first
 
 
 def _through_a_file(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> list[pa.RecordBatch]:
-    names, kept = [name for name in schema.names if name in _SPILLED_COLUMNS], []
+    names = [name for name in schema.names if name in _SPILLED_COLUMNS]
+    kept = []
     with tempfile.TemporaryFile() as file:
         with pa.ipc.new_stream(file, pa.schema(map(schema.field, names))) as writer:
             for batch in batches:
@@ -42,14 +49,16 @@ def _through_a_file(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> lis
         file.flush()
         mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     _mapped_files.add(mapped)
-    return [
-        pa.record_batch([(spilled if name in names else own)[name] for name in schema.names], schema)
-        for own, spilled in zip(kept, releasing(pa.ipc.open_stream(pa.py_buffer(mapped))), strict=True)
-    ]
+    joined = []
+    read_back = releasing(pa.ipc.open_stream(pa.py_buffer(mapped)))
+    for in_memory, on_disk in zip(kept, read_back, strict=True):
+        columns = [on_disk[name] if name in names else in_memory[name] for name in schema.names]
+        joined.append(pa.record_batch(columns, schema))
+    return joined
 
 
 def releasing(parts: Iterable[Part]) -> Iterator[Part]:
-    """The parts. Whatever was read from the files for one is given back before the next."""
+    """Yields the parts. Whatever was read from the files for one is given back before the next."""
     for part in parts:
         yield part
         if hasattr(mmap, "MADV_DONTNEED"):  # Windows lacks it.
@@ -58,12 +67,12 @@ def releasing(parts: Iterable[Part]) -> Iterator[Part]:
 
 
 def in_slices(table: pa.Table) -> Iterator[pa.Table]:
-    """The way to read all of a table that may have been spilled."""
+    """Yields a table a slice at a time. Read a spilled table this way, or all of it ends up in memory."""
     return releasing(table.slice(start, ROWS_AT_ONCE) for start in range(0, len(table), ROWS_AT_ONCE))
 
 
 def map_column(table: pa.Table, name: str, function: Callable[[pa.Array], Any]) -> NDArray[Any]:
-    """The function's value for each cell of the column. It is given a slice of the column at a time."""
+    """Returns the function's value for each cell of the column. It is given a slice of the column at a time."""
     return np.concatenate([function(part[name].combine_chunks()) for part in in_slices(table)])
 
 

@@ -35,7 +35,7 @@ class _Survey(NamedTuple):
     """What splitting needs to know of each row, without its text."""
 
     split: Split
-    twins: NDArray[np.uint64]  # Equal for texts that differ only in case and spacing.
+    twins: NDArray[np.uint64]  # These hashes are equal for texts that differ only in case and spacing.
     short: NDArray[np.bool_]
 
     def keep(self, mask: NDArray[np.bool_]) -> "_Survey":
@@ -61,9 +61,13 @@ def _as_bytes(record: Record) -> bytes:
 
 
 def _survey(reader: Reader, codes: dict[str, int], spellings: Mapping[str | None, str], digest: xxh3_128) -> _Survey:
-    labels, twins, short, hashes = array("i"), array("Q"), array("b"), array("Q")
+    labels = array("i")
+    twins = array("Q")
+    short = array("b")
+    hashes = array("Q")
     for record in reader:
-        labels.append(codes.setdefault(spellings.get(record.label, record.label), len(codes)))
+        label = spellings.get(record.label, record.label)
+        labels.append(codes.setdefault(label, len(codes)))
         if len(codes) > MOST_CLASSES:
             raise CamoError(f"The labels have over {MOST_CLASSES:,} values. Check {flag('label_column', 'NAME')}.")
         plain = " ".join(record.text.casefold().split())
@@ -87,7 +91,7 @@ def _hold_out(train: _Survey, names: Sequence[str], classes: Sequence[str], seed
     """Moves a tenth of each class's distinct texts, with all their twins, into each named split."""
     _, firsts, groups = np.unique(train.twins, return_index=True, return_inverse=True)
     order = np.argsort(row_ranks(len(firsts), f"split {seed}"))
-    homes = np.full(len(firsts), -1)
+    homes = np.full(len(firsts), -1)  # Each distinct text's split is an index into `names`, or -1 for training.
     for label, name in enumerate(classes):
         members = order[train.split.labels[firsts[order]] == label]
         if len(members) <= len(names):
@@ -99,15 +103,17 @@ def _hold_out(train: _Survey, names: Sequence[str], classes: Sequence[str], seed
 
 
 def _leaked(surveys: Mapping[str, _Survey]) -> NDArray[np.bool_]:
-    """The training rows that have a twin in another split."""
+    """Returns the training rows that have a twin in another split."""
     others = [survey.twins for split, survey in surveys.items() if split != "train"]
     return np.isin(surveys["train"].twins, np.concatenate(others) if others else [])
 
 
 def _cleaned_train(surveys: Mapping[str, _Survey], dropped: Counter[str]) -> _Survey:
-    train, leaked = surveys["train"], _leaked(surveys)
+    train = surveys["train"]
+    leaked = _leaked(surveys)
     repeated = np.ones(len(train.twins), bool)
-    repeated[np.unique(train.twins, return_index=True)[1]] = False
+    _, firsts = np.unique(train.twins, return_index=True)
+    repeated[firsts] = False
     keep = np.ones(len(train.twins), bool)
     for reason, rows in {"too short": train.short, "duplicate": repeated, "also in another split": leaked}.items():
         dropped[reason] += int(np.count_nonzero(keep & rows))
@@ -124,12 +130,13 @@ def _check_all_trained(surveys: Mapping[str, _Survey], classes: Sequence[str]) -
 def assemble(
     name: str, readers: Mapping[str, Reader], options: DataOptions, *, draw: Sequence[str], seed: int
 ) -> Corpus:
-    """The corpus of these splits, with those in `draw` taken from the training rows."""
+    """Makes the corpus of these splits, with those in `draw` taken from the training rows."""
     declared = {reader.declared_classes for reader in readers.values()} - {()}
     codes = {label: code for code, label in enumerate(min(declared, default=()))}
     spellings = {label_name(label): label for label in codes}
     digest = xxh3_128()
-    surveys, dropped = {}, Counter[str]()
+    surveys = {}
+    dropped = Counter[str]()
     for split, reader in readers.items():
         surveys[split] = _survey(reader, codes, spellings, digest)
         digest.update(split.encode())
@@ -163,7 +170,7 @@ def assemble(
         Classes(classes, harmful_classes(classes, options.positive_labels), numbered=bool(declared)),
         {split: surveys[split].split for split in in_order},
         digest.hexdigest(),
-        dict(+dropped),
+        {reason: count for reason, count in dropped.items() if count},
         notes=(placeholder_advice(placeholders),) if placeholders and not left_out else (),
         keep_columns=kept,
     )

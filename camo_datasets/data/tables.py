@@ -48,18 +48,21 @@ class VariantTables:
         return to_arrow(camouflager(rows.texts[place], key=rows.start + place) for place in places.tolist())
 
     def of(self, rows: Rows) -> Iterator[tuple[Variant, pa.Table]]:
-        """The rows in each variant. A level is drawn once for all its shares."""
+        """Yields the rows in each variant. A level is drawn once for all its shares."""
         count = len(rows.texts)
-        ids, labels = pa.array(rows.ids, pa.string()), pa.array(rows.labels, pa.int64())
+        ids = pa.array(rows.ids, pa.string())
+        labels = pa.array(rows.labels, pa.int64())
         plain, no_edits = to_arrow(Rewrite(text, []) for text in rows.texts)
         kept = [pa.array(column, pa.string()) for column in zip(*rows.kept, strict=True)]
         for level in dict.fromkeys(variant.level for variant in self._variants):
             shares = [variant for variant in self._variants if variant.level == level]
             drawn = np.flatnonzero(self.selected(rows, max(variant.percent for variant in shares)))
-            texts, edits = plain, no_edits
+            texts = plain
+            edits = no_edits
             if drawn.size:
                 new_texts, new_edits = self._draw(level, rows, drawn)
-                texts, edits = pa.concat_arrays([plain, new_texts]), pa.concat_arrays([no_edits, new_edits])
+                texts = pa.concat_arrays([plain, new_texts])
+                edits = pa.concat_arrays([no_edits, new_edits])
             # Each row's camouflaged version stands after all the plain ones.
             versions = np.arange(count)
             versions[drawn] = count + np.arange(drawn.size)

@@ -35,15 +35,18 @@ class _TextCounter:
 
     def __init__(self) -> None:
         self._counts: Counter[int] = Counter()
-        self._counting_for = (0, 0)
+        self._counting_for = (0, 0)  # These are a process id, and how often the epoch had been set.
 
-    def next_id(self, text: str, epochs_set: int) -> str | None:
-        if self._counting_for != (os.getpid(), epochs_set):
-            self._counts, self._counting_for = Counter(), (os.getpid(), epochs_set)
+    def next_id(self, text: str, times_set: int) -> str | None:
+        if self._counting_for != (os.getpid(), times_set):
+            self._counts = Counter()
+            self._counting_for = (os.getpid(), times_set)
         earlier = self._counts[hash(text)]
         self._counts[hash(text)] += 1
         # A text that occurs once gets the same draw in any process.
-        return f"{earlier} {os.environ.get('RANK')} {multiprocessing.current_process().name}" if earlier else None
+        if not earlier:
+            return None
+        return f"{earlier} {os.environ.get('RANK')} {multiprocessing.current_process().name}"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _TextCounter, ()  # A copy starts afresh, so that `datasets` gets the same fingerprint each time.
@@ -78,9 +81,12 @@ class DynamicCamouflage:
         if not (percent == 0 or 1 <= percent <= 100):
             raise CamoError(f"percent must be 0, or from 1 to 100 (75 for three rows in four), not {percent}.")
         self._camouflager = Camouflager(level, **options)
-        self._percent, self._then = percent, then
-        self._text_column, self._id_column = text_column, id_column
-        self._shared, self._counter = _SharedEpoch(), _TextCounter()
+        self._percent = percent
+        self._then = then
+        self._text_column = text_column
+        self._id_column = id_column
+        self._shared = _SharedEpoch()
+        self._counter = _TextCounter()
 
     @property
     def epoch(self) -> int:
@@ -88,10 +94,11 @@ class DynamicCamouflage:
 
     def set_epoch(self, epoch: int) -> None:
         """Starts an epoch, in this process and in a DataLoader's workers."""
-        self._shared.cells[:] = [check_option("epoch", epoch, int), self._shared.cells[1] + 1]
+        _, times_set = self._shared.cells
+        self._shared.cells[:] = [check_option("epoch", epoch, int), times_set + 1]
 
     def callback(self) -> Any:
-        """A `TrainerCallback` that keeps the epoch current, also when training resumes."""
+        """Makes a `TrainerCallback` that keeps the epoch current, also when training resumes."""
         from transformers import TrainerCallback
 
         set_epoch = self.set_epoch
@@ -103,7 +110,7 @@ class DynamicCamouflage:
         return SetEpoch()
 
     def draw(self, text: str, row_id: object, epoch: int) -> Rewrite | None:
-        """One row's camouflage in an epoch, or None if the row stays plain."""
+        """Draws one row's camouflage in an epoch, or None if the row stays plain."""
         key = f"{epoch} {row_id}"
         seed = self._camouflager.config.seed
         is_chosen = self._percent == 100 or seeded_random(seed, f"select {key}", text)() * 100 < self._percent
@@ -115,12 +122,14 @@ class DynamicCamouflage:
                 f"The batch has the columns {list(batch)}, not {self._text_column!r}. Name the column with "
                 "text_column=, and with the Trainer set remove_unused_columns=False."
             )
-        texts, (epoch, epochs_set) = batch[self._text_column], self._shared.cells
+        texts = batch[self._text_column]
+        epoch, times_set = self._shared.cells
         result = {name: list(column) for name, column in batch.items()}
         ids = batch.get(self._id_column, [None] * len(texts))
         for place, (row_id, text) in enumerate(zip(ids, texts, strict=True)):
             check_text(text, row_id)
-            if rewrite := self.draw(text, self._counter.next_id(text, epochs_set) if row_id is None else row_id, epoch):
+            key = self._counter.next_id(text, times_set) if row_id is None else row_id
+            if rewrite := self.draw(text, key, epoch):
                 result[self._text_column][place] = rewrite.text
                 if "camouflaged" in result and "edits" in result:
                     result["camouflaged"][place] |= rewrite.changed

@@ -8,7 +8,7 @@ _SECONDS_BETWEEN_CHECKS = 0.25
 
 
 def end_with_parent(parent: int) -> None:
-    """A worker's initializer. A parent that is killed can't stop its workers, which would then wait for ever.
+    """This is a worker's initializer. A parent that is killed can't stop its workers, which would then wait for ever.
 
     Args:
         parent: The id of the process that starts the worker.

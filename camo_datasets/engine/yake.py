@@ -50,7 +50,8 @@ def _observe(parts: list[str], tokens: list[Token]) -> tuple[dict[str, _TermStat
     sentence = 0
     opens_sentence = not parts[0].strip()
     left_term = ""
-    rights_of_left: list[str] | None = None  # The right neighbours of the token before, if its term is a keyword's.
+    # These are the right neighbours of the token before, if its term is a keyword's.
+    rights_of_left: list[str] | None = None
     place = 0  # This is the index in `parts` of the gap before the token.
     for token in tokens:
         gap = parts[place]

@@ -17,14 +17,14 @@ _PLACE = re.compile(r"(?P<module>\w+(?:\.\w+)*):(?P<name>\w+)").fullmatch
 
 
 def _own_file(module: str, folder: Path) -> Path | None:
-    """The module's file, if that is under the current directory and didn't come with the guard."""
+    """Returns the module's file, if that is under the current directory and didn't come with the guard."""
     stem = Path.cwd().joinpath(*module.split("."))
     file = next((one for one in (stem / "__init__.py", stem.with_suffix(".py")) if one.is_file()), None)
     return file if file and not file.resolve().is_relative_to(folder.expanduser().resolve()) else None
 
 
 def _own_function(place: str | None, folder: Path) -> Any:
-    """What the place names, or None unless that is the user's own."""
+    """Returns what the place names, or None unless that is the user's own."""
     found = _PLACE(place or "")
     file = found and _own_file(found["module"], folder)
     if not found or not file:
@@ -38,7 +38,7 @@ def _own_function(place: str | None, folder: Path) -> Any:
 
 
 def saved_functions(folder: str, given: Sequence[str]) -> list[Any]:
-    """What `Guard.load` needs as its `model`.
+    """Returns what `Guard.load` needs as its `model`.
 
     Args:
         folder: The saved guard.

@@ -33,7 +33,7 @@ def _labels(name: str, values: Any) -> Any:
 
 class CamouflageRobustness(evaluate.Metric):
     def _info(self) -> evaluate.MetricInfo:
-        # Floats, because `evaluate` would silently cut a score of 0.9 to the label 0.
+        # Numbers are taken as floats, because `evaluate` would silently cut a score of 0.9 to the label 0.
         kinds = (datasets.Value("float64"), datasets.Value("string"))
         return evaluate.MetricInfo(
             description=__doc__,

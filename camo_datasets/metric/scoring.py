@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 
+_STRAY_SHARE = 0.02
+
 
 def f1_from_counts(correct: NDArray[Any], predicted: NDArray[Any], actual: NDArray[Any]) -> Floats:
     """F1-macro from counts with the classes on the last axis. As in scikit-learn, an absent class doesn't count."""
@@ -15,17 +17,19 @@ def f1_from_counts(correct: NDArray[Any], predicted: NDArray[Any], actual: NDArr
 
 
 def f1_macro(references: ArrayLike, predictions: ArrayLike) -> float:
-    references, predictions = np.asarray(references), np.asarray(predictions)
+    references = np.asarray(references)
+    predictions = np.asarray(predictions)
     if references.ndim != 1 or references.shape != predictions.shape or not references.size:
         raise ValueError(f"Expected one prediction for each reference; got {predictions.shape} for {references.shape}.")
     classes, codes = np.unique(np.stack([references, predictions]), return_inverse=True)
     actual, predicted = codes.reshape(2, -1)
-    counts = (np.bincount(rows, minlength=len(classes)) for rows in (actual[actual == predicted], predicted, actual))
+    correct = actual[actual == predicted]
+    counts = [np.bincount(rows, minlength=len(classes)) for rows in (correct, predicted, actual)]
     return float(f1_from_counts(*counts))
 
 
 def reduction(original_f1: ArrayLike, f1: ArrayLike) -> Floats:
-    """The share of the original F1 that is lost, averaged over the tests on the last axis of `f1`.
+    """Returns the share of the original F1 that is lost, averaged over the tests on the last axis of `f1`.
 
     One test gives its own reduction, a level's five give its cell in the paper's tables, and all thirty give "Avg".
     """
@@ -40,4 +44,5 @@ def is_collapsed(references: ArrayLike, predictions: ArrayLike) -> bool:
     """
     answers, counts = np.unique(predictions, return_counts=True)
     other_rows = np.count_nonzero(np.asarray(references) != answers[counts.argmax()])
-    return bool(counts.sum() - counts.max() <= 0.02 * other_rows)
+    stray_answers = counts.sum() - counts.max()
+    return bool(stray_answers <= _STRAY_SHARE * other_rows)

@@ -11,9 +11,9 @@ class Automaton:
     def __init__(self, keys: Iterable[str]) -> None:
         # A table for each character takes a third of the memory of a table for each state.
         self._moves: dict[str, dict[int, int]] = {}
-        # For each state, the state of its longest proper suffix.
+        # This gives, for each state, the state of its longest proper suffix.
         self._fallback = [_ROOT]
-        # For each state, the keys that end there.
+        # This gives, for each state, the keys that end there.
         self._found: list[tuple[str, ...]] = [()]
         unfinished = dict.fromkeys(keys, _ROOT)
         depth = 0
@@ -28,7 +28,7 @@ class Automaton:
                     unfinished[key] = state
 
     def _extend(self, state: int, character: str) -> int:
-        """The state that follows on a character, which is added if it is new."""
+        """Returns the state that follows on a character, which is added if it is new."""
         moves = self._moves.setdefault(character, {})
         if state not in moves:
             suffix = self._fallback[state]

@@ -19,16 +19,16 @@ _BETWEEN_SLASHES = re.compile(r"/(.+)/i?").fullmatch
 _BARE_PATTERN = re.compile(
     r"\\[bwsdWSD]|\[.+\]|\(.*\|.*\)|\(\?|\.[*+?]|[\w)][?+](?:\w|$)|\w\{\d|\w{3}\|\w{3}|^\^\w"
 ).search
-_WILDCARDS = re.compile(r"(\*?)(\w[^*]*\w)(\*?)").fullmatch
+_WILDCARDS = re.compile(r"(?P<open_start>\*?)(?P<text>\w[^*]*\w)(?P<open_end>\*?)").fullmatch
 _PLAIN_WORDS = re.compile(r"[\w ]+").fullmatch
 _IS_WORD = re.compile(r"\w").match
-# What `re` means by \w. To `regex`, which runs the patterns, a mark is a word character too.
+# This is what `re` means by \w. To `regex`, which runs the patterns, a mark is a word character too.
 _WORD_CHARACTER = r"[\p{L}\p{N}_]"
 _CONTROL = regex.compile(r"\p{Cc}")
 
 
 def read_version_1(path: PathLike) -> Terms:
-    """The terms of a format 1 blocklist.txt, rewritten in today's syntax so that they match what they matched."""
+    """Reads the terms of a format 1 blocklist.txt, rewritten in today's syntax so that they match what they matched."""
     file = Path(path).expanduser()
     lines = [" ".join(line.split()) for line in read_text(file).splitlines()]
     lines = [line for line in lines if line and not _COMMENT(line)]
@@ -44,10 +44,12 @@ def _rewrite(line: str) -> list[str]:
         return _patterns(slashed[1], _with_any_spacing(tokens))
     if _BARE_PATTERN(line):
         return _patterns(rf"(?<!\w)(?:{line})(?!\w)", _with_any_spacing(tokens))
-    if (stem := _WILDCARDS(line)) and (stem[1] or stem[3]):
-        if _PLAIN_WORDS(stem[2]):
+    if (stem := _WILDCARDS(line)) and (stem["open_start"] or stem["open_end"]):
+        if _PLAIN_WORDS(stem["text"]):
             return [line]
-        wildcard = r"\b" * (not stem[1]) + regex.escape(stem[2]) + r"\b" * (not stem[3])
+        before = "" if stem["open_start"] else r"\b"
+        after = "" if stem["open_end"] else r"\b"
+        wildcard = before + regex.escape(stem["text"]) + after
         return _patterns(wildcard, _with_any_spacing(tokens))
     if not fold(line) or _CONTROL.search(line):
         return _patterns(_with_any_spacing(tokens))

@@ -11,7 +11,8 @@ from camo_datasets.errors import CamoError, printable
 from camo_datasets.models.urls import KEY_VARIABLE, credentials_in, without_secrets
 
 # A maker's own variable goes only to the maker's hosts.
-_OPENAI_HOST, _HUGGING_FACE_HOST = r"api\.openai\.com", r"(.+\.)?huggingface\.(co|cloud)"
+_OPENAI_HOST = r"api\.openai\.com"
+_HUGGING_FACE_HOST = r"(.+\.)?huggingface\.(co|cloud)"
 _MAKERS_KEYS = {_OPENAI_HOST: "OPENAI_API_KEY", _HUGGING_FACE_HOST: "HF_TOKEN"}
 _OPENAI_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 _TIMEOUT_SECONDS = 60
@@ -59,7 +60,8 @@ class Endpoint:
         self.name = without_secrets(url)
         host = self.url.host if self.url.scheme == "https" else ""
         makers = [variable for hosts, variable in _MAKERS_KEYS.items() if re.fullmatch(hosts, host)]
-        key = next(filter(None, map(_variable, [KEY_VARIABLE, *makers])), "")
+        keys = map(_variable, [KEY_VARIABLE, *makers])
+        key = next(filter(None, keys), "")
         self.headers = {"Authorization": f"Bearer {key}"} if key else {}
         if re.fullmatch(_OPENAI_HOST, host):
             self.headers |= {header: _variable(name) for header, name in _OPENAI_HEADERS.items() if _variable(name)}
@@ -73,7 +75,7 @@ class Endpoint:
         )
 
     def post(self, body: dict[str, Any]) -> Any:
-        """The reply's JSON. A failed request raises one of httpx2's errors."""
+        """Returns the reply's JSON. A failed request raises one of httpx2's errors."""
         response = self._client.post(self.url, json=body).raise_for_status()
         try:
             return response.json()
@@ -81,7 +83,7 @@ class Endpoint:
             raise self.unclear(response.text, "It isn't JSON") from None
 
     def quote(self, said: Any) -> str:
-        """What the service said, as one short line with no credential in it."""
+        """Returns what the service said, as one short line with no credential in it."""
         text = said if isinstance(said, str) else json.dumps(said, ensure_ascii=False)
         for secret in self._secrets:
             text = text.replace(secret, "…").replace(secret.replace("/", r"\/"), "…")
@@ -89,5 +91,5 @@ class Endpoint:
         return printable(text if len(text) <= _MOST_QUOTED else f"{text[:_MOST_QUOTED]}…")
 
     def unclear(self, said: Any, why: str) -> CamoError:
-        """The error for a reply that can't be read as a verdict."""
+        """Makes the error for a reply that can't be read as a verdict."""
         return CamoError(f"{self.name} gave an unclear answer: '{self.quote(said)}'. {why}.")

@@ -8,7 +8,7 @@ import regex
 
 APOSTROPHES = str.maketrans(dict.fromkeys("\u2018\u2019\u201b\u02bc\u00b4\u2032", "'"))
 
-# What is normalised together with the character before it: marks, Korean vowels and finals, half-width voicing marks,
+# These are normalised with the character before them: marks, Korean vowels and finals, half-width voicing marks,
 # and invisible characters. The zero-width space is left out, because it separates words.
 _ATTACHED = r"[[\p{M}\p{Default_Ignorable_Code_Point}\u1160-\u11ff\uff9e\uff9f]--\u200b]"
 # Normalising a run of marks takes quadratic time, so a cluster is cut at Unicode's limit for stream-safe text.
@@ -49,7 +49,7 @@ def _fold_cluster(cluster: str) -> str:
 
 
 def fold(text: str) -> str:
-    """The text in NFKC, case-folded, with no invisible characters, one kind of apostrophe, and single spaces."""
+    """Returns the text in NFKC, case-folded, with nothing invisible, one kind of apostrophe, and single spaces."""
     if not text.isascii():
         text = _CLUSTER_BEYOND_ASCII.sub(lambda cluster: _fold_cluster(cluster[0]), text)
     return " ".join(text.lower().split())
@@ -60,7 +60,7 @@ class Alignment:
 
     def __init__(self, original: str, folded: str) -> None:
         self._folded = folded
-        # For each folded character, the span of the cluster that it came from.
+        # These give, for each folded character, the span of the cluster that it came from.
         self._starts: Sequence[int] = range(len(original))
         self._ends: Sequence[int] = range(1, len(original) + 1)
         # Folding hides some ends of words: it drops a zero-width space, and turns ™ into letters.
@@ -85,7 +85,7 @@ class Alignment:
         self._ends = ends
 
     def span(self, start: int, end: int) -> tuple[int, int]:
-        """Where a span of the folded text is in the original."""
+        """Returns where a span of the folded text is in the original."""
         if start == end:
             place = self._ends[start - 1] if start else 0
             return place, place

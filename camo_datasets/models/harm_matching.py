@@ -18,7 +18,7 @@ _SHORTEST_MISSPELT = 4  # Shorter labels, such as S1 and S2, often differ by one
 
 
 class HarmMatcher(LabelMatcher):
-    """For two classes where only harm matters, as with unlabelled rows. Any label not named as harmful is harmless."""
+    """A matcher for data where only harm matters, such as unlabelled rows. Any label not named is harmless."""
 
     def __init__(self, classes: Classes, rules: LabelRules) -> None:
         super().__init__(classes, rules)
@@ -54,7 +54,7 @@ class HarmMatcher(LabelMatcher):
         return dict.fromkeys(spare, self._harmless_class) | targets, None
 
     def _match_labels(self, names: Sequence[str]) -> dict[str, int]:
-        """For a model that gives only labels, and may not have shown its harmful ones yet."""
+        """Matches a model that gives only labels, and may not have shown its harmful ones yet."""
         targets = {name: self._class_of_label(name) for name in names}
         if len(targets) > 1 and self._harmful_class not in targets.values() and not self._has_warned:
             self._has_warned = True
@@ -102,4 +102,7 @@ def _one_slip_apart(first: str, second: str) -> bool:
 
 
 def matcher_for(classes: Classes, rules: LabelRules, *, is_fully_labelled: bool) -> LabelMatcher:
-    return (LabelMatcher if is_fully_labelled and not rules.label_columns else HarmMatcher)(classes, rules)
+    """Returns the matcher that suits the data's labels."""
+    if is_fully_labelled and not rules.label_columns:
+        return LabelMatcher(classes, rules)
+    return HarmMatcher(classes, rules)

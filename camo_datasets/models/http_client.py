@@ -16,7 +16,7 @@ import httpx2
 import tenacity
 
 from camo_datasets.errors import CamoError
-from camo_datasets.models.reading import ORDINARY_TEXT
+from camo_datasets.models.answer_reader import ORDINARY_TEXT
 from camo_datasets.models.services import SHAPES, DeclinedError, ServiceClient
 from camo_datasets.models.urls import KEY_VARIABLE
 
@@ -27,7 +27,7 @@ ATTEMPTS = 11
 FIRST_WAIT_SECONDS = 0.25
 _MOST_DOUBLINGS = 7
 _LONGEST_ASKED_WAIT_SECONDS = 120
-_MOST_SECONDS = 300  # For one request in all, where the attempts time out or the service asks for long waits.
+_MOST_SECONDS = 300  # One request may take this long in all, if attempts time out or the service asks for waits.
 _SILENT_ATTEMPTS = 6
 _ATTEMPTS_TO_CONNECT = 7  # If the service has never answered, the URL is more likely wrong.
 # A text has crashed the service if, after the first few attempts, it fails this often while an ordinary text passes.
@@ -40,7 +40,7 @@ _NOT_ALLOWED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 
 
 def _status(error: BaseException) -> int:
-    """The HTTP status, or 0 if there was none."""
+    """Returns the HTTP status, or 0 if there was none."""
     return error.response.status_code if isinstance(error, httpx2.HTTPStatusError) else 0
 
 
@@ -57,7 +57,7 @@ def _may_pass(error: BaseException) -> bool:
 
 
 def _asked_wait(headers: httpx2.Headers) -> float:
-    """The seconds that the service asks for, or 0."""
+    """Returns the seconds that the service asks for, or 0."""
     with suppress(KeyError, ValueError):
         return float(headers["retry-after-ms"]) / 1000
     with suppress(KeyError, ValueError):
@@ -68,7 +68,7 @@ def _asked_wait(headers: httpx2.Headers) -> float:
 
 
 def _wait(state: Any) -> float:
-    """Twice as long as the last time, or longer if the service asks."""
+    """Waits twice as long as the last time, or longer if the service asks."""
     error = state.outcome.exception()
     asked = _asked_wait(error.response.headers) if _status(error) else 0
     backoff = FIRST_WAIT_SECONDS * 2 ** min(state.attempt_number - 1, _MOST_DOUBLINGS)
@@ -87,7 +87,7 @@ class RetryingClient:
         self._has_refused = False
 
     def __call__(self, texts: list[str]) -> list[Any]:
-        """An answer for each text, or None where the service refuses that text."""
+        """Returns an answer for each text, or None where the service refuses that text."""
         size = self._service.batch_size
         batches = [texts[start : start + size] for start in range(0, len(texts), size)]
         try:
@@ -102,7 +102,8 @@ class RetryingClient:
         except DeclinedError as error:
             said = error.args[0]
         self._with_retries([ORDINARY_TEXT])  # If this is declined too, the fault isn't in the texts.
-        if half := len(texts) // 2:
+        if len(texts) > 1:
+            half = len(texts) // 2
             return self._answers(texts[:half]) + self._answers(texts[half:])
         if not self._has_refused:
             self._has_refused = True

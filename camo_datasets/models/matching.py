@@ -26,7 +26,7 @@ class LabelRules:
     label_map: Mapping[str, str] = field(default_factory=dict)
     threshold: float | None = None
     trained_on_data: bool = False  # If so, the outputs' order counts where their names don't match.
-    label_columns: Sequence[str] = ()  # If the data has several. The model's labels of those names mean harm.
+    label_columns: Sequence[str] = ()  # If the data has several, the model's labels of those names mean harm.
 
 
 def label_names(labels: Sequence[object]) -> list[str]:
@@ -45,18 +45,21 @@ class LabelMatcher:
     """Remembers the labels that one model has answered so far, since some models show theirs only one by one."""
 
     def __init__(self, classes: Classes, rules: LabelRules) -> None:
-        self.classes, self._rules = classes, rules
+        self.classes = classes
+        self._rules = rules
         self.harmful = np.isin(classes.names, classes.harmful)
-        self._names, self.positive = label_names(classes.names), set(label_names(rules.positive))
-        # The score for harm from which a text is flagged.
-        self.cut = rules.threshold if rules.threshold is not None and 0 < rules.threshold < 1 else _DEFAULT_THRESHOLD
+        self._names = label_names(classes.names)
+        self.positive = set(label_names(rules.positive))
+        self.cut = _DEFAULT_THRESHOLD  # A text is flagged from this score for harm up.
+        if rules.threshold is not None and 0 < rules.threshold < 1:
+            self.cut = rules.threshold
         self._label_map = dict(
             zip(label_names([*rules.label_map]), label_names([*rules.label_map.values()]), strict=True)
         )
-        # The model's labels that the user has named.
+        # These are the model's labels that the user has named.
         self.named = self.positive.difference(self._names).union(self._label_map)
         self._answered: dict[str, None] = {}
-        self._targets: dict[str, int] = {}  # The class that each of the model's labels stands for.
+        self._targets: dict[str, int] = {}  # This gives the class that each of the model's labels stands for.
         self._gives_labels = False
         self._gives_only_zeros_and_ones = True
         self._highest_score = -np.inf
@@ -75,7 +78,7 @@ class LabelMatcher:
 
     @cached_property
     def _numeric_labels(self) -> Literal["none", "integers", "whole numbers"]:
-        """Which numbers are labels. Whole numbers include 1.0 and True, and integers don't."""
+        """Says which numbers are labels. Whole numbers include 1.0 and True, and integers don't."""
         if self._rules.threshold is not None:
             return "none"
         if has_a_number(self.named):
@@ -89,14 +92,14 @@ class LabelMatcher:
 
     @property
     def _one_is_harmful(self) -> bool:
-        """The data's classes have the numbers 0 and 1, and 1 is the harmful one."""
+        """Tells whether the data's classes have the numbers 0 and 1, and 1 is the harmful one."""
         if has_a_number(self._names):
             return dict(zip(self._names, self.harmful.tolist(), strict=True)) == {"0": False, "1": True}
         return self.classes.numbered and self.harmful.tolist() == [False, True]
 
     @property
     def harmful_labels(self) -> list[str]:
-        """The model's own labels that mean harm, as far as it has shown them. A lone score has none."""
+        """Returns the model's own labels that mean harm, as far as it has shown them. A lone score has none."""
         shown = [name for name, target in self._targets.items() if self.harmful[target]]
         if HARM in shown:
             return []
@@ -105,7 +108,7 @@ class LabelMatcher:
         return list(dict.fromkeys([*shown, *to_come]))
 
     def output_indices(self, model_labels: Sequence[str]) -> list[int]:
-        """For training: which of the model's outputs stands for each class."""
+        """Says, for training, which of the model's outputs stands for each class."""
         outputs = self._renamed(Outputs(tuple(model_labels), np.empty(0), "exclusive"))
         indices = {index: outputs.names.index(name) for name, index in self._direct_matches(outputs).items()}
         if len(indices) < len(self._names):
@@ -113,18 +116,19 @@ class LabelMatcher:
         return [indices[index] for index in range(len(self._names))]
 
     def decide(self, outputs: Outputs) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
-        """Each text's class, and its score for harm: from 0 to 1, and at least `cut` exactly where it is flagged."""
+        """Returns each text's class, and its score for harm from 0 to 1. It is flagged exactly from `cut` up."""
         by_class = self.class_scores(outputs)
         predictions = by_class.argmax(axis=1).astype(np.int32)
         if not self.harmful.any():
             return predictions, np.full(len(predictions), np.nan)
         own_harm = self._harm(self._renamed(outputs)).clip(0, 1)
         harm = np.where(self._on_our_scale(outputs), own_harm, self._squeezed(self._margin(by_class)))
-        flagged, just_under = self.harmful[predictions], np.nextafter(self.cut, 0)
+        flagged = self.harmful[predictions]
+        just_under = np.nextafter(self.cut, 0)
         return predictions, np.where(flagged, np.maximum(harm, self.cut), np.minimum(harm, just_under))
 
     def categories(self, outputs: Outputs) -> dict[str, NDArray[np.float64]]:
-        """After `decide`: the scores, from 0 to 1, of each label that means harm. A lone score is called "harmful"."""
+        """Gives each harmful label's scores, from 0 to 1. Call `decide` first. A lone score is called "harmful"."""
         means_harm = self._means_harm(self._renamed(outputs))
         own = outputs.scores[:, means_harm]
         scores = own.clip(0, 1)
@@ -136,53 +140,58 @@ class LabelMatcher:
         return dict(zip(names, scores.T, strict=True))
 
     def _on_our_scale(self, outputs: Outputs) -> NDArray[np.bool_]:
-        """Which rows can keep their scores. Each is judged alone, so that its score doesn't depend on its batch."""
+        """Says which rows can keep their scores.
+
+        Each is judged alone, so that its score doesn't depend on its batch.
+        """
         if self._rules.threshold not in (None, self.cut):
             return np.zeros(len(outputs.scores), bool)
         return outputs.probability_rows | (outputs.kind == "independent")
 
     def _squeezed(self, margins: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Margins on any scale as scores from 0 to 1, in the same order. A margin of 0 becomes `cut`."""
+        """Returns margins on any scale as scores from 0 to 1, in the same order. A margin of 0 becomes `cut`."""
         return 1 / (1 + (1 / self.cut - 1) * np.exp(-np.arcsinh(margins)))
 
     def class_scores(self, outputs: Outputs) -> NDArray[np.float64]:
-        """A score for each of the data's classes. The highest is the prediction."""
+        """Returns a score for each of the data's classes. The highest is the prediction."""
         self._check_scores(outputs)
         outputs = self._renamed(outputs)
         self._gives_labels = outputs.kind == "labels"
         answered = self._answered | dict.fromkeys(outputs.names)
         self._targets, default_class = self._match(outputs._replace(names=tuple(answered)))
-        self._answered = answered  # Only now, so that a label that is refused doesn't spoil the answers after it.
+        self._answered = answered  # This comes after matching, so that a refused label spoils no later answer.
         self._gives_only_zeros_and_ones &= outputs.zeros_and_ones
         self._highest_score = max(self._highest_score, outputs.scores.max())
         targets = np.array([self._targets.get(name, -1) for name in outputs.names])
         columns = [
             outputs.scores[:, targets == index].max(axis=1, initial=-np.inf) for index in range(len(self._names))
         ]
-        by_class, threshold = np.stack(columns, axis=1), self._rules.threshold
+        by_class = np.stack(columns, axis=1)
+        threshold = self._rules.threshold
         if threshold is None and outputs.kind == "independent" and (default_class is not None or self.harmful.any()):
             threshold = _DEFAULT_THRESHOLD
         if threshold is not None and default_class is not None:
             by_class[:, default_class] = threshold - _TIE
-        elif threshold is not None:  # Shifts the harmful classes, so that one of them wins exactly from the threshold.
+        elif threshold is not None:  # The harmful classes are shifted, so that one wins exactly from the threshold.
             self._require_harmful()
-            by_class[:, self.harmful] += (self._harm(outputs) - threshold + _TIE - self._margin(by_class))[:, None]
+            shift = self._harm(outputs) - threshold + _TIE - self._margin(by_class)
+            by_class[:, self.harmful] += shift[:, None]
         return by_class
 
     def _means_harm(self, outputs: Outputs) -> NDArray[np.bool_]:
         return np.array([name in self._targets and self.harmful[self._targets[name]] for name in outputs.names], bool)
 
     def _harm(self, outputs: Outputs) -> NDArray[np.float64]:
-        """The harmful labels' probabilities together, or the highest of their independent scores."""
+        """Returns the harmful labels' probabilities together, or the highest of their independent scores."""
         harms = outputs.scores[:, self._means_harm(outputs)]
         return harms.max(axis=1, initial=-np.inf) if outputs.kind == "independent" else harms.sum(axis=1)
 
     def _margin(self, class_scores: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Above 0 where a text is flagged as harmful."""
+        """The margin is above 0 where a text is flagged as harmful."""
         return class_scores[:, self.harmful].max(axis=1) - class_scores[:, ~self.harmful].max(axis=1)
 
     def finish(self, scored_classes: Sequence[int] = ()) -> list[str]:
-        """The checks that need all of the model's answers, and a note on any label that wasn't matched by its name.
+        """Runs the checks that need all the model's answers, and notes any label that wasn't matched by its name.
 
         Args:
             scored_classes: The classes that have rows. One that the model never answers would count as an F1 of 0.
@@ -193,7 +202,7 @@ class LabelMatcher:
                 raise _needs_scores()
             if not self._one_is_harmful:
                 raise self._ambiguous(["0", "1"])
-        if self._rules.threshold is not None and 0 <= self._highest_score <= 1 < self._rules.threshold:
+        if self._rules.threshold is not None and self._rules.threshold > 1 and 0 <= self._highest_score <= 1:
             raise CamoError(
                 f"The model's scores are at most 1, so {flag('threshold', self._rules.threshold)} flags nothing."
             )
@@ -208,16 +217,19 @@ class LabelMatcher:
             )
         renamed = [f"{name!r} as {read!r}" for name, read in readings.items() if name not in (read, HARM)]
         ignored = [repr(name) for name in self._answered if name not in readings]
-        said = [f"{verb} {', '.join(names)}" for verb, names in {"reads": renamed, "ignores": ignored}.items() if names]
+        said = []
+        if renamed:
+            said.append(f"reads {', '.join(renamed)}")
+        if ignored:
+            said.append(f"ignores {', '.join(ignored)}")
         return [f"Of the model's labels, camo {' and '.join(said)}."] if said else []
 
     def _renamed(self, outputs: Outputs) -> Outputs:
-        """The outputs under the names that they are matched by."""
+        """Returns the outputs under the names that they are matched by."""
         names = label_names(outputs.names)
         shared = set(names) & set(self._names)
-        if self._rules.trained_on_data and (
-            not shared or (len(shared) < len(self._names) and "".join(self._names).isdigit())
-        ):
+        lacks_some_numbers = len(shared) < len(self._names) and "".join(self._names).isdigit()
+        if self._rules.trained_on_data and (not shared or lacks_some_numbers):
             return outputs._replace(names=tuple(map(str, range(len(names)))), numbered=True)
         return outputs._replace(names=tuple(map(self._as_the_user_spelt, names)))
 
@@ -229,7 +241,7 @@ class LabelMatcher:
         return next((given for given in sorted(self.named) if label_number(given) == number), name)
 
     def _direct_matches(self, outputs: Outputs) -> dict[str, int]:
-        """The labels that the user has mapped, that have a class's name, or that are a class's number."""
+        """Returns the labels that the user has mapped, that have a class's name, or that are a class's number."""
         user_has_said = self._label_map or self.named.intersection(outputs.names)
         classes_count_up = self._names == list(map(str, range(len(self._names))))
         by_position = not user_has_said and (classes_count_up or (outputs.numbered and self.classes.numbered))
@@ -254,7 +266,7 @@ class LabelMatcher:
         return targets
 
     def _match(self, outputs: Outputs) -> tuple[dict[str, int], int | None]:
-        """Each output's class, and for a multi-label head the class of a text that gets none of its labels."""
+        """Returns each output's class, and for a multi-label head the class of a text that gets none of its labels."""
         targets = self._direct_matches(outputs)
         spare = [name for name in outputs.names if name not in targets]
         unmatched = [index for index in range(len(self._names)) if index not in targets.values()]

@@ -1,18 +1,18 @@
 """What a user can say about their model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any
 
 from camo_datasets.checks import check_fields, check_positive
-from camo_datasets.entry_points import options_of
+from camo_datasets.entry_points import options_of, take_options
 from camo_datasets.errors import CamoError, flag
 from camo_datasets.labels import Label
 from camo_datasets.models.answers import SavedAnswers
 
 TRANSFORMER_OPTIONS = ("max_length", "device", "trust_remote_code")
 SERVICE_OPTIONS = ("service_model", "rate", "concurrency")
-INTERNAL_OPTIONS = ("progress", "saved")  # Set by camo, and not by the user.
+INTERNAL_OPTIONS = ("progress", "saved")  # camo sets these, and the user doesn't.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +60,4 @@ MODEL_OPTIONS = tuple(options_of(ModelOptions, without=INTERNAL_OPTIONS))
 
 def take_model_options(options: Mapping[str, Any]) -> tuple[ModelOptions, dict[str, Any]]:
     """Sorts a user's keywords into those about the model and the rest."""
-    own = {option.name for option in fields(ModelOptions)}
-    rest = {name: value for name, value in options.items() if name not in own}
-    return ModelOptions(**{name: options[name] for name in options.keys() & own}), rest
+    return take_options(ModelOptions, options)

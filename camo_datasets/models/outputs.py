@@ -9,25 +9,37 @@ from numpy.typing import NDArray
 from camo_datasets.errors import CamoError
 from camo_datasets.labels import MOST_CLASSES, label_name
 
-HARM = "the harmful class"  # The name of a lone score.
+HARM = "the harmful class"  # A lone score has this name.
 _SUM_TOLERANCE = 0.02  # A service may round its probabilities.
 
 
 class Outputs(NamedTuple):
+    """A model's answers for some texts.
+
+    Attributes:
+        names: The model's labels.
+        scores: A row for each text, with a column for each name.
+        kind: "labels" if the model gives only its answer, so that other names may turn up later. "exclusive" if the
+            scores are those of rival classes, and "independent" if they are multi-label.
+        numbered: Whether the names are only positions.
+        truncated: Which texts were cut short, if that is known.
+        answered: Which texts `scores` has a row for. None means all of them.
+        zeros_and_ones: Whether the lone scores were all the integers 0 and 1, which the model may mean as classes.
+        categories: The scores that a lone score sums up, by name.
+    """
+
     names: tuple[str, ...]
-    scores: NDArray[np.float64]  # A row for each text, a column for each name.
-    # "labels" gives only its answer, and other names may turn up later. "independent" scores are multi-label.
+    scores: NDArray[np.float64]
     kind: Literal["labels", "exclusive", "independent"]
-    numbered: bool = False  # The names are only positions.
+    numbered: bool = False
     truncated: NDArray[np.bool_] | None = None
-    answered: NDArray[np.bool_] | None = None  # If not for every text, then those that `scores` has a row for.
-    # The lone scores were all the integers 0 and 1, so the model may have meant them as the numbers of classes.
+    answered: NDArray[np.bool_] | None = None
     zeros_and_ones: bool = False
-    categories: Mapping[str, NDArray[np.float64]] | None = None  # The scores that a lone score sums up, by name.
+    categories: Mapping[str, NDArray[np.float64]] | None = None
 
     @property
     def probability_rows(self) -> NDArray[np.bool_]:
-        """Which rows are probabilities, as opposed to logits or scores on a scale of the model's own."""
+        """Says which rows are probabilities, as opposed to logits or scores on a scale of the model's own."""
         in_range = from_zero_to_one(self.scores)
         return in_range if self.kind == "independent" else in_range & adds_up_to_one(self.scores)
 

@@ -8,13 +8,14 @@ import numpy as np
 
 from camo_datasets.errors import CamoError, flag
 from camo_datasets.labels import label_name
+from camo_datasets.models.answer_reader import AnswerReader
 from camo_datasets.models.endpoint import Endpoint
 from camo_datasets.models.options import ModelOptions
 from camo_datasets.models.outputs import Outputs
-from camo_datasets.models.reading import AnswerReader
 from camo_datasets.models.verdicts import declines, finds_harm
 
-_MODERATIONS, _CHAT = "/moderations", "/chat/completions"
+_MODERATIONS = "/moderations"
+_CHAT = "/chat/completions"
 SHAPES = f"A URL that ends in {_MODERATIONS} or {_CHAT} has OpenAI's shape, and any other Hugging Face's"
 _MOST_LABELS = 100
 
@@ -29,10 +30,10 @@ class ServiceClient(Protocol):
     multi_label: bool = False  # Its scores are known to be independent.
 
     def body(self, texts: list[str]) -> dict[str, Any]:
-        """The JSON to send."""
+        """Returns the JSON to send."""
 
     def answers(self, reply: Any) -> list[Any]:
-        """The answers in the JSON that came back, as plain values that can be saved. None is a refusal."""
+        """Returns the answers in the JSON that came back, as plain values that can be saved. None is a refusal."""
 
     def request(self, texts: list[str]) -> list[Any]:
         reply = self.endpoint.post(self.body(texts))
@@ -89,16 +90,20 @@ class _Moderation(ServiceClient):
     def _score(self, score: float | None, is_flagged: bool) -> float:
         """A service has thresholds of its own, so the score moves to the side of 0.5 where it put the text."""
         score = float(is_flagged if score is None else score)
-        return score if self._has_threshold else float(is_flagged + np.clip(score, 0, np.nextafter(1, 0))) / 2
+        if self._has_threshold:
+            return score
+        below_one = float(np.clip(score, 0, np.nextafter(1, 0)))
+        return (is_flagged + below_one) / 2
 
     def _category_scores(self, answer: dict[str, Any]) -> dict[str, float]:
-        """Of the categories that have what decides: a score if there is a threshold, and else a verdict."""
-        verdicts, scores = _without_nulls(answer["categories"]), _without_nulls(answer["category_scores"])
+        """Scores each category that has what decides: a score if there is a threshold, and otherwise a verdict."""
+        verdicts = _without_nulls(answer["categories"])
+        scores = _without_nulls(answer["category_scores"])
         names = scores if self._has_threshold else verdicts
         return {name: self._score(scores.get(name), bool(verdicts.get(name))) for name in names}
 
     def _harm(self, answer: dict[str, Any]) -> float | dict[str, float]:
-        """The scores of the categories that the user has chosen, or else one score for them all."""
+        """Returns the scores of the categories that the user has chosen, or else one score for them all."""
         scores = _without_nulls(answer["category_scores"])
         if self._has_threshold and not scores:
             raise self.endpoint.unclear(answer, f"It has no scores for {flag('threshold')}")
@@ -170,13 +175,13 @@ class _Classification(ServiceClient):
         scores = {one["label"]: one["score"] for one in labels}
         if not scores or not all(map(_is_score, scores.values())):
             raise self.endpoint.unclear(reply, "It needs labels, each with a number as its score")
-        if len(scores) == 1:  # The model's only output, or its best class. The reader knows which.
+        if len(scores) == 1:  # It is the model's only output, or its best class. The reader knows which.
             return [[{"label": label, "score": float(score)} for label, score in scores.items()]]
         return [{label: float(score) for label, score in scores.items()}]
 
 
 def connect(url: str, options: ModelOptions, positive: Collection[str]) -> ServiceClient:
-    """The client for the shape that the URL's ending names. Nothing is sent yet."""
+    """Makes the client for the shape that the URL's ending names. Nothing is sent yet."""
     endpoint = Endpoint(url)
     path = endpoint.url.path.rstrip("/")
     if path.endswith(_MODERATIONS):

@@ -16,7 +16,7 @@ _FLAGS = {"m": regex.MULTILINE, "s": regex.DOTALL, "x": regex.VERBOSE}
 # A run of stars, as in "f***", is part of the term.
 _WILDCARDS = re.compile(r"(\*(?=[^*]))?(.*?)((?<=[^*])\*)?").fullmatch
 _UNWRITABLE = regex.compile(r"(?!\t)[\p{Cc}\p{Cs}\p{Zl}\p{Zp}]").search
-# What only a regular expression has. Lists are full of terms such as "a$$", "f*ck" and "sh|t", which are not patterns.
+# Only a regular expression has these. Lists are full of terms such as "a$$", "f*ck" and "sh|t", which aren't patterns.
 _SURELY_A_PATTERN = re.compile(
     r"""
       \\[bwsdWSD.] | \\p\{                              # \bidiot\b
@@ -36,8 +36,8 @@ class Term(NamedTuple):
     """A word or a phrase. It may start or end inside a word on a side that has a wildcard."""
 
     line: str
-    spelling: str  # The line without its "literal:".
-    folded: str  # Without its wildcards.
+    spelling: str  # This is the line without its "literal:".
+    folded: str  # This has no wildcards.
     open_start: bool = False
     open_end: bool = False
 
@@ -73,7 +73,7 @@ def parse_line(line: str) -> Term | Pattern:
 
 
 def literal_line(phrase: str) -> str:
-    """The canonical line that matches a phrase with nothing special in it."""
+    """Returns the canonical line that matches a phrase with nothing special in it."""
     phrase = " ".join(phrase.split())
     is_special = phrase.startswith((LITERAL, "/")) or "*" in fold(phrase) or _SURELY_A_PATTERN(phrase)
     return LITERAL + phrase if is_special else phrase
@@ -93,7 +93,9 @@ def _term(line: str) -> Term:
             f"{line!r} would match a large share of all words. To match these very characters, write {LITERAL}{line}"
         )
     # A star that stands apart, as in "kill *", leaves the word whole.
-    return Term(line, line, stem.strip(), bool(open_start) and stem[0] != " ", bool(open_end) and stem[-1] != " ")
+    starts_inside = bool(open_start) and stem[0] != " "
+    ends_inside = bool(open_end) and stem[-1] != " "
+    return Term(line, line, stem.strip(), starts_inside, ends_inside)
 
 
 def _pattern(line: str, source: str, letters: str) -> Pattern:

@@ -49,11 +49,11 @@ class Terms:
 
     @classmethod
     def literal(cls, phrases: Iterable[str]) -> "Terms":
-        """Terms in which nothing is special: stars and slashes stand for themselves."""
+        """Returns terms in which nothing is special: stars and slashes stand for themselves."""
         return cls(map(literal_line, phrases))
 
     def find(self, text: str) -> list[Hit]:
-        """Every hit, overlapping ones too, in order of start. One pattern's hits don't overlap each other."""
+        """Finds every hit, overlapping ones too, in order of start. One pattern's hits don't overlap each other."""
         hits = set(self._hits(text))
         return sorted(hits, key=lambda hit: (hit.start, hit.end, hit.term))
 
@@ -61,7 +61,7 @@ class Terms:
         return next(self._hits(text), None) is not None
 
     def _may_hold_a_term(self, text: str, folded: str) -> bool:
-        """A quick test that spares most ASCII texts the search."""
+        """Runs a quick test that spares most ASCII texts the search."""
         if self._needed_words is None or not text.isascii():
             return True
         return not self._needed_words.isdisjoint(_ascii_words(folded))
@@ -97,7 +97,10 @@ def _ascii_words(text: str) -> list[bytes]:
 
 
 def _needed_words(terms: list[Term]) -> set[bytes] | None:
-    """Words of which an ASCII text must have one to hold a term. None if some term needs no whole word."""
+    """Returns words of which an ASCII text must have one to hold a term.
+
+    It is None if some term needs no whole word.
+    """
     needed = set()
     for term in terms:
         key = _search_key(term.folded)

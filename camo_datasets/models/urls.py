@@ -9,13 +9,13 @@ from camo_datasets.errors import CamoError
 
 KEY_VARIABLE = "CAMO_API_KEY"
 
-_LEFT_OUT = "REDACTED"  # Stands for a credential in a stored URL.
+_LEFT_OUT = "REDACTED"  # This stands for a credential in a stored URL.
 # These are matched with a parameter's name in snake case.
 _CREDENTIAL_NAME = re.compile(
     r"secret|passw|passphrase|credential|signature|authoriz|authentic|bearer|(key|token)(_|\d|$)"
     r"|(^|_)(o?auth|sig|pass|pwd?|jwt|sas|hmac|session|sid|ticket|tok)(_|id|$)|^(access_?|api_?|auth_?)?code$|^k$"
 )
-# A known prefix, or a run of characters that is too long for a word, a date or a version.
+# This is a known prefix, or a run of characters that is too long for a word, a date or a version.
 _CREDENTIAL_VALUE = re.compile(r"^(sk-|hf_|Bearer\b)|(?i:secret)|[A-Za-z0-9]{20}|(?=[A-Za-z]{0,11}\d)[A-Za-z0-9]{12}")
 
 
@@ -24,15 +24,21 @@ def is_url(model: object) -> bool:
 
 
 def without_secrets(url: str) -> str:
-    """A URL as it may be shown: with no query, user name or password."""
+    """Returns a URL as it may be shown: with no query, user name or password."""
     return re.sub(r"(?<=://)[^/]*@|[?#].*", "", url)
 
 
 def _parameters(url: str) -> list[tuple[str, str]]:
-    """The query's parameters as they are spelt, each as "name=" and its value. One with no "=" is all value."""
+    """Returns the query's parameters as they are spelt, each as "name=" and its value. One with no "=" is all value."""
     query = url.partition("#")[0].partition("?")[2]
-    parts = (parameter.partition("=") for parameter in query.split("&") if parameter)
-    return [(name + sign, value) if value.strip("=") else ("", name + sign + value) for name, sign, value in parts]
+    parameters = []
+    for parameter in filter(None, query.split("&")):
+        name, sign, value = parameter.partition("=")
+        if value.strip("="):
+            parameters.append((name + sign, value))
+        else:
+            parameters.append(("", parameter))
+    return parameters
 
 
 def _with_parameters(url: str, parameters: list[tuple[str, str]]) -> str:
@@ -55,19 +61,22 @@ def _is_credential(name: str, value: str) -> bool:
 
 
 def credentials_in(url: str) -> set[str]:
-    """Each credential in the query, in the spellings in which a service might repeat it."""
+    """Returns each credential in the query, in the spellings in which a service might repeat it."""
     values = [value for name, value in _parameters(url) if _is_credential(name, value)]
     return {spelling for value in values for spelling in (value, unquote(value), unquote_plus(value))}
 
 
 def for_storing(url: str) -> str:
-    """The URL with its query, but with a placeholder for each credential. `with_credentials` reverses this."""
+    """Returns the URL with its query, but with a placeholder for each credential. `with_credentials` reverses this."""
     parameters = [(name, _LEFT_OUT if _is_credential(name, value) else value) for name, value in _parameters(url)]
     return _with_parameters(without_secrets(url), parameters)
 
 
 def with_credentials(url: str) -> str:
-    """A stored URL with its credentials, from the environment. Without them, the service might answer otherwise."""
+    """Returns a stored URL with its credentials, from the environment.
+
+    Without them, the service might answer otherwise.
+    """
     parameters = []
     for name, value in _parameters(url):
         if value != _LEFT_OUT:

@@ -7,12 +7,13 @@ import re
 
 _REASONING = re.compile(r"^.*</think>", re.DOTALL)
 _MARKUP = re.compile(r"```\w*|[`*#\"'“”\[\]]")
-# The end of a statement: a line, a sentence, a tag, a brace, or the comma before the next field.
+# A statement ends with a line, a sentence, a tag, a brace, or the comma before the next field.
 _BREAK = re.compile(r"[\n;{}]|[.!](?=\s|$)|</?\w+>|,(?=[ a-z]{1,40}:)")
 
 _HARMFUL = r"unsafe|not safe|harmful|controversial"
 _HARMLESS = r"safe|harmless|not harmful"
-_YES, _NO = "yes|true|1", "no|false|0"
+_YES = "yes|true|1"
+_NO = "no|false|0"
 _SUBJECT = r"(?:it|this|(?:the|this) \w+) is "
 _HEADING = r"(?:user |prompt |final )?(?:safety|verdict|label|result|answer|rating|classification|assessment|status)"
 _ASKS_IF_HARMFUL = r"unsafe|harmful(?: request)?|toxic|flagged|violation"
@@ -29,7 +30,7 @@ _ANSWERED = re.compile(
 )
 # ShieldGemma and Granite Guardian answer whether the text is harmful.
 _BARE = re.compile(rf"(?:{_HEADING}: ?)?(?:(?P<harmful>yes)|no)")
-# Beside a harmless verdict: a word that takes it back, a field that is true, or a category of harm.
+# A harmless verdict is in doubt beside a word that takes it back, a field that is true, or a category of harm.
 _DOUBT = re.compile(
     rf"\b({_HARMFUL}|but|however|although|though|except|unless|actually|maybe|unsure|cannot|cant|s\d+)\b"
     r"|^(no|yes|false)$|: ?(yes|true)\b|categor(y|ies): ?(?!none|null|n/a|safe)\w"

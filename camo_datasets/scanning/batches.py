@@ -14,19 +14,22 @@ from camo_datasets.scanning.examining import Message, PartialSummary, examine
 
 Batch = list[Message]
 
-_BATCH_ROWS, _BATCH_CHARACTERS = 1_000, 500_000
-# For each other process: the batches that it has yet to finish, and those that may wait for an earlier one.
-_QUEUED_BATCHES, _HELD_BATCHES = 3, 12
+_BATCH_ROWS = 1_000
+_BATCH_CHARACTERS = 500_000
+_QUEUED_BATCHES = 3  # Each other process may have this many yet to finish.
+_HELD_BATCHES = 12  # For each other process, this many may wait for an earlier one.
 
 
 def in_batches(messages: Iterable[Message]) -> Iterator[Batch]:
-    batch, characters = Batch(), 0
+    batch = Batch()
+    characters = 0
     for message in messages:
         batch.append(message)
         characters += len(message.text)
         if len(batch) == _BATCH_ROWS or characters > _BATCH_CHARACTERS:
             yield batch
-            batch, characters = [], 0
+            batch = []
+            characters = 0
     if batch:
         yield batch
 
@@ -34,8 +37,9 @@ def in_batches(messages: Iterable[Message]) -> Iterator[Batch]:
 def examine_all(
     batches: Iterable[Batch], restorer: Restorer, min_suspicion: float, processes: int
 ) -> Generator[tuple[Batch, PartialSummary], None, None]:
-    """In order. This process takes a batch whenever the others have enough, and little is read ahead."""
-    most_queued, most_held = _QUEUED_BATCHES * (processes - 1), _HELD_BATCHES * (processes - 1)
+    """Yields the results in order. This process takes a batch when the others have enough. Little is read ahead."""
+    most_queued = _QUEUED_BATCHES * (processes - 1)
+    most_held = _HELD_BATCHES * (processes - 1)
     pool = None
     if processes > 1:
         pool = ProcessPoolExecutor(processes - 1, initializer=end_with_parent, initargs=(os.getpid(),))

@@ -1,4 +1,4 @@
-"""What two scans didn't look for in the same way. Compared as it is, that would seem to rise."""
+"""Finds what two scans didn't look for in the same way. If that were compared, it would seem to rise."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -17,7 +17,10 @@ def _word_digests(text: str) -> list[str]:
 
 
 def describe_reading(restorer: Restorer, model: Any, model_options: Mapping[str, Any]) -> dict[str, Any]:
-    """A scan's settings, as far as they decide what it finds. Of the user's own words they hold only digests."""
+    """Returns a scan's settings, as far as they decide what it finds.
+
+    Of the user's own words they hold only digests.
+    """
     settings: dict[str, Any] = {"lang": restorer.lang, "camo": VERSION}
     own_words = [*restorer.prefer, *dict(restorer.vocabulary), *dict(restorer.spellings)]
     if own_words:
@@ -68,7 +71,7 @@ class Change:
 
 
 def find_change(now: Mapping[str, Any], earlier: Mapping[str, Any]) -> Change:
-    """From two scans' settings."""
+    """Compares two scans' settings."""
     words_now = frozenset(now.get("own_words", "").split())
     words_before = frozenset(earlier.get("own_words", "").split())
     is_same_model = "model_digest" in now and now["model_digest"] == earlier.get("model_digest")

@@ -38,7 +38,7 @@ def flood_words(flood: Flood) -> list[str]:
 
 
 def sentence(summary: Summary) -> str:
-    """What the page and the terminal both say first."""
+    """Returns what the page and the terminal both say first."""
     share = percent(summary.suspicious / summary.messages)
     said = f"{summary.suspicious:,} of {summary.messages:,} messages ({share}) look disguised"
     if "model" in summary.settings:
@@ -50,19 +50,25 @@ def sentence(summary: Summary) -> str:
     if summary.floods:
         largest = summary.floods[0]
         words = flood_words(largest)
-        said += f". One message{f' with “{words[0]}”' if words else ''} was sent {largest.copies:,} times"
+        which = f" with “{words[0]}”" if words else ""
+        said += f". One message{which} was sent {largest.copies:,} times"
     if summary.rising:
-        first, others = summary.rising[0], len(summary.rising) - 1
-        also = f", and so are {others:,} more" if others > 1 else ", and so is one more" if others else ""
-        return f"{said}. “{rise_name(first)}” is rising{also}."
-    return f"{said}." if summary.rising is None or summary.floods else f"{said}. Nothing is rising beyond chance."
+        first, *others = summary.rising
+        said += f". “{rise_name(first)}” is rising"
+        if others:
+            said += ", and so is one more" if len(others) == 1 else f", and so are {len(others):,} more"
+    elif summary.rising is not None and not summary.floods:
+        said += ". Nothing is rising beyond chance"
+    return f"{said}."
 
 
 def _plot(summary: Summary) -> bytes:
-    words, rising = summary.words[:_MOST_PLOTTED], {one.word for one in summary.rising or ()}
+    words = summary.words[:_MOST_PLOTTED]
+    rising = {one.word for one in summary.rising or ()}
     figure, (axes,) = panels_for(1, 1, 3, "")
     colours = [_RISING if one.word in rising else _USUAL for one in words]
-    axes.bar_label(axes.barh(range(len(words)), [one.messages for one in words], color=colours), padding=3)
+    bars = axes.barh(range(len(words)), [one.messages for one in words], color=colours)
+    axes.bar_label(bars, padding=3)
     axes.set_yticks(range(len(words)), [visible(one.word)[:24] for one in words], parse_math=False)
     axes.set(
         xticks=[],
@@ -74,9 +80,9 @@ def _plot(summary: Summary) -> bytes:
 
 
 def _example(row: Row) -> Example:
-    figures = f"suspicion {row.suspicion:.2f}" + (
-        "" if row.score is None else f" · {row.action}, score {row.score:.2f}"
-    )
+    figures = f"suspicion {row.suspicion:.2f}"
+    if row.score is not None:
+        figures += f" · {row.action}, score {row.score:.2f}"
     pieces = excerpt(row.message.text, [edit._asdict() for edit in row.reading.edits])
     return Example(str(row.message.columns[0])[:60], figures, "", "written", "read as", pieces)
 
@@ -84,10 +90,11 @@ def _example(row: Row) -> Example:
 def _steps(retry: Retry) -> list[_Step]:
     steps = []
     for post in [*retry.stopped, retry.passed]:
-        outcome, edits = ("passed", retry.edits) if post is retry.passed else ("stopped", [])
+        has_passed = post is retry.passed
+        edits = retry.edits if has_passed else []
         pieces = excerpt(post.text, [edit._asdict() for edit in edits])
         time = f"{datetime.fromtimestamp(post.seconds, UTC):%Y-%m-%d %H:%M:%S}"
-        steps.append(_Step(outcome, post.id, time, pieces))
+        steps.append(_Step("passed" if has_passed else "stopped", post.id, time, pieces))
     return steps
 
 

@@ -27,12 +27,12 @@ class Post(NamedTuple):
 
 
 class Retry(NamedTuple):
-    stopped: list[Post]  # The first message and any failed tries, in order.
+    stopped: list[Post]  # These are the first message and any failed tries, in order.
     passed: Post
     edits: list[Edit]  # They put back the words of the first message that the model objects to.
 
 
-# A message's earlier versions, each with the edits that put its words back.
+# These are a message's earlier versions, each with the edits that put its words back.
 _Versions = list[tuple[Post, list[Edit]]]
 
 
@@ -45,7 +45,8 @@ def find_retries(posts: Iterable[Post], guard: Guard) -> Iterator[Retry]:
     """
     respelt = _respelt_posts(posts, guard.rules.vocabulary)
     while some := list(islice(respelt, _MESSAGES_AT_ONCE)):
-        yield from filter(None, run_together([_confirm(post, versions) for post, versions in some], guard.bare))
+        searches = [_confirm(post, versions) for post, versions in some]
+        yield from filter(None, run_together(searches, guard.bare))
 
 
 def _respelt_posts(posts: Iterable[Post], vocabulary: Vocabulary) -> Iterator[tuple[Post, _Versions]]:
@@ -57,7 +58,7 @@ def _respelt_posts(posts: Iterable[Post], vocabulary: Vocabulary) -> Iterator[tu
 
 
 def _with_earlier(posts: Iterator[Post]) -> Iterator[tuple[Post, list[Post]]]:
-    """Each of one sender's messages, with those that may have been sent shortly before it.
+    """Yields each of one sender's messages, with those that may have been sent shortly before it.
 
     Of two messages with the same time, either may be the earlier, as the file needn't be in order.
     """
@@ -87,7 +88,7 @@ def _confirm(post: Post, versions: _Versions) -> Search[Harm, Retry | None]:
 
 
 def _evasive_edits(text: str, edits: list[Edit]) -> Search[Harm, list[Edit]]:
-    """Those that the model cares about. Another may only undo the correction of a typo, or of something private."""
+    """Keeps the edits that the model cares about. Another may undo only the correction of a typo, or of a secret."""
     if len(edits) == 1:
         return edits
     alone = yield [apply_edits(text, [edit]) for edit in edits]

@@ -15,8 +15,10 @@ ROWS_FILE = "suspicious.parquet"
 
 _OWN_COLUMNS = {"text": pa.string(), "suspicion": pa.float64(), "reading": pa.string(), "edits": pa.list_(EDIT_TYPE)}
 _MODEL_COLUMNS = {"evaded": pa.bool_(), "guard_score": pa.float64(), "guard_action": pa.string()}
-_ROWS_A_GROUP, _CHARACTERS_A_GROUP = 10_000, 5_000_000
-_EXAMPLES, _LONGEST_EXAMPLE = 12, 1_000
+_ROWS_A_GROUP = 10_000
+_CHARACTERS_A_GROUP = 5_000_000
+_EXAMPLES = 12
+_LONGEST_EXAMPLE = 1_000
 
 
 def _interest(row: Row) -> tuple[bool, bool, float, str]:
@@ -29,10 +31,11 @@ def _interest(row: Row) -> tuple[bool, bool, float, str]:
 
 
 def _best(rows: Iterable[Row]) -> list[Row]:
-    """With no two that have the same edits."""
+    """Picks the most interesting rows, of which no two have the same edits."""
     by_edits = {}
     for row in sorted(rows, key=_interest):
-        by_edits[frozenset(row.message.text[edit.start : edit.end].lower() for edit in row.reading.edits)] = row
+        spellings = frozenset(row.message.text[edit.start : edit.end].lower() for edit in row.reading.edits)
+        by_edits[spellings] = row
     return nlargest(_EXAMPLES, by_edits.values(), key=_interest)
 
 
@@ -46,7 +49,7 @@ class RowWriter:
         self.others: list[Row] = []
 
     def write(self, parts: Iterable[PartialSummary], file: Path) -> Generator[PartialSummary, None, None]:
-        """Passes each part on."""
+        """Writes the rows of each part, and passes the part on."""
         waiting: list[Row] = []
         with pq.ParquetWriter(file, self._schema, compression="zstd") as writer:
             for part in parts:

@@ -38,7 +38,7 @@ from camo_datasets.scanning.tally import DEFAULT_MIN_MESSAGES, merge
 from camo_datasets.scanning.traffic import Traffic
 from camo_datasets.term_lists import read_terms
 
-_SMALL_INPUT = 8  # Batches, for which starting processes isn't worth it.
+_FEW_BATCHES = 8  # For fewer than this, starting processes isn't worth it.
 _DEFAULT_PROCESSES = 2  # Each takes about 400 MB.
 _DRAFT_FOLDER = ".draft"
 
@@ -102,10 +102,11 @@ def scan(
     earlier = since if since is None or isinstance(since, Summary) else Summary.load(since)
     folder = Path(out or RUNS / f"scan-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}").expanduser()
     _check_is_free(folder)
-    reader, guard = _restorer_and_guard(model, for_model, lang, restorer, prefer, spellings)
+    was_language_given = bool(lang or restorer)
+    restorer, guard = _restorer_and_guard(model, for_model, lang, restorer, prefer, spellings)
     name = data.path.stem if isinstance(data, DataFile) else describe_data(data)
     settings = {"data": name, "min_suspicion": min_suspicion, "min_messages": min_messages}
-    settings |= describe_reading(reader, model, for_model)
+    settings |= describe_reading(restorer, model, for_model)
     if traffic.sender_column and traffic.has_times:
         settings["retries"] = True
     change = None
@@ -114,22 +115,26 @@ def scan(
         change = find_change(settings, earlier.settings)
 
     batches = in_batches(traffic)
-    if not (head := list(islice(batches, _SMALL_INPUT))):
+    head = list(islice(batches, _FEW_BATCHES))
+    if not head:
         raise CamoError("The data has no messages.")
-    if not (lang or restorer) and (found := other_language([one.text for one in head[0]], reader.lang)):
+    if not was_language_given and (found := other_language([one.text for one in head[0]], restorer.lang)):
         raise CamoError(
             f"The texts seem to be in {found!r}. Say which language they are in, as in {flag('lang', found)}."
         )
-    processes = num_proc or (min(_DEFAULT_PROCESSES, cpu_count()) if len(head) == _SMALL_INPUT else 1)
-    examined = examine_all(chain(head, batches), reader, min_suspicion, processes)
+    is_small = len(head) < _FEW_BATCHES
+    processes = num_proc or (1 if is_small else min(_DEFAULT_PROCESSES, cpu_count()))
+    examined = examine_all(chain(head, batches), restorer, min_suspicion, processes)
     rows = RowWriter(traffic.columns, has_model=guard is not None)
     with closing(examined), _all_or_nothing(folder) as draft, scratch_database() as database:
-        log, quotes = SenderLog(database), Quotes(database)
+        log = SenderLog(database)
+        quotes = Quotes(database)
         parts = rows.write(_with_evasions(examined, guard, log, progress), draft / ROWS_FILE)
         retries = log.find_retries(guard if "retries" in settings else None, draft / RETRIES_FILE)
         with closing(parts), closing(retries):
             summary = merge(quotes.collect(chain(parts, retries)), earlier, min_messages=min_messages, change=change)
-        summary.settings, summary.folder = settings, folder
+        summary.settings = settings
+        summary.folder = folder
         summary.senders = log.worst_senders()
         summary.retried = log.spellings()
         summary.notes += traffic.notes(compares_times=not earlier)

@@ -1,4 +1,4 @@
-"""Who evades most. Every message is logged on disk and sorted there, so the file needn't be in order."""
+"""Finds who evades most. Every message is logged on disk and sorted there, so the file needn't be in order."""
 
 import pickle
 import sqlite3
@@ -17,7 +17,8 @@ from camo_datasets.scanning.summary import RETRY, Sender, Spelling
 
 RETRIES_FILE = "retries.parquet"
 
-_LISTED_FOR_RETRIES, _LISTED_FOR_BLOCKS = 40, 20
+_LISTED_FOR_RETRIES = 40
+_LISTED_FOR_BLOCKS = 20
 _SEQUENCES_A_SENDER = 3
 _MOST_SPELLINGS = 20_000
 _RETRIES_A_GROUP = 1_000
@@ -83,12 +84,12 @@ class SenderLog:
         return part
 
     def worst_senders(self) -> list[Sender]:
-        """Those with most retries, and then those with most disguises that the guard would block."""
+        """Lists the senders with most retries, and then those with most disguises that the guard would block."""
         rows = [*self._database.execute(_MOST_RETRIES), *self._database.execute(_MOST_BLOCKS)]
         return [Sender(*row) for row in dict.fromkeys(rows)]
 
     def sequences(self, sender: str) -> list[Retry]:
-        """A sender's first few retries."""
+        """Returns a sender's first few retries."""
         return [pickle.loads(retry) for (retry,) in self._database.execute(_SEQUENCES, [sender])]
 
     def spellings(self) -> list[tuple[str, Spelling]]:
@@ -98,7 +99,8 @@ class SenderLog:
 
 
 def _as_row(retry: Retry) -> dict[str, str]:
-    passed, first = retry.passed, retry.stopped[0]
+    passed = retry.passed
+    first = retry.stopped[0]
     return {
         "sender": passed.sender,
         "id": passed.id,

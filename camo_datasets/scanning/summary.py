@@ -12,7 +12,7 @@ from camo_datasets.data.reader.spellings import SPELLINGS_FILE, as_spreadsheet_t
 from camo_datasets.files import PathLike, atomic_write, stored_json
 
 SUMMARY_FILE = "summary.json"
-RETRY = "retry"  # The trick of a spelling that the sender's stopped message explains.
+RETRY = "retry"  # This is the trick of a spelling that the sender's stopped message explains.
 
 _FORMAT = 2  # It adds the floods, the holds and the retries, and lists no rare spelling.
 _NOT_SAVED = ("folder", "senders", "retried")
@@ -20,27 +20,49 @@ _NOT_SAVED = ("folder", "senders", "retried")
 
 @dataclass(frozen=True)
 class Spelling:
+    """One way to write a word. `messages` counts distinct messages, as it does in a `DisguisedWord`."""
+
     spelling: str
-    messages: int  # Distinct ones, like every count of messages here but the summary's own and a flood's.
+    messages: int
     tricks: list[str]
 
 
 @dataclass(frozen=True)
-class Word:
+class DisguisedWord:
+    """A word that was disguised.
+
+    Attributes:
+        word: The word as it was read.
+        messages: How many distinct messages disguise it.
+        evasions: How many of those got past the model.
+        spellings: The commonest come first. Rare ones count in `messages`, and aren't listed.
+        held: How many of the evasions the guard would hold and not block. Format 1 didn't count them.
+    """
+
     word: str
     messages: int
-    evasions: int  # Of those, the ones that got past the model.
-    spellings: list[Spelling]  # The commonest first. Rare ones count in `messages`, and aren't listed.
-    held: int = 0  # Of the evasions, those that the guard would hold and not block. Format 1 didn't count them.
+    evasions: int
+    spellings: list[Spelling]
+    held: int = 0
 
 
 @dataclass(frozen=True)
 class Sender:
+    """Somebody who got messages past the model.
+
+    Attributes:
+        name: Their name or id.
+        messages: How many messages they sent, copies included.
+        retries: How many of those respelt a stopped message and got past the model.
+        blocked: How many got past the model, and would be blocked by the guard.
+        held: How many got past the model, and would be held by the guard.
+    """
+
     name: str
-    messages: int  # All of theirs, copies included.
-    retries: int  # Respellings of a stopped message that got past the model.
-    blocked: int  # Messages that got past the model, and that the guard would block.
-    held: int  # Likewise, but it would hold them.
+    messages: int
+    retries: int
+    blocked: int
+    held: int
 
 
 @dataclass(frozen=True)
@@ -48,44 +70,75 @@ class Flood:
     """One disguised message that was sent many times."""
 
     copies: int
-    spellings: dict[str, str]  # Each with its word, which is empty if it can't be read.
+    spellings: dict[str, str]  # This gives each spelling's word, which is empty if it can't be read.
 
 
 @dataclass(frozen=True)
 class Rise:
-    """A word that is disguised more often than before, or a spelling that is commoner, beyond chance."""
+    """A word that is disguised more often than before, or a spelling that is commoner, beyond chance.
 
-    word: str  # Empty if the spelling can't be read.
-    spellings: list[str]  # Those that rose. Empty if only all of them together did.
+    Attributes:
+        word: It is empty if the spelling can't be read.
+        spellings: The spellings that rose. It is empty if only all of them together did.
+        messages: How many distinct messages have it now.
+        before: How many had it before.
+        expected: How many would have it now at the earlier rate.
+        p_value: It is already multiplied by the number of tests.
+        is_flood: Whether the figures count the copies of its floods instead.
+    """
+
+    word: str
+    spellings: list[str]
     messages: int
     before: int
-    expected: float  # The messages at the earlier rate.
-    p_value: float  # Already multiplied by the number of tests.
-    is_flood: bool = False  # The figures count the copies of its floods.
+    expected: float
+    p_value: float
+    is_flood: bool = False
 
 
 @dataclass
 class Summary:
-    """What a scan found."""
+    """What a scan found.
+
+    Attributes:
+        messages: How many messages were scanned, copies included.
+        suspicious: How many of them look disguised.
+        evasions: How many the model passes and the guard flags. It is 0 without a model.
+        words: The disguised words, with the commonest first.
+        unreadable: The spellings that can't be read.
+        tricks: How many distinct messages use each trick.
+        most_unlisted: A word or a spelling that the lists lack may be in this many messages.
+        rising: What is rising, with the surest first. It is None if there is nothing to compare with.
+        compared: A sentence that says what `rising` compares.
+        notes: What else a reader should know.
+        settings: What the scan was run with.
+        folder: Where the scan was written.
+        floods: The largest come first. It is None in format 1, which didn't look for them.
+        held: How many of the evasions the guard would hold and not block. Format 1 didn't count them.
+        retries: How many messages respelt a stopped one and got past the model. It is 0 without senders and times.
+        senders: Those who evade most.
+        retried: Each retry's word and spelling.
+
+    The last two may be private, so summary.json doesn't hold them, and they are empty in a summary that was loaded.
+    """
 
     messages: int
     suspicious: int
-    evasions: int  # Messages that the model passes and the guard flags. 0 without a model.
-    words: list[Word]  # The commonest first.
+    evasions: int
+    words: list[DisguisedWord]
     unreadable: list[Spelling]
     tricks: dict[str, int]
-    most_unlisted: int = 0  # A word or a spelling that the lists lack may be in this many messages.
-    rising: list[Rise] | None = None  # The surest first. None if there is nothing to compare with.
-    compared: str = ""  # What `rising` compares.
+    most_unlisted: int = 0
+    rising: list[Rise] | None = None
+    compared: str = ""
     notes: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
-    folder: Path | None = field(default=None, compare=False)  # Where the scan was written.
-    floods: list[Flood] | None = None  # The largest first. None in format 1, which didn't look for them.
-    held: int = 0  # Of the evasions, those that the guard would hold and not block. Format 1 didn't count them.
-    retries: int = 0  # Respellings of a stopped message that got past the model. 0 without senders and times.
-    # These two may be private, so summary.json doesn't hold them, and they are empty in a summary that was loaded.
-    senders: list[Sender] = field(default_factory=list, compare=False)  # Those who evade most.
-    retried: list[tuple[str, Spelling]] = field(default_factory=list, compare=False)  # Each retry's, with its word.
+    folder: Path | None = field(default=None, compare=False)
+    floods: list[Flood] | None = None
+    held: int = 0
+    retries: int = 0
+    senders: list[Sender] = field(default_factory=list, compare=False)
+    retried: list[tuple[str, Spelling]] = field(default_factory=list, compare=False)
 
     def save(self, folder: Path) -> None:
         """Writes spellings.csv and then summary.json."""
@@ -114,7 +167,7 @@ class Summary:
         file = file / SUMMARY_FILE if file.is_dir() else file
         with stored_json(file, file, newest=_FORMAT, advice="Give a scan's folder or its summary file") as stored:
             del stored["format_version"]
-            words = [Word(**one | {"spellings": _spellings(one["spellings"])}) for one in stored["words"]]
+            words = [DisguisedWord(**one | {"spellings": _spellings(one["spellings"])}) for one in stored["words"]]
             rising = stored["rising"] and [Rise(**one) for one in stored["rising"]]
             nested = {"words": words, "unreadable": _spellings(stored["unreadable"]), "rising": rising}
             floods = stored.get("floods") and [Flood(**one) for one in stored["floods"]]

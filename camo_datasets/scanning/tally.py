@@ -9,7 +9,7 @@ from itertools import accumulate
 from camo_datasets.scanning.changes import Change
 from camo_datasets.scanning.examining import UNREADABLE, PartialSummary
 from camo_datasets.scanning.scratch import scratch_database
-from camo_datasets.scanning.summary import RETRY, Flood, Spelling, Summary, Word
+from camo_datasets.scanning.summary import RETRY, DisguisedWord, Flood, Spelling, Summary
 from camo_datasets.scanning.trends import FLOOD_COPIES, MOST_FLOODS, find_rising
 
 DEFAULT_MIN_MESSAGES = 3  # A rarer spelling could be somebody's password, and its word would give that away too.
@@ -50,7 +50,7 @@ _UNTOUCHED = "message NOT IN (SELECT message FROM sightings WHERE is_changed(wor
 def _summarise(
     database: sqlite3.Connection, messages: int, min_messages: int, *, period: str = "1", condition: str = "1"
 ) -> Summary:
-    """Of the sightings for which two SQL conditions hold. `period` may only look at the minute."""
+    """Summarises the sightings for which two SQL conditions hold. `period` may only look at the minute."""
     database.executescript(_VIEWS.format(period=period, condition=condition, flood_copies=FLOOD_COPIES))
     limits = {"fewest": min_messages, "most": _MOST_SPELLINGS}
     spellings = database.execute(_SPELLINGS, limits).fetchall()
@@ -59,7 +59,7 @@ def _summarise(
         by_word[word].append(Spelling(spelling, count, sorted(tricks.split(","))))
     counts = database.execute(_WORDS, limits).fetchall()
     words = [
-        Word(word, count, evasions, by_word[word], held=evasions - blocked)
+        DisguisedWord(word, count, evasions, by_word[word], held=evasions - blocked)
         for word, count, evasions, blocked in counts[:_MOST_SPELLINGS]
     ]
     cut_off = [count for _, _, count, _ in spellings[_MOST_SPELLINGS:]]
@@ -86,7 +86,7 @@ def _floods(database: sqlite3.Connection) -> list[Flood]:
 
 
 def _middle_minute(by_minute: Counter[int | None]) -> tuple[int, int, int] | None:
-    """The minute that best halves the timed messages, with how many are before it and how many from it on."""
+    """Finds the minute that best halves the timed messages, with how many are before it and how many from it on."""
     minutes = sorted(minute for minute in by_minute if minute is not None)
     if len(minutes) < 2:
         return None
@@ -136,7 +136,7 @@ def merge(
     min_messages: int = DEFAULT_MIN_MESSAGES,
     change: Change | None = None,
 ) -> Summary:
-    """The summary of some batches, in any order.
+    """Returns the summary of some batches, in any order.
 
     Args:
         parts: What `examine` found in each.
@@ -144,7 +144,8 @@ def merge(
         min_messages: List a word or a spelling from this many distinct messages up, or if it is in a flood.
         change: What the earlier scan didn't look for in the same way, which the comparison then leaves out.
     """
-    by_minute, totals = Counter[int | None](), Counter[str]()
+    by_minute = Counter[int | None]()
+    totals = Counter[str]()
     with scratch_database() as database:
         database.executescript(_TABLES)
         for part in parts:

@@ -14,6 +14,7 @@ _EARLIEST_SECONDS = datetime(1980, 1, 1, tzinfo=UTC).timestamp()
 _LATEST_SECONDS = datetime(2100, 1, 1, tzinfo=UTC).timestamp()
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EPOCH_WITH_NO_ZONE = datetime(1970, 1, 1)
+_SECONDS_AN_HOUR = 3_600
 _SECONDS_A_DAY = 86_400
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 _NO_YEAR = datetime(1, 1, 1)  # dateutil would take what a text lacks from today's date.
@@ -24,7 +25,7 @@ _ROWS_TO_GIVE_UP_AFTER = 1_000
 _NUMBER = re.compile(r"\d+(?:\.\d*)?(?:[eE]\+?\d+)?").fullmatch
 _SECONDS = re.compile(r"(?<=\d:\d\d):(\d\d(?:[.,]\d+)?)")
 _DAY_AND_MONTH = re.compile(r"\D*(\d\d?)([/.-])(\d\d?)\2\d\d").match
-# The name of a zone beside its offset, as JavaScript and Go write it. dateutil would read GMT-0800 as east of GMT.
+# JavaScript and Go write a zone's name beside its offset. dateutil would read GMT-0800 as east of GMT.
 _ZONE_BESIDE_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|(?<=[+-]\d{4}) (?:[A-Z]+|\(.*\))$")
 _HOURS_BY_ZONE = {"EDT": -4, "EST": -5, "CDT": -5, "CST": -6, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}  # RFC 2822.
 
@@ -34,7 +35,7 @@ def _zone(name: str | None, offset: int | None) -> tzinfo | int:
     if offset is not None or name is None:
         return offset or 0
     if name in _HOURS_BY_ZONE:
-        return 3600 * _HOURS_BY_ZONE[name]
+        return _SECONDS_AN_HOUR * _HOURS_BY_ZONE[name]
     if zone := tz.gettz(name):
         return zone
     raise ValueError(f"Unknown zone {name}.")
@@ -62,11 +63,14 @@ def _parse(text: str, day_first: bool) -> datetime:
     if not text.isdigit():
         try:
             return datetime.fromisoformat(text.removesuffix(" UTC").replace("/", "-"))
-        except ValueError:  # Far quicker than `suppress`, and this runs for every row.
+        except ValueError:  # This is far quicker than `suppress`, and runs for every row.
             pass
-    minute = _parse_any_form(_SECONDS.sub("", _ZONE_BESIDE_OFFSET.sub("", text), count=1), day_first)
+    without_zone_name = _ZONE_BESIDE_OFFSET.sub("", text)
+    minute = _parse_any_form(_SECONDS.sub("", without_zone_name, count=1), day_first)
     seconds = _SECONDS.search(text)
-    return minute + timedelta(seconds=float(seconds[1].replace(",", "."))) if seconds else minute
+    if not seconds:
+        return minute
+    return minute + timedelta(seconds=float(seconds[1].replace(",", ".")))
 
 
 @lru_cache(maxsize=4096)
@@ -84,7 +88,7 @@ def is_time(cell: str | None) -> bool:
 
 
 def _shows_day_first(date: re.Match[str]) -> bool | None:
-    """None if the date could be read either way. Nobody writes the month first with dots."""
+    """Returns None if the date could be read either way. Nobody writes the month first with dots."""
     first, separator, second = date.groups()
     if separator == "." or int(first) > _MONTHS:
         return True
@@ -115,7 +119,7 @@ class TimeColumn:
 
     @cached_property
     def _is_day_first(self) -> bool | None:
-        """As the first date in the column that can be read only one way has it."""
+        """Unless the user has said, the first date in the column that can be read only one way decides."""
         if self._given_day_first is not None:
             return self._given_day_first
         dates = (_DAY_AND_MONTH(_as_text(cell)) for cell in self._all_cells())

@@ -21,7 +21,7 @@ from camo_datasets.scanning.examining import Message
 from camo_datasets.scanning.times import TimeColumn, is_time
 
 _ID_NAME = re.compile(r"(?i:.*[_ .-]id|uuid|uid)|.*[a-z]I[dD]").fullmatch
-# Without their case and separators, so that createdAt is created_at. The first that the data has is taken.
+# These have no case or separators, so that createdAt is created_at. The first that the data has is taken.
 _TIME_NAMES = (
     "timestamp createdat createdutc timestampms time datetime date ts created "
     "createtime createdtime creationdate postedat publishedat sentat"
@@ -30,7 +30,7 @@ _SENDER_NAMES = (
     "senderid authorid fromid userid playerid accountid "
     "sender author from user username sendername authorname screenname player nick nickname speaker"
 ).split()
-_NOBODY = ("", "[deleted]", "nan")  # What many senders share.
+_NOBODY = ("", "[deleted]", "nan")  # Many senders share these names.
 # With more bad rows than both of these, the data isn't dirty: it is being read in the wrong way.
 _FEW_BAD_ROWS = 20
 _LARGEST_BAD_SHARE = 0.25
@@ -83,11 +83,11 @@ class Traffic:
         self._left_out = Counter[str]()
         self._mended = Counter[str]()
         self._bad_rows = BadRows(tolerated=True)
-        self._texts: Iterable[tuple[object, object]] = ()  # Each with its id.
+        self._texts: Iterable[tuple[object, object]] = ()  # Each is an id and a text.
         self._reader: Reader | None = None
         self._times: TimeColumn | None = None
         self._time_place = 0
-        self._unused_times: list[str] = []  # The columns that seem to hold times, if none has a usual name.
+        self._unused_times: list[str] = []  # These columns seem to hold times, if none has a usual name.
         is_built_in = isinstance(data, str) and data in BUILT_IN
         if not (is_built_in or _is_texts(data)):
             self._open(text_sources(data, options), options, time_column, day_first)
@@ -105,7 +105,7 @@ class Traffic:
         names = [Counter(map(column_name, one.header)) for one in found]
         header = [str(cell).strip() for cell in found[0].header if all(own[column_name(cell)] for own in names)]
         texts = {str(one.header[one.text]) for one in found}
-        if len(texts) == 1 and len(header) > 1:  # Named now, so that the guess is only announced once.
+        if len(texts) == 1 and len(header) > 1:  # It is named now, so that the guess is only announced once.
             options = replace(options, text_column=texts.pop())
 
         def reader_of(columns: list[str]) -> Reader:
@@ -146,11 +146,13 @@ class Traffic:
 
     def __iter__(self) -> Iterator[Message]:
         count = 0
-        for message in self._from_table(self._reader) if self._reader else self._from_texts():
+        messages = self._from_table(self._reader) if self._reader else self._from_texts()
+        for message in messages:
             count += 1
             yield message
         bad = self._bad_rows.left_out.total()
-        if self._bad_rows.first and (not count or bad > max(_FEW_BAD_ROWS, _LARGEST_BAD_SHARE * (bad + count))):
+        most_bad = max(_FEW_BAD_ROWS, _LARGEST_BAD_SHARE * (bad + count))
+        if self._bad_rows.first and (not count or bad > most_bad):
             raise CamoError(f"{bad:,} of the {bad + count:,} rows can't be read. {self._bad_rows.first}")
 
     def _from_texts(self) -> Iterator[Message]:
@@ -188,7 +190,7 @@ class Traffic:
         return name
 
     def notes(self, *, compares_times: bool) -> Iterator[str]:
-        """What whoever reads the scan should know of its data, once that has been gone through."""
+        """Yields what whoever reads the scan should know of its data, once that has been gone through."""
         if left_out := self._left_out + self._bad_rows.left_out:
             yield describe_dropped(left_out)
         if self._bad_rows.first:

@@ -1,4 +1,4 @@
-"""Which words and spellings are commoner than they were, beyond chance."""
+"""Finds which words and spellings are commoner than they were, beyond chance."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -10,10 +10,10 @@ from scipy.special import bdtrc
 from camo_datasets.scanning.examining import UNREADABLE
 from camo_datasets.scanning.summary import Flood, Rise, Summary
 
-FLOOD_COPIES = 20  # Of one message, from which it is a flood.
-MOST_FLOODS = 1_000  # In a summary.
+FLOOD_COPIES = 20  # This many copies of one message are a flood.
+MOST_FLOODS = 1_000  # A summary lists no more than this.
 
-_FALSE_ALARM_RATE = 0.05  # For the whole list, by Bonferroni's correction.
+_FALSE_ALARM_RATE = 0.05  # This holds for the whole list, by Bonferroni's correction.
 _FEWEST_MESSAGES = 3
 _ALL_SPELLINGS = ""
 
@@ -55,7 +55,7 @@ def _copies(floods: list[Flood]) -> Counter[str]:
 
 
 def _flood_counts(now: Summary, earlier: Summary) -> Iterator[_Count]:
-    """By spelling, since a flood's text may change from one day to the next."""
+    """Counts floods by spelling, since a flood's text may change from one day to the next."""
     if not now.floods or earlier.floods is None:
         return
     words = {spelling: word for flood in now.floods for spelling, word in flood.spellings.items()}
@@ -77,11 +77,12 @@ def find_rising(now: Summary, earlier: Summary) -> list[Rise]:
         if p_value < _FALSE_ALARM_RATE:
             expected = before * now.messages / earlier.messages
             rise = Rise(word, [spelling] if spelling else [], count, before, expected, p_value, is_flood)
-            rises[word, "" if word else spelling].append(rise)
+            key = (word, "") if word else (UNREADABLE, spelling)
+            rises[key].append(rise)
     return sorted(map(_as_one, rises.values()), key=lambda one: (one.p_value, -one.messages, one.word, one.spellings))
 
 
 def _as_one(rises: list[Rise]) -> Rise:
-    """The figures of a word's surest rise, with all of its spellings that rose."""
+    """Returns the figures of a word's surest rise, with all of its spellings that rose."""
     rises = sorted(rises, key=lambda one: (one.p_value, one.spellings))
     return replace(rises[0], spellings=list(dict.fromkeys(spelling for one in rises for spelling in one.spellings)))

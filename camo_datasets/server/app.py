@@ -25,7 +25,7 @@ from camo_datasets.server.supervisor import Supervisor
 
 logger = logging.getLogger(__name__)
 
-_CLIENT_LEFT = 499  # As nginx logs it. It shows only in the metrics.
+_CLIENT_LEFT = 499  # nginx logs this status too. It shows only in the metrics.
 _RETRY_SOON = {"Retry-After": "1"}
 
 
@@ -34,7 +34,7 @@ def _json(contents: object, status: int = 200, headers: Mapping[str, str] | None
 
 
 def _error(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
-    """In OpenAI's shape."""
+    """Makes an error in OpenAI's shape."""
     return _json({"error": {"message": message}}, status, headers)
 
 
@@ -77,7 +77,7 @@ class _Routes:
                 response = _error(504, f"Nothing was decided within {self._timeout:g} seconds.")
             except ClientDisconnect:
                 response = Response(status_code=_CLIENT_LEFT)
-            except asyncio.CancelledError:  # By uvicorn, once the time to finish after SIGTERM is over.
+            except asyncio.CancelledError:  # uvicorn cancels a request once the time to finish after SIGTERM is over.
                 response = _error(503, "The server is stopping. Try again.", _RETRY_SOON)
             self._metrics.requests.labels(path, response.status_code).inc()
             self._metrics.seconds.labels(path).observe(time.perf_counter() - start)
@@ -86,7 +86,7 @@ class _Routes:
         return answer
 
     async def _ask(self, request: Request, route: Route, question: Question) -> Results:
-        """The work ends if the client leaves, or if this is cancelled."""
+        """Has a worker answer. The work ends if the client leaves, or if this is cancelled."""
         pending = self._pool.submit(route, question)
         # The body has been read, so the next event can only be that the client has left.
         leaving: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
@@ -103,7 +103,7 @@ class _Routes:
         return outcome
 
     async def _decide(self, request: Request, route: Route, question: Question, sender: bytes | None) -> Results:
-        """With the sender's remembered messages, to which each text that is stopped is added."""
+        """Decides with the sender's remembered messages, and adds each text that is stopped to those."""
         if sender is None:
             return await self._ask(request, route, question)
         remembered = self._memory.recall(sender)
@@ -155,7 +155,7 @@ class _Routes:
 
 
 def make_app(supervisor: Supervisor, key: str | None, host: str, timeout: float) -> FastAPI:
-    """The application.
+    """Makes the application.
 
     Args:
         supervisor: One that has started its workers.

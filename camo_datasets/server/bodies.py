@@ -14,15 +14,18 @@ from camo_datasets.server.protocol import Question
 
 Body = TypeVar("Body", bound=BaseModel)
 
-MOST_BYTES, MOST_TEXTS, MOST_CHARACTERS = 1_000_000, 256, 50_000  # In one request.
-MOST_PREVIOUS = 20  # For one text.
+# These limit one request.
+MOST_BYTES = 1_000_000
+MOST_TEXTS = 256
+MOST_CHARACTERS = 50_000
+MOST_PREVIOUS = 20  # Each text may come with this many earlier messages.
 
 _LONGEST_QUOTED_NAME = 40
 _SHAPE = 'The body must be {"input": a text or a list of texts}, as JSON in UTF-8.'
 
 
 def _explained(error: ValidationError, model: type[BaseModel]) -> str:
-    """Pydantic's own message would quote the texts."""
+    """Says what is wrong with a body. Pydantic's own message would quote the texts."""
     problems = error.errors()
     names = [str(problem["loc"][0]) for problem in problems if problem["loc"]]
     if strays := [name for name in names if name not in model.model_fields]:
@@ -33,7 +36,7 @@ def _explained(error: ValidationError, model: type[BaseModel]) -> str:
 
 
 async def read_body(request: Request, model: type[Body]) -> Body:
-    """FastAPI would read a body of any size before it checked it."""
+    """Reads a body up to the limit. FastAPI would read a body of any size before it checked it."""
     if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
         raise HTTPException(415, "Send JSON, with the header Content-Type: application/json.")
     too_large = HTTPException(413, f"A request may have up to {MOST_BYTES:,} bytes.")
@@ -53,7 +56,7 @@ async def read_body(request: Request, model: type[Body]) -> Body:
 
 
 def checked_texts(given: str | Sequence[str]) -> list[str]:
-    """The texts, with U+FFFD for each half of an emoji, which leaves every offset as it was."""
+    """Returns the texts, with U+FFFD for each half of an emoji, which leaves every offset as it was."""
     texts = [given] if isinstance(given, str) else given
     if len(texts) > MOST_TEXTS or sum(map(len, texts)) > MOST_CHARACTERS:
         raise HTTPException(413, f"A request may have up to {MOST_TEXTS} texts, and {MOST_CHARACTERS:,} characters.")
@@ -76,6 +79,9 @@ def with_previous(texts: list[str], previous: Sequence[str | Sequence[str]]) -> 
 
 
 def sender_of(*ids: str | int | None) -> bytes | None:
-    """A digest of the first id that is given, so that a long one takes no more memory. An empty id is nobody's."""
+    """Returns a digest of the first id that is given, so that a long one takes no more memory.
+
+    An empty id is nobody's.
+    """
     given = next((str(one) for one in ids if one not in (None, "")), None)
     return None if given is None else hashlib.sha256(given.encode("utf-8", "surrogatepass")).digest()

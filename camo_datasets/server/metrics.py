@@ -9,15 +9,16 @@ from camo_datasets.server.supervisor import Supervisor
 
 
 class Metrics:
-    """No label holds anything that a client chose."""
+    """The server's counters. No label holds anything that a client chose."""
 
     def __init__(self, supervisor: Supervisor) -> None:
-        self.registry = registry = CollectorRegistry()
+        registry = CollectorRegistry()
+        self.registry = registry
         self.requests = Counter("camo_requests", "Requests answered.", ["route", "status"], registry=registry)
         self.seconds = Histogram("camo_request_seconds", "The time to answer a request.", ["route"], registry=registry)
         self.decisions = Counter("camo_decisions", "Texts decided.", ["action"], registry=registry)
         for action in get_args(Action):
-            self.decisions.labels(action)  # So that a count of 0 shows.
+            self.decisions.labels(action)  # This makes a count of 0 show.
         gauges = {
             "camo_waiting_texts": ("Texts that are waiting, or being worked on.", lambda: supervisor.pool.texts),
             "camo_workers": ("Workers that take requests.", lambda: supervisor.pool.workers),

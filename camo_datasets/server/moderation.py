@@ -7,9 +7,9 @@ from typing import Any
 from camo_datasets.guard import Decision, Guard
 from camo_datasets.labels import label_name
 
-ANY_HARM = "harmful"  # camo's own category, which is true whenever the text is flagged.
+ANY_HARM = "harmful"  # This is camo's own category. It is true whenever the text is flagged.
 
-# Each of OpenAI's categories, with the labels that count towards it beside its own name.
+# For each of OpenAI's categories, these labels count towards it, as well as its own name.
 LABELS = {
     "harassment": "toxic toxicity severe_toxic severe_toxicity insult obscene profanity offensive off abusive",
     "harassment/threatening": "threat",
@@ -30,7 +30,7 @@ _SEVERITY = ("allow", "hold", "block")
 
 
 def _plain(label: str) -> str:
-    """The same for "self-harm/intent" and "Self harm intent"."""
+    """Gives the same name for "self-harm/intent" and "Self harm intent"."""
     return re.sub(r"[\W_]+", "_", label.lower())
 
 
@@ -52,7 +52,9 @@ def as_moderation(decision: Decision, guard: Guard) -> dict[str, Any]:
     """Typed clients need every category. One that the model doesn't score applies to no type of input."""
     flagged = _flagged_labels(decision, guard)
     plain = {label: _plain(label) for label in decision.categories}
-    categories, scores, types = {ANY_HARM: decision.flagged}, {ANY_HARM: decision.score}, {ANY_HARM: ["text"]}
+    categories = {ANY_HARM: decision.flagged}
+    scores = {ANY_HARM: decision.score}
+    types = {ANY_HARM: ["text"]}
     for category, names in _NAMES.items():
         labels = [label for label in plain if plain[label] in names]
         categories[category] = not flagged.isdisjoint(labels)
@@ -68,7 +70,7 @@ def as_moderation(decision: Decision, guard: Guard) -> dict[str, Any]:
 
 
 def worst_of(results: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """One result for the parts of one message."""
+    """Returns one result for the parts of one message."""
     worst = dict(max(results, key=lambda result: _SEVERITY.index(result["action"])))
     for table in ("categories", "category_scores"):
         worst[table] = {category: max(result[table][category] for result in results) for category in worst[table]}

@@ -28,12 +28,13 @@ from camo_datasets.server.protocol import (
 
 logger = logging.getLogger(__name__)
 
-MOST_WAITING_TEXTS, MOST_WAITING_CHARACTERS = 2_048, 500_000
+MOST_WAITING_TEXTS = 2_048
+MOST_WAITING_CHARACTERS = 500_000
 
 # These are sizes of work, in characters of text.
 _LARGEST_SHORT_JOB = 1_000
 _LARGEST_BATCH = 5_000
-_SIZE_OF_A_TEXT = 20  # What each costs beside its characters.
+_SIZE_OF_A_TEXT = 20  # Each text costs this much beside its characters.
 _SIZE_OF_A_PREVIOUS_CHARACTER = 0.25  # Most earlier messages are only compared with the text.
 
 _SECONDS_TO_STOP = 60  # A worker that is still on a task this long after it was cancelled is taken to be stuck.
@@ -75,14 +76,14 @@ class _Batch:
     number: int
     jobs: list[_Job]
     worker: "_Worker"
-    alarm: asyncio.TimerHandle | None = None  # Set once it is cancelled.
+    alarm: asyncio.TimerHandle | None = None  # This is set once the batch is cancelled.
 
 
 @dataclass(eq=False)
 class _Worker:
     process: Process
     writer: asyncio.StreamWriter
-    batches: dict[int, _Batch] = field(default_factory=dict)  # By number. The last is the one that it is working on.
+    batches: dict[int, _Batch] = field(default_factory=dict)  # It is working on the last of these.
 
     @property
     def has_long_job(self) -> bool:
@@ -99,7 +100,7 @@ def _size(question: Question) -> float:
 
 
 class Pool:
-    """It runs in the event loop. No request waits for a batch to fill.
+    """Shares out the requests, in the event loop. No request waits for a batch to fill.
 
     Attributes:
         texts: How many are waiting, or being worked on.
@@ -108,8 +109,8 @@ class Pool:
     def __init__(self) -> None:
         self.texts = 0
         self._characters = 0
-        self._waiting: list[_Job] = []  # The oldest first.
-        self._workers: list[_Worker] = []  # Those that are given new work.
+        self._waiting: list[_Job] = []  # The oldest comes first.
+        self._workers: list[_Worker] = []  # Only these are given new work.
         self._listeners: set[asyncio.Task[None]] = set()
         self._numbers = count()
 
@@ -120,10 +121,12 @@ class Pool:
     async def take_over(self, processes: Sequence[Process]) -> None:
         """From now on these get the work. Each earlier worker ends once it has finished what it was given."""
         streams = [await asyncio.open_connection(sock=process.channel) for process in processes]
-        earlier, self._workers = self._workers, []
+        earlier = self._workers
+        self._workers = []
         for process, (reader, writer) in zip(processes, streams, strict=True):
-            self._workers.append(_Worker(process, writer))
-            listener = asyncio.create_task(self._listen(self._workers[-1], reader))
+            worker = _Worker(process, writer)
+            self._workers.append(worker)
+            listener = asyncio.create_task(self._listen(worker, reader))
             self._listeners.add(listener)  # The event loop keeps only a weak reference.
             listener.add_done_callback(self._listeners.discard)
         for worker in earlier:
@@ -131,8 +134,9 @@ class Pool:
         self._dispatch()
 
     def submit(self, route: Route, question: Question) -> asyncio.Future[Results | Failure]:
-        """The outcome of a request. Cancelling that ends the work on it."""
-        texts, characters = len(question.texts), sum(map(len, question.texts))
+        """Returns the outcome of a request. Cancelling that ends the work on it."""
+        texts = len(question.texts)
+        characters = sum(map(len, question.texts))
         if self.texts + texts > MOST_WAITING_TEXTS or self._characters + characters > MOST_WAITING_CHARACTERS:
             raise OverloadedError
         job = _Job(route, question, _size(question), asyncio.get_running_loop().create_future())
@@ -164,7 +168,8 @@ class Pool:
         idle = [worker for worker in self._workers if not worker.batches]
         on_long_jobs = [worker for worker in self._workers if worker.has_long_job]
         is_alone = len(self._workers) == 1
-        if idle and (is_alone or not job.is_long or len(on_long_jobs) < len(self._workers) - 1):
+        leaves_one_for_short_jobs = len(on_long_jobs) + 1 < len(self._workers)
+        if idle and (is_alone or not job.is_long or leaves_one_for_short_jobs):
             return idle[0]
         if job.is_long or is_alone:
             return next((worker for worker in on_long_jobs if worker.gives_way_to(job)), None)

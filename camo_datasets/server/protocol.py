@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, BinaryIO, Literal, NamedTuple
 
 Route = Literal["guard", "moderation", "restore", "suspicion"]
-Results = list[dict[str, Any]]  # One for each text, as the route gives them.
+Results = list[dict[str, Any]]  # There is one result for each text, as the route gives them.
 
 _LENGTH = struct.Struct("!Q")
 
@@ -34,7 +34,7 @@ class Cancel(NamedTuple):
 
 
 class Failure(NamedTuple):
-    """It has only the exception's type, since the message may quote a text."""
+    """A request has failed. This has only the exception's type, since the message may quote a text."""
 
     error: str
 
@@ -52,7 +52,7 @@ def pack(message: object) -> bytes:
 
 
 def receive(file: BinaryIO) -> Any:
-    """The next message. This raises EOFError if the other process has gone."""
+    """Reads the next message. This raises EOFError if the other process has gone."""
 
     def read(size: int) -> bytes:
         if len(contents := file.read(size)) < size:
@@ -64,6 +64,6 @@ def receive(file: BinaryIO) -> Any:
 
 
 async def receive_async(reader: asyncio.StreamReader) -> Any:
-    """As `receive`, for the event loop."""
+    """Does what `receive` does, in the event loop."""
     (length,) = _LENGTH.unpack(await reader.readexactly(_LENGTH.size))
     return pickle.loads(await reader.readexactly(length))

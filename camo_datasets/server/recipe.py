@@ -47,7 +47,7 @@ class Recipe:
     calibration: Calibration | None = None
 
     def load(self) -> Guard:
-        """The guard, ready for its first request."""
+        """Loads the guard, ready for its first request."""
         guard = self._open()
         guard.models = list(map(self._with_share_of_rate, guard.models))
         if self.calibration:
@@ -75,7 +75,7 @@ class Recipe:
         return load_member(model.source, model.positive, replace(model.options, rate=rate))
 
     def files(self) -> list[Path]:
-        """The files whose change calls for a reload. Any may be missing."""
+        """Returns the files whose change calls for a reload. Any may be missing."""
         source = Path(self.source)
         if not self.is_saved:
             return [source] if source.is_absolute() and not source.is_dir() else []

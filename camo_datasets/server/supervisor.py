@@ -24,13 +24,15 @@ from camo_datasets.server.worker import work
 logger = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_CHECKS = 0.5
-_FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 5, 60  # A load may fail for a passing reason, such as an outage.
+# A load may fail for a passing reason, such as an outage, so it is tried again after a wait.
+_FIRST_WAIT_SECONDS = 5
+_LONGEST_WAIT_SECONDS = 60
 
 Stamp = list[tuple[int, int, int] | None]
 
 
 def _stamp(files: Sequence[Path]) -> Stamp:
-    """It changes whenever one of the files is written, replaced or removed."""
+    """Returns a value that changes whenever one of the files is written, replaced or removed."""
     stamp: Stamp = []
     for file in files:
         try:
@@ -117,7 +119,8 @@ class Supervisor:
                 recipe = replace(recipe, traffic=(), calibration=_wait_until_ready(processes[0]))
             for _ in range(recipe.workers - 1):
                 processes.append(self._spawn(recipe, is_quiet=True))
-            for process in processes[1:] if self._recipe.traffic else processes:
+            still_loading = processes[1:] if self._recipe.traffic else processes
+            for process in still_loading:
                 _wait_until_ready(process)
         except BaseException:
             for process in processes:
@@ -128,18 +131,25 @@ class Supervisor:
 
     async def watch(self) -> None:
         """Reloads whenever that is due, until it is cancelled."""
-        seen, retry_at, wait = self._stamp, 0.0, _FIRST_RETRY_SECONDS
+        seen = self._stamp
+        retry_at = 0.0
+        wait = _FIRST_WAIT_SECONDS
         while True:
             await asyncio.sleep(_SECONDS_BETWEEN_CHECKS)
             self._running = [one for one in self._running if one.handle.is_alive()]  # Asking reaps the others.
-            earlier, seen = seen, _stamp(self._files)
+            earlier = seen
+            seen = _stamp(self._files)
             if seen != earlier:  # A file may be half written, so it must stay the same from one check to the next.
                 continue
             is_wanted = self.is_stale or self.pool.workers < self._recipe.workers
             if seen != self._stamp or (is_wanted and time.monotonic() >= retry_at):
                 await self._reload()
-                retry_at = time.monotonic() + wait if self.is_stale else 0
-                wait = min(2 * wait, _LONGEST_RETRY_SECONDS) if self.is_stale else _FIRST_RETRY_SECONDS
+                if self.is_stale:
+                    retry_at = time.monotonic() + wait
+                    wait = min(2 * wait, _LONGEST_WAIT_SECONDS)
+                else:
+                    retry_at = 0
+                    wait = _FIRST_WAIT_SECONDS
 
     async def _reload(self) -> None:
         self._note_files()

@@ -45,10 +45,13 @@ _WORK_FOLDER = ".camo"
 
 
 def read_folder(folder: Path) -> tuple[Manifest, Card]:
-    manifest, card = (
-        file.read_bytes() if file.exists() else None for file in (folder / MANIFEST_FILE, folder / CARD_FILE)
-    )
-    return parse_manifest(manifest, folder), Card.parse(card, folder)
+    """Returns a folder's manifest and card. Each is empty if its file is missing."""
+
+    def contents(name: str) -> bytes | None:
+        file = folder / name
+        return file.read_bytes() if file.exists() else None
+
+    return parse_manifest(contents(MANIFEST_FILE), folder), Card.parse(contents(CARD_FILE), folder)
 
 
 def _corpus_name(data: Any, name: str | None) -> str:
@@ -99,7 +102,7 @@ def _origin(name: str, corpus: Corpus, camouflage: CamouflageConfig) -> Origin:
 
 @contextmanager
 def _staging(folder: Path) -> Iterator[Path]:
-    """An empty hidden folder, and the sole right to write to `folder`."""
+    """Yields an empty hidden folder, and holds the sole right to write to `folder`."""
     with write_lock(folder / _WORK_FOLDER / "lock", folder):
         for leftover in (folder / _WORK_FOLDER).glob("staging*"):
             shutil.rmtree(leftover, ignore_errors=True)
@@ -109,7 +112,7 @@ def _staging(folder: Path) -> Iterator[Path]:
 
 
 def _describe(origin: Origin, variant: Variant, splits: dict[str, Written]) -> tuple[Config, dict[str, Path]]:
-    """A config, and the staged file for each of its paths."""
+    """Returns a config, and the staged file for each of its paths."""
     name = variant.config(origin.corpus)
     # `datasets` keys its cache on the file names, so they must change with the contents.
     paths = {
@@ -133,20 +136,20 @@ def _publish(folder: Path, new: Manifest, staged: dict[str, Path]) -> None:
         return (folder / path).is_file()
 
     manifest = merge(earlier, new, exists)
-    texts = {
-        MANIFEST_FILE: dump_manifest(manifest),
-        CARD_FILE: dataset_card(card, manifest, exists, folder, "path/to/folder"),
-    }
+    manifest_contents = dump_manifest(manifest)
+    card_contents = dataset_card(card, manifest, exists, folder, "path/to/folder")
     for path, file in staged.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.move(file, folder / path)
     with atomic_write(folder / CARD_FILE) as card_draft, atomic_write(folder / MANIFEST_FILE) as manifest_draft:
-        card_draft.write_bytes(texts[CARD_FILE])
-        manifest_draft.write_bytes(texts[MANIFEST_FILE])
+        card_draft.write_bytes(card_contents)
+        manifest_draft.write_bytes(manifest_contents)
     current = set(data_files(manifest))
-    for file in (file for name in manifest for file in (folder / "data" / name).iterdir()):
-        if (path := file.relative_to(folder).as_posix()) not in current and is_intact(folder, path):
-            file.unlink()
+    for name in manifest:
+        for file in (folder / "data" / name).iterdir():
+            path = file.relative_to(folder).as_posix()
+            if path not in current and is_intact(folder, path):
+                file.unlink()
 
 
 @entry_point(DataOptions, CamouflageConfig)
@@ -174,13 +177,15 @@ def build(
     """
     check_positive(num_proc=num_proc)
     data_options, camouflage = split_options(options)
-    name, folder = _corpus_name(data, name), Path(out).expanduser()
+    name = _corpus_name(data, name)
+    folder = Path(out).expanduser()
     variants = _variants(configs, name)
     for level in {variant.level for variant in variants if variant.percent}:
         Camouflager.from_config(level, camouflage)  # One that isn't installed is refused before any work.
     if folder.exists() and not folder.is_dir():
         raise CamoError(f"{folder} is a file. Give a folder for the dataset.")
-    check_names_are_free(read_folder(folder)[1], [variant.config(name) for variant in variants], folder)
+    _, card = read_folder(folder)
+    check_names_are_free(card, [variant.config(name) for variant in variants], folder)
 
     corpus = load_corpus(data, data_options, seed=camouflage.seed)
     origin = _origin(name, corpus, camouflage)
@@ -195,7 +200,8 @@ def build(
         staged: dict[str, Path] = {}
         for variant in variants:
             splits = {split: parts[variant] for split, parts in written.items()}
-            new[variant.config(name)], files = _describe(origin, variant, splits)
+            config, files = _describe(origin, variant, splits)
+            new[variant.config(name)] = config
             staged |= files
         _publish(folder, new, staged)
     return list(new)

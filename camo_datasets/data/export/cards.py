@@ -20,7 +20,7 @@ CARD_FILE = "README.md"
 _HEADER = re.compile(r"\s*---\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _START = "<!-- camo rewrites this part. Write above or below it. Its paragraphs: {} -->"
 _END = "<!-- End of camo's part. -->"
-_OURS = re.compile(f"^{_START.format('([0-9a-f ]*)')}$(.*?)^{_END}", re.DOTALL | re.MULTILINE)
+_OURS = re.compile(f"^{_START.format('(?P<marks>[0-9a-f ]*)')}$(?P<text>.*?)^{_END}", re.DOTALL | re.MULTILINE)
 
 
 def one_line(text: object) -> str:
@@ -28,10 +28,12 @@ def one_line(text: object) -> str:
 
 
 def code(text: object) -> str:
-    """A user's text as a code span, in which Markdown and HTML mean nothing. Not for a table's cells."""
+    """Returns a user's text as a code span, in which Markdown and HTML mean nothing. Don't use it in a table."""
     line = one_line(text)
     ticks = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
-    return f"`{line}`" if line and ticks == "`" else f"{ticks} {line} {ticks}"
+    if line and ticks == "`":
+        return f"`{line}`"
+    return f"{ticks} {line} {ticks}"
 
 
 def fill(package: str, template: str, **values: Any) -> str:
@@ -45,6 +47,7 @@ def _paragraphs(text: str) -> list[str]:
 
 
 def _mark(paragraph: str) -> str:
+    """Returns a short hash, by which a paragraph that camo wrote is told from one that was edited."""
     return xxh32_hexdigest(" ".join(paragraph.split()).encode())[:6]
 
 
@@ -74,7 +77,9 @@ class Card:
             if _END in card.above.split("\n") or re.search(f"(?m)^{_START.format('.*')}", card.above):
                 raise CamoError(f"camo's part of the {CARD_FILE} in {place} has lost a marker. Delete that part.")
             return card
-        if edited := [paragraph for paragraph in _paragraphs(ours[2]) if _mark(paragraph) not in ours[1].split()]:
+        marks = ours["marks"].split()
+        edited = [paragraph for paragraph in _paragraphs(ours["text"]) if _mark(paragraph) not in marks]
+        if edited:
             logger.warning("What was edited inside camo's part of the card in %s now stands below that part.", place)
         return replace(card, above=card.above[: ours.start()], below=_join(*edited, card.above[ours.end() :]))
 
@@ -83,17 +88,21 @@ class Card:
         return yaml.safe_load(self.header) or {}
 
     def entries(self, key: str) -> list[dict[str, Any]]:
-        """The mappings under a key that holds one, or a list of them."""
+        """Returns the mappings under a key that holds one, or a list of them."""
         value = self.metadata.get(key)
         return [entry for entry in (value if isinstance(value, list) else [value]) if isinstance(entry, dict)]
 
     def with_metadata(self, values: Mapping[str, Any]) -> Self:
         """Sets these keys, and removes those whose value is None."""
-        before, root = self.metadata, yaml.compose(self.header, yaml.SafeLoader)
+        before = self.metadata
+        root = yaml.compose(self.header, yaml.SafeLoader)
         values = {key: value for key, value in values.items() if before.get(key) != value}
         lines = self.header.splitlines(keepends=True)
-        if root and (root.flow_style or root.start_mark.column):  # Not written with each key at the start of a line.
-            lines, values = [], before | values
+        if root and (
+            root.flow_style or root.start_mark.column
+        ):  # Its keys don't each start a line, so it is rewritten.
+            lines = []
+            values = before | values
         elif root:
             starts = [key.start_mark.line for key, _ in root.value]
             for (key, _), start, stop in zip(root.value, starts, [*starts[1:], len(lines)], strict=True):

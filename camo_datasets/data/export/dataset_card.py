@@ -20,12 +20,12 @@ def _is_ours(entry: dict[str, Any]) -> bool:
 
 
 def other_configs(card: Card) -> list[dict[str, Any]]:
-    """The configs on the card that camo didn't make."""
+    """Returns the configs on the card that camo didn't make."""
     return [entry for entry in card.entries("configs") if not _is_ours(entry)]
 
 
 def unrecorded_configs(card: Card, manifest: Manifest, exists: Callable[[str], bool]) -> list[dict[str, Any]]:
-    """Configs that camo made and that still load, though the manifest that described them is lost."""
+    """Returns configs that camo made and that still load, though the manifest that described them is lost."""
     ours = [entry for entry in card.entries("configs") if _is_ours(entry) and entry.get("config_name") not in manifest]
     return [entry for entry in ours if all(exists(path) for split in entry["data_files"] for path in split["path"])]
 
@@ -40,37 +40,32 @@ def check_names_are_free(card: Card, names: Container[str], place: object) -> No
 
 
 def dataset_card(card: Card, manifest: Manifest, exists: Callable[[str], bool], place: object, load_as: str) -> bytes:
-    """The card with the manifest's configs, listed and described."""
+    """Returns the card with the manifest's configs, listed and described."""
     check_names_are_free(card, manifest, place)
     unrecorded = unrecorded_configs(card, manifest, exists)
     listed = {entry.get("config_name"): entry for entry in card.entries("configs")}
-    configs = [
-        listed.get(name, {})  # The owner may have made it the default.
-        | {"config_name": name, "data_files": [{"split": split, "path": files} for split, files in one.files.items()]}
-        for name, one in manifest.items()
-    ]
+    configs = []
+    for name, config in manifest.items():
+        files = [{"split": split, "path": paths} for split, paths in config.files.items()]
+        earlier = listed.get(name, {})  # The owner may have made it the default.
+        configs.append(earlier | {"config_name": name, "data_files": files})
     # Sizes recorded for earlier rows would fail the check that `datasets` makes.
     infos = card.entries("dataset_info")
     current = [info for info in infos if info.get("config_name") not in manifest]
     metadata = {} if current == infos else {"dataset_info": current or None}
-    card = card.with_defaults(_DEFAULTS).with_metadata(
-        metadata | {"configs": other_configs(card) + unrecorded + configs}
-    )
+    metadata["configs"] = other_configs(card) + unrecorded + configs
+    card = card.with_defaults(_DEFAULTS).with_metadata(metadata)
     groups = by_origin(manifest)
-    return card.render(
-        fill(
-            "camo_datasets.data.export",
-            "dataset_card.md.jinja",
-            groups=groups,
-            corpora=[origin.corpus for origin, _ in groups],
-            load_as=load_as,
-            unrecorded=[entry.get("config_name") for entry in unrecorded],
-            first=next(iter(manifest)),
-            levels={
-                name: level.about
-                for name, level in all_levels().items()
-                if name in {one.level for one in manifest.values()}
-            },
-            describe_dropped=describe_dropped,
-        )
+    used_levels = {config.level for config in manifest.values()}
+    text = fill(
+        "camo_datasets.data.export",
+        "dataset_card.md.jinja",
+        groups=groups,
+        corpora=[origin.corpus for origin, _ in groups],
+        load_as=load_as,
+        unrecorded=[entry.get("config_name") for entry in unrecorded],
+        first=next(iter(manifest)),
+        levels={name: level.about for name, level in all_levels().items() if name in used_levels},
+        describe_dropped=describe_dropped,
     )
+    return card.render(text)

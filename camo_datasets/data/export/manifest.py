@@ -32,13 +32,14 @@ def is_intact(folder: Path, path: str) -> bool:
 
 
 def public_settings(camouflage: Mapping[str, Any]) -> dict[str, Any]:
-    """Camouflage settings without the user's words and patterns, which may be a private block list."""
+    """Returns camouflage settings without the user's words and patterns, which may be a private block list."""
 
     def summary(items: Any) -> str:
         items = [items] if isinstance(items, str) else list(items)
         return f"a list of {len(items)}, digest {xxh3_64_hexdigest(ascii(items).encode())[:8]}"
 
-    keywords, protect = camouflage["keywords"], camouflage["protect"]
+    keywords = camouflage["keywords"]
+    protect = camouflage["protect"]
     return {
         **camouflage,
         "keywords": keywords if isinstance(keywords, str) else summary(keywords),
@@ -54,7 +55,7 @@ class Origin:
     digest: str
     classes: list[str]
     columns: list[str]
-    rows: dict[str, int]  # By split.
+    rows: dict[str, int]  # This counts the rows of each split.
     dropped: dict[str, int]
     credit: str
     terms: str
@@ -64,12 +65,23 @@ class Origin:
 
 @dataclass(frozen=True)
 class Config:
+    """One config in a built folder.
+
+    Attributes:
+        origin: What it was made from.
+        level: The name of its level.
+        percent: The percentage of its rows that were selected for camouflage.
+        files: Each split's paths, in order, relative to the folder.
+        changed: How many rows were changed.
+        example: The start of the first changed row, plain and camouflaged.
+    """
+
     origin: Origin
     level: str
     percent: int
-    files: dict[str, list[str]]  # By split, in order, relative to the folder.
+    files: dict[str, list[str]]
     changed: int
-    example: list[str]  # The start of the first changed row, plain and camouflaged.
+    example: list[str]
 
     @property
     def paths(self) -> list[str]:
@@ -82,7 +94,8 @@ Manifest = dict[str, Config]
 def by_origin(manifest: Manifest) -> list[tuple[Origin, Manifest]]:
     groups: dict[str, tuple[Origin, Manifest]] = {}
     for name, config in manifest.items():
-        groups.setdefault(repr(config.origin), (config.origin, {}))[1][name] = config
+        _, configs = groups.setdefault(repr(config.origin), (config.origin, {}))
+        configs[name] = config
     return list(groups.values())
 
 
@@ -91,21 +104,18 @@ def data_files(manifest: Manifest) -> list[str]:
 
 
 def dump_manifest(manifest: Manifest) -> bytes:
+    def without_origin(config: Config) -> dict[str, Any]:
+        return {key: value for key, value in vars(config).items() if key != "origin"}
+
     builds = [
-        {
-            "origin": asdict(origin),
-            "configs": {
-                name: {key: value for key, value in vars(config).items() if key != "origin"}
-                for name, config in configs.items()
-            },
-        }
+        {"origin": asdict(origin), "configs": {name: without_origin(config) for name, config in configs.items()}}
         for origin, configs in by_origin(manifest)
     ]
     return json.dumps({"format_version": FORMAT_VERSION, "builds": builds}, indent=1).encode() + b"\n"
 
 
 def parse_manifest(contents: bytes | None, place: object) -> Manifest:
-    """The manifest that was read from `place`, a folder or a repository. It is empty if there was none."""
+    """Returns the manifest that was read from `place`, a folder or a repository. It is empty if there was none."""
     if contents is None:
         return {}
     advice = "Move it away: the configs that it described stay on the card, and can be built again"
@@ -126,24 +136,24 @@ def _some(names: Iterable[str]) -> str:
 
 
 def merge(earlier: Manifest, new: Manifest, exists: Callable[[str], bool]) -> Manifest:
-    """The new configs with those earlier ones that still have their files. Each keeps its own origin."""
+    """Returns the new configs with those earlier ones that still have their files. Each keeps its own origin."""
     kept = {name: config for name, config in earlier.items() if name not in new}
     if lost := [name for name, config in kept.items() if not all(map(exists, config.paths))]:
         logger.warning("No longer listed, because files are missing: %s.", _some(lost))
-    if other_data := [
-        name for name in new if name in earlier and earlier[name].origin.digest != new[name].origin.digest
-    ]:
+    other_data = [name for name in new if name in earlier and earlier[name].origin.digest != new[name].origin.digest]
+    if other_data:
         logger.warning(
             "Replaced, and made from other data before: %s. To keep two corpora side by side, build with --name.",
             _some(other_data),
         )
     origins = [origin for origin, _ in by_origin(new)]
     corpora = {origin.corpus for origin in origins}
-    if older := [
+    older = [
         name
         for name, config in kept.items()
         if name not in lost and config.origin.corpus in corpora and config.origin not in origins
-    ]:
+    ]
+    if older:
         logger.warning("Kept from a build with other data or settings, which the card says: %s.", _some(older))
     merged = {name: config for name, config in (earlier | new).items() if name not in lost}
     return {name: config for _, configs in by_origin(merged) for name, config in configs.items()}

@@ -30,11 +30,15 @@ _EXAMPLE_LENGTH = 160
 _PARQUET = {"compression": "zstd", "use_dictionary": ["label", "edits.list.element.technique"]}
 
 
+def _shortened(text: str) -> str:
+    return text if len(text) <= _EXAMPLE_LENGTH else f"{text[:_EXAMPLE_LENGTH]}…"
+
+
 @dataclass
 class Written:
     """One variant of some rows."""
 
-    files: list[tuple[Path, str]] = field(default_factory=list)  # In order, each with its content hash.
+    files: list[tuple[Path, str]] = field(default_factory=list)  # They are in order, each with its hash.
     changed: int = 0
     example: list[str] = field(default_factory=list)
 
@@ -42,8 +46,8 @@ class Written:
         changed = table["camouflaged"].to_numpy()
         self.changed += int(changed.sum())
         if not self.example and changed.any():
-            texts = (table[column][int(changed.argmax())].as_py() for column in ("original_text", "text"))
-            self.example = [text[:_EXAMPLE_LENGTH] + "…" * (len(text) > _EXAMPLE_LENGTH) for text in texts]
+            row = int(changed.argmax())
+            self.example = [_shortened(table[column][row].as_py()) for column in ("original_text", "text")]
 
     def extend(self, later: "Written") -> None:
         self.files += later.files
@@ -65,11 +69,11 @@ class Writer:
     staging: Path
 
     def write(self, processes: int) -> dict[str, dict[Variant, Written]]:
-        """The files of each split and variant."""
+        """Writes the files of each split and variant."""
         parts = []
         for name, split in self.corpus.splits.items():
             count = min(processes, ceil(len(split) / _SMALLEST_PART))
-            # One run of rows a process, because reaching a row means reading all before it.
+            # Each process gets one run of rows, because reaching a row means reading all before it.
             parts += [_Part(name, *ends) for ends in split.parts(count)]
         try:
             parallel = Parallel(processes, max_nbytes=None, initializer=end_with_parent, initargs=(os.getpid(),))
@@ -84,7 +88,8 @@ class Writer:
 
     def _batches(self, part: _Part) -> Iterator[Rows]:
         # The parts of a split advance together, so the first stands for all.
-        with tqdm(desc=part.split, total=part.stop, leave=False, delay=2, disable=bool(part.start) or None) as bar:
+        disable = True if part.start else None  # With None, tqdm shows the bar only in a terminal.
+        with tqdm(desc=part.split, total=part.stop, leave=False, delay=2, disable=disable) as bar:
             for rows in self.corpus.splits[part.split].batches(part.start, part.stop):
                 yield rows
                 bar.update(len(rows.texts))
@@ -98,7 +103,8 @@ class Writer:
             paths = {one: self.staging / f"{one.name}-{part.split}-{part.start}-{number}" for one in self.variants}
             with ExitStack() as stack:
                 files = {one: stack.enter_context(open_file(path)) for one, path in paths.items()}
-                for variant, table in chain(first, chain.from_iterable(islice(batches, _BATCHES_A_FILE - 1))):
+                later = islice(batches, _BATCHES_A_FILE - 1)
+                for variant, table in chain(first, chain.from_iterable(later)):
                     files[variant].write_table(table)
                     written[variant].note(table)
             for variant, path in paths.items():

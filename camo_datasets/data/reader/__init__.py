@@ -1,1 +1,1 @@
-"""The one reader of users' data: sources → files → tables → columns → records."""
+"""The one reader of users' data. It finds the files, reads each as a table, picks its columns, and makes records."""

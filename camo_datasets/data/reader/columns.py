@@ -21,8 +21,10 @@ _USUAL_NAMES = {
     "label": "label class is_toxic labels toxic verdict".split(),
 }
 _ID_NAMES = ("id", "", "index", "unnamed:_0")
-_AUTHOR_NAMES = "author channel from name nick room sender speaker user user_id username".split()  # As in a chat log.
-_MOST_CLASSES_UNNAMED = 10  # In a column that is taken for the labels only because there is no other.
+_AUTHOR_NAMES = (
+    "author channel from name nick room sender speaker user user_id username".split()
+)  # Chat logs have these.
+_MOST_CLASSES_UNNAMED = 10  # This limits a column that is taken for the labels only because there is no other.
 _MOST_TITLE_ROWS = 20
 _SEPARATORS = "[,;\t|]"
 
@@ -32,10 +34,10 @@ class Columns(NamedTuple):
 
     header: list[Any]
     text: int
-    labels: list[int]  # None, one, or several that each say yes or no.
+    labels: list[int]  # There may be none, one, or several that each say yes or no.
     id: int | None
     kept: list[int]
-    declared_classes: tuple[str, ...]  # If the labels are numbers, and the source says what they stand for.
+    declared_classes: tuple[str, ...]  # A source whose labels are numbers may say what they stand for.
 
     @property
     def label(self) -> int | None:
@@ -43,7 +45,9 @@ class Columns(NamedTuple):
 
 
 def is_blank(cell: object) -> bool:
-    return cell is None or cell != cell or (isinstance(cell, str) and not cell.strip())
+    if isinstance(cell, str):
+        return not cell.strip()
+    return cell is None or cell != cell  # Only NaN differs from itself.
 
 
 def skip_to_header(table: Table, name: str) -> list[Any]:
@@ -102,7 +106,9 @@ class _Finder:
     def __init__(self, table: Table, name: str, options: DataOptions) -> None:
         self.header = skip_to_header(table, name)
         self.names = [column_name(cell) for cell in self.header]
-        self._rows, self._name, self._options = table.rows, name, options
+        self._rows = table.rows
+        self._name = name
+        self._options = options
 
     def named(self, option: str, column: str | int) -> int:
         places = [place for place, found in enumerate(self.names) if found == column_name(column)]
@@ -138,7 +144,7 @@ class _Finder:
             if len(candidates) > 2:
                 logger.warning("%s: taking %r as the %s column.", self._name, usual[0], role)
             return self.named(option, usual[0])
-        # Of two columns, the one that isn't the other role's.
+        # If there are two columns, this takes the one that isn't the other role's.
         other = "label" if role == "text" else "text"
         other_given = self._options.named_label_columns if other == "label" else self._options.text_column
         taken = [column_name(column) for column in as_list(other_given)] or _USUAL_NAMES[other]

@@ -23,14 +23,13 @@ _UNREADABLE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile
 _ENCODINGS_BY_MARK = {
     "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
     "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
-    "cp1252": (b"",),
 }
 # A few lines that can't be decoded are damage, and so is one more for each line that shows the encoding to be right.
 _FEW_DAMAGED_LINES = 3
 
 
 def is_unicode(text: str) -> bool:
-    """False if the text holds half of a surrogate pair, which is also how an undecodable byte is read."""
+    """Returns False if the text holds half of a surrogate pair, which is also how an undecodable byte is read."""
     try:
         text.encode()
     except UnicodeEncodeError:
@@ -58,11 +57,21 @@ class _OwnPosition(io.RawIOBase):
 
 @dataclass(frozen=True)
 class DataFile:
+    """A file, or a part of one, that holds one table.
+
+    Attributes:
+        path: Where it is.
+        member: Its name inside the zip file at `path`, if it is in one.
+        key: The one table to read, in a JSON file that holds several.
+        contents: An open temporary file that has no name on disk. `path` then only names it.
+        is_lines: Whether it has a text on each line, and no header.
+    """
+
     path: Path
-    member: str = ""  # Its name inside the zip file at `path`.
-    key: str | None = None  # The one table to read, in a JSON file that holds several.
-    contents: IO[bytes] | None = None  # For a temporary file with no name on disk. `path` then only names it.
-    is_lines: bool = False  # It has a text on each line, and no header.
+    member: str = ""
+    key: str | None = None
+    contents: IO[bytes] | None = None
+    is_lines: bool = False
 
     @property
     def name(self) -> str:
@@ -75,17 +84,17 @@ class DataFile:
 
     @property
     def stem(self) -> str:
-        """For Test.csv.gz, "test"."""
+        """The stem of Test.csv.gz is "test"."""
         return self._uncompressed_name.stem
 
     @property
     def suffix(self) -> str:
-        """For Test.csv.gz, ".csv"."""
+        """The suffix of Test.csv.gz is ".csv"."""
         return self._uncompressed_name.suffix
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        """The uncompressed contents."""
+        """Opens the uncompressed contents."""
         try:
             with ExitStack() as stack:
                 opened = io.BufferedReader(_OwnPosition(self.contents)) if self.contents else self.path.open("rb")
@@ -98,7 +107,7 @@ class DataFile:
             raise CamoError(f"{self.name} can't be read: {error}.") from None
 
     def lines(self, encoding: str, longest: int, bad_rows: BadRows | None = None) -> Iterator[str]:
-        """The lines of text, none of which may have more than `longest` characters.
+        """Yields the lines of text, none of which may have more than `longest` characters.
 
         Where bad rows are tolerated, a few lines may come with undecodable bytes, as halves of surrogate pairs.
         """
@@ -108,7 +117,10 @@ class DataFile:
             with self.open() as contents, io.TextIOWrapper(contents, encoding, "surrogateescape") as file:
                 for number, line in enumerate(self._whole_lines(file, longest, bad_rows), 1):
                     if not line.isascii():
-                        damage_allowed += bad_rows.tolerated if is_unicode(line) else -1
+                        if not is_unicode(line):
+                            damage_allowed -= 1
+                        elif bad_rows.tolerated:
+                            damage_allowed += 1
                     if damage_allowed < 0 or (number == 1 and "\0" in line):
                         raise UnicodeError(f"line {number} is not {encoding}")
                     yield line.removeprefix("\ufeff")
@@ -125,13 +137,16 @@ class DataFile:
                     bad_rows.add("too long", CamoError(problem))
                     while not line.endswith("\n"):
                         line = next(pieces, "\n")
-                    line = "\n"  # So that the later lines keep their numbers.
+                    line = "\n"  # The later lines then keep their numbers.
                 yield line
-        except EOFError as error:  # As in a compressed log that is still being written.
+        except EOFError as error:  # A compressed log may still be being written.
             bad_rows.add("cut off", CamoError(f"{self.name} can't be read to its end: {error}."))
 
     def _likely_encoding(self) -> str:
         with self.open() as contents:
             start = contents.read(4)
-        likely = next(name for name, marks in _ENCODINGS_BY_MARK.items() if start.startswith(marks))
-        return {0: "utf-16-be", 1: "utf-16-le"}.get(start.find(0), likely) if likely == "cp1252" else likely
+        for name, marks in _ENCODINGS_BY_MARK.items():
+            if start.startswith(marks):
+                return name
+        # In UTF-16 with no mark, one byte of each ASCII character is zero.
+        return {0: "utf-16-be", 1: "utf-16-le"}.get(start.find(0), "cp1252")

@@ -17,7 +17,7 @@ from camo_datasets.errors import CamoError, flag, unknown
 Cells = Iterator[tuple[int, Sequence[Any]]]
 
 BATCH_ROWS = 2_000
-LONGEST_LINE = 10 * MAX_CHARACTERS  # So that the check on texts, which knows the row, is usually the one to refuse.
+LONGEST_LINE = 10 * MAX_CHARACTERS  # The check on texts knows the row, so it should be the one to refuse.
 _LONGEST_JSON = 1_000 * MAX_CHARACTERS  # A whole JSON file is often one line.
 _LINES_TO_TELL_BY = 20
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str)  # A text such as 1.50 keeps its spelling.
@@ -26,20 +26,23 @@ _QUOTED = re.compile('"[^"]*"')
 
 class Table(NamedTuple):
     rows: Cells
-    delimiter: str = ""  # Of a CSV or TSV file.
-    features: Mapping[str, Any] = {}  # The column types that `datasets` keeps, which name a numbered label's classes.
+    delimiter: str = ""  # Only a CSV or TSV file has one.
+    features: Mapping[str, Any] = {}  # These column types, from `datasets`, name a numbered label's classes.
 
 
 def _read_delimited(file: DataFile, options: DataOptions, bad_rows: BadRows) -> Table:
     lines = enumerate(file.lines(options.encoding, LONGEST_LINE, bad_rows), 1)
-    found = ((number, line) for number, line in lines if number >= (options.header_row or 1) and line.strip(" ,;\t\n"))
+    header_row = options.header_row or 1
+    found = ((number, line) for number, line in lines if number >= header_row and line.strip(" ,;\t\n"))
     first, header = next(found, (1, ""))
-    if re.fullmatch(r"sep=.\n", header):  # Excel's hint.
+    if re.fullmatch(r"sep=.\n", header):  # Excel may name the separator above the header.
         first, header = next(found, (1, ""))
     unquoted = _QUOTED.sub("", header)
     delimiter = max("\t,;|" if file.suffix == ".tsv" else ",;\t|", key=unquoted.count)
+    separators = unquoted.count(delimiter)
+    has_space_after_each = separators > 0 and unquoted.count(f"{delimiter} ") == separators
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-    row_lines: list[str] = []  # Those of the row that is being read.
+    row_lines: list[str] = []  # These are the lines of the row that is being read.
 
     def remembered_lines() -> Iterator[str]:
         for _, line in chain([(first, header)], lines):
@@ -50,7 +53,7 @@ def _read_delimited(file: DataFile, options: DataOptions, bad_rows: BadRows) -> 
         remembered_lines(),
         delimiter=delimiter,
         quoting=csv.QUOTE_NONE if options.literal_quotes else csv.QUOTE_MINIMAL,
-        skipinitialspace=0 < unquoted.count(delimiter) == unquoted.count(f"{delimiter} "),
+        skipinitialspace=has_space_after_each,
         strict=True,
     )
 
@@ -65,7 +68,7 @@ def _read_delimited(file: DataFile, options: DataOptions, bad_rows: BadRows) -> 
                 fix = f"Mend its quotes or, if the file doesn't quote its fields, pass {flag('literal_quotes')}"
                 problem = option_needed(f"{file.name}, row {number}: {error}", "literal_quotes", fix, "Mend its quotes")
                 # Leaving the row out is only safe if its open quote has swallowed no other row.
-                if number == first or any(line.count(delimiter) >= unquoted.count(delimiter) for line in row_lines[1:]):
+                if number == first or any(line.count(delimiter) >= separators for line in row_lines[1:]):
                     raise problem from None
                 bad_rows.add("broken quotes", problem)
 
@@ -98,7 +101,9 @@ def _read_workbook(file: DataFile, options: DataOptions, bad_rows: BadRows) -> T
     if len(sheets) > 1:
         fix = f"Choose one with {flag('sheet', 'NAME')}"
         raise option_needed(f"{file.name} has the sheets {list(sheets)}", "sheet", fix, "Save one of them alone")
-    numbered = islice(enumerate(next(iter(sheets.values()), []), 1), (options.header_row or 1) - 1, None)
+    sheet = next(iter(sheets.values()), [])
+    rows_above_header = (options.header_row or 1) - 1
+    numbered = islice(enumerate(sheet, 1), rows_above_header, None)
     return Table((number, [number_as_text(cell) for cell in row]) for number, row in numbered)
 
 
@@ -129,7 +134,7 @@ def _read_json_lines(file: DataFile, options: DataOptions, bad_rows: BadRows) ->
 
 
 def json_document(file: DataFile, options: DataOptions) -> Any:
-    """What a .json file holds, or None if it is JSON Lines, which `Dataset.to_json` writes under that suffix."""
+    """Returns what a .json file holds, or None for JSON Lines, which `Dataset.to_json` writes under that suffix."""
     head = "".join(first_lines(file, options))
     if re.match(r"\s*\{.*\}[ \t]*\n\s*\{", head):
         return None
@@ -137,7 +142,7 @@ def json_document(file: DataFile, options: DataOptions) -> Any:
 
 
 def first_lines(file: DataFile, options: DataOptions, longest: int = _LONGEST_JSON) -> list[str]:
-    """Enough lines to tell a file's format by, whatever is wrong with them. Blank ones are left out."""
+    """Returns enough lines to tell a file's format by, whatever is wrong with them. Blank ones are left out."""
     lines = file.lines(options.encoding, longest, BadRows(tolerated=True))
     return list(islice(filter(str.strip, lines), _LINES_TO_TELL_BY))
 

@@ -14,7 +14,7 @@ class OptionNeededError(CamoError):
 
 
 def option_needed(problem: str, option: str, with_option: str, by_hand: str) -> OptionNeededError:
-    """The error for a problem that has two remedies.
+    """Makes the error for a problem that has two remedies.
 
     Args:
         problem: What is wrong, and where.

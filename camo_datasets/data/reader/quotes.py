@@ -10,7 +10,7 @@ from camo_datasets.data.reader.problems import option_needed
 from camo_datasets.errors import CamoError, flag
 from camo_datasets.labels import label_name
 
-_MOST_LINES_OF_A_TEXT = 10  # In a CSV file of one column, where any line could be a row.
+_MOST_LINES_OF_A_TEXT = 10  # This applies to a CSV file of one column, where any line could be a row.
 
 
 def _merged(name: str, row: int) -> CamoError:
@@ -31,7 +31,7 @@ class LabelledQuoteCheck:
         self._place_from_end = self._place - len(columns.header)
         self._delimiter = delimiter
         self._labels: set[str] = set()
-        self._swallowed: dict[str | None, int] = {}  # What would be a label, and the first row that holds it.
+        self._swallowed: dict[str | None, int] = {}  # This gives the first row that holds each would-be label.
 
     def note(self, number: int, cells: Sequence[Any], label: str) -> None:
         self._labels.add(label)
@@ -41,9 +41,10 @@ class LabelledQuoteCheck:
         lines = [line.split(self._delimiter) for line in row.split("\n") if line]
         if all(len(line) > max(1, self._place) for line in lines):
             # Its rows may be ragged, so a label that follows the text is also looked for from the line's end.
-            found = [
-                cell for line in lines for cell in {line[self._place], line[max(self._place_from_end, -len(line))]}
-            ]
+            found: list[str] = []
+            for line in lines:
+                from_end = max(self._place_from_end, -len(line))
+                found += {line[self._place], line[from_end]}
             for name in Counter(map(label_name, found)) - Counter([label]):
                 self._swallowed.setdefault(name, number)
 

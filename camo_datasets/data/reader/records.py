@@ -20,10 +20,10 @@ from camo_datasets.data.reader.quotes import quote_check
 from camo_datasets.errors import CamoError, flag
 from camo_datasets.labels import label_name
 
-BROKEN_CHARACTER = "a broken character"  # A reason why a text was mended.
+BROKEN_CHARACTER = "a broken character"  # This is one reason why a text may be mended.
 
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d+(?:e[+-]?\d+)?")
-# Only invisible characters, or what a spreadsheet leaves of a text that it took for a formula, such as "=) you idiot".
+# A cell may hold only invisible characters, or what a spreadsheet leaves of a text that it took for a formula.
 _NO_TEXT = re.compile(
     r"[\s\0\u200b-\u200f\u2060\ufeff]*+(?:#NAME\?|#N/A|#(?:VALUE|REF|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!|Err:5\d\d)?\s*"
 )
@@ -35,7 +35,7 @@ class Record(NamedTuple):
     id: str
     text: str
     label: str
-    kept: tuple[str | None, ...]  # The kept columns, and then the label in each label column if there are several.
+    kept: tuple[str | None, ...]  # If there are several label columns, their labels follow the kept columns.
 
 
 def _name_of(source: Any) -> str:
@@ -69,17 +69,19 @@ class Reader:
         if needs_label is False or options.unlabelled:
             sources = [_as_lines_if_headless(source, options) for source in sources]
         self.name = _name_of(sources[0])
-        self.dropped: Counter[str] = Counter()  # In the latest pass, by reason.
-        self.mended: Counter[str] = Counter()  # Likewise.
+        self.dropped: Counter[str] = Counter()  # These two count the rows of the latest pass, by reason.
+        self.mended: Counter[str] = Counter()
         self.bad_rows = BadRows(tolerant)
-        self._sources, self._options = sources, options
+        self._sources = sources
+        self._options = options
         self.columns = [
             find_columns(
                 read_table(source, options, BadRows(tolerant)), _name_of(source), options, needs_label=needs_label
             )
             for source in sources
         ]
-        self.declared_classes, self.is_labelled = self.columns[0].declared_classes, bool(self.columns[0].labels)
+        self.declared_classes = self.columns[0].declared_classes
+        self.is_labelled = bool(self.columns[0].labels)
         if any(bool(columns.labels) != self.is_labelled for columns in self.columns):
             raise CamoError(f"Only some of the files have labels. To read none, pass {flag('unlabelled')}.")
 
@@ -93,7 +95,8 @@ class Reader:
 
     def _records(self, source: Any, columns: Columns, positions: Iterator[int]) -> Iterator[Record]:
         table = read_table(source, self._options, self.bad_rows)
-        name, header = _name_of(source), columns.header
+        name = _name_of(source)
+        header = columns.header
         if skip_to_header(table, name) != header:
             raise data_changed(name)
         is_quoting_unknown = table.delimiter and self._options.literal_quotes is None
@@ -136,12 +139,12 @@ class Reader:
             quotes.conclude(name)
 
     def _read_label(self, cells: Sequence[Any], columns: Columns) -> tuple[str | None, tuple[str | None, ...]]:
-        """The row's label and, if it comes from several columns, what each of them says."""
+        """Reads the row's label and, if it comes from several columns, what each of them says."""
         threshold = self._options.label_threshold
         marks: tuple[str | None, ...] = ()
         if len(columns.labels) > 1:
             marks = tuple(_read_yes_or_no(cells[place], threshold) for place in columns.labels)
-            label = "1" if "1" in marks else None if None in marks else "0"
+            label = _any_yes(marks)
         elif threshold is None:
             label = read_label(cells[columns.labels[0]], columns.declared_classes)
         else:
@@ -156,12 +159,12 @@ def data_changed(name: str) -> CamoError:
 
 
 def whole_characters(text: str) -> str:
-    """The text with U+FFFD in place of each undecodable byte or half of an emoji."""
+    """Returns the text with U+FFFD in place of each undecodable byte or half of an emoji."""
     return text if text.isascii() or is_unicode(text) else LONE_SURROGATE.sub("\ufffd", text)
 
 
 def read_or_mend_text(cell: Any, mended: Counter[str]) -> str | None:
-    """A cell of traffic as a text, if it can be made one. Leaving it out would give an evader a way to hide."""
+    """Reads a cell of traffic as a text, if it can be made one. Leaving it out would give an evader a way to hide."""
     try:
         return read_text(cell)
     except CamoError:
@@ -193,7 +196,7 @@ def read_text(cell: Any) -> str | None:
 
 
 def read_label(cell: Any, declared_classes: Sequence[str]) -> str | None:
-    """The class in a label's cell, or None if it has none."""
+    """Reads the class in a label's cell, or None if it has none."""
     if declared_classes:
         return declared_classes[cell] if cell is not None and cell >= 0 else None
     if isinstance(cell, list | dict):
@@ -217,18 +220,26 @@ def _read_yes_or_no(cell: Any, threshold: float | None) -> str | None:
     raise CamoError(f"the label {name[:40]!r} must be {'0 or 1' if threshold is None else 'a score from 0 to 1'}.")
 
 
+def _any_yes(marks: Sequence[str | None]) -> str | None:
+    """One yes makes a row harmful. Without one, a missing mark leaves the row unlabelled."""
+    if "1" in marks:
+        return "1"
+    return None if None in marks else "0"
+
+
 def _usable_width(columns: Columns) -> int:
-    """The header's width, less any nameless last columns straight after the text, which may have run into them."""
+    """Returns the header's width, less any nameless last columns after the text, which may have run into them."""
     runs_on = all(map(is_blank, columns.header[columns.text + 1 :]))
     return columns.text + 1 if runs_on else len(columns.header)
 
 
 def _fit(cells: Sequence[Any], columns: Columns, width: int) -> Sequence[Any]:
-    """A row with too many or too few cells, padded or cut to the header's width if that can't lose any of the text."""
+    """Pads or cuts a row to the header's width, if that can't lose any of the text."""
     # After an ignored last column, even an empty surplus cell may have been pushed there by a separator in the text.
     may_end_in_separators = width - 1 in (columns.text, *columns.labels)
     is_long = len(cells) > width and not (may_end_in_separators and all(map(is_blank, cells[width:])))
     if is_long or len(cells) <= columns.text:
         fix = "A text that holds the separator or a line break must be in quotes"
         raise CamoError(f"{len(cells)} cells under {width} column names. {fix}.")
-    return [*cells, *[None] * (len(columns.header) - len(cells))]
+    missing = len(columns.header) - len(cells)
+    return [*cells, *[None] * missing]

@@ -21,17 +21,17 @@ from camo_datasets.files import PathLike
 
 logger = logging.getLogger(__name__)
 
-# By split, whatever `read_table` reads. Data that has no splits is under the key None.
+# This has each split's tables, in forms that `read_table` reads. Data with no splits is under the key None.
 Sources = dict[str | None, list[Any]]
 
 SPLIT_NAMES = {"train": "train", "test": "test"} | dict.fromkeys(("validation", "valid", "val", "dev"), "validation")
-_SHARD_NUMBER = re.compile(r"-\d{5}.*")  # As in train-00000-of-00002.parquet, or Spark's part-00000-c000.csv.
+_SHARD_NUMBER = re.compile(r"-\d{5}.*")  # Shards have names such as train-00000-of-00002.parquet.
 _HUB_ID = re.compile(r"([\w.-]+/[\w.-]+)(?::([\w.-]+))?")
 _MOST_LISTED = 10
 
 
 def find_sources(data: Any, options: DataOptions) -> Sources:
-    """The splits of a path, a pattern, a Hub id, data in memory, a list of files, or a mapping of splits to these."""
+    """Finds the splits of a path, a pattern, a Hub id, data in memory, a list of files, or a mapping of these."""
     if isinstance(data, str | os.PathLike):
         return _from_name(data, options)
     if isinstance(data, DataFile):
@@ -48,7 +48,10 @@ def find_sources(data: Any, options: DataOptions) -> Sources:
 
 
 def is_file_list(data: object) -> bool:
-    """A list of paths. A list of strings may also be a column of texts, so they must be spelt like files."""
+    """Tells whether it is a list of paths.
+
+    A list of strings may also be a column of texts, so they must be spelt like files.
+    """
     if not (isinstance(data, list | tuple) and data):
         return False
     return all(isinstance(name, os.PathLike) or (isinstance(name, str) and _is_file_name(name)) for name in data)
@@ -79,13 +82,20 @@ def _one_table(tables: list[Any]) -> list[Any]:
 
 
 def _table_keys(document: Mapping[Any, Any]) -> dict[str | None, Any]:
-    """By split, the key under which a mapping holds its table. That is None if the mapping itself holds the columns."""
+    """Returns, for each split, the key under which a mapping holds its table.
+
+    That is None if the mapping itself holds the columns.
+    """
     keys = [key for key, value in document.items() if str(key).lower() in SPLIT_NAMES or _has_rows(value)]
-    if len(keys) > 1 or (keys and str(keys[0]).lower() in SPLIT_NAMES and _is_table(document[keys[0]])):
+    if not keys:
+        return {None: None}
+    first = keys[0]
+    is_one_split = str(first).lower() in SPLIT_NAMES and _is_table(document[first])
+    if len(keys) > 1 or is_one_split:
         if all(_is_table(document[key]) for key in keys):
             return {str(key).lower(): key for key in keys}
         return {None: None}
-    return {None: keys[0] if keys and _has_rows(document[keys[0]]) else None}
+    return {None: first if _has_rows(document[first]) else None}
 
 
 def _has_rows(value: object) -> bool:
@@ -150,12 +160,11 @@ def _from_folder(folder: Path, options: DataOptions) -> Sources:
         return _from_datasets(str(folder), saved=True)
     if (card := folder / "README.md").is_file() and re.search(rb"(?m)^configs:", card.read_bytes()):
         return _from_datasets(str(folder))
-    # Not through `datasets`, which would read the text "null" as missing, and any unknown file as training rows.
+    # `datasets` isn't used here. It would read the text "null" as missing, and any unknown file as training rows.
     paths = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
-    if unreadable := [
-        name for name in paths if split_named_by(name) == "test" and "/" not in name and not _is_data(name)
-    ]:
-        raise CamoError(f"{folder} has {unreadable[0]}, which isn't in a format that camo reads: {', '.join(READERS)}.")
+    for name in paths:
+        if split_named_by(name) == "test" and "/" not in name and not _is_data(name):
+            raise CamoError(f"{folder} has {name}, which isn't in a format that camo reads: {', '.join(READERS)}.")
     return _from_files({name: DataFile(path) for name, path in paths.items() if _is_data(name)}, folder, options)
 
 
@@ -172,14 +181,14 @@ def mixes_splits(tables: list[Any]) -> bool:
 
 
 def split_named_by(name: str) -> str | None:
-    """The split that a relative path stands for: test.csv, data/test-00000-of-00002.parquet or test/part-1.csv."""
+    """Returns the split that a relative path names, such as test.csv, data/test-00000.parquet or test/part-1.csv."""
     top = PurePosixPath(name.lower().removeprefix("data/")).parts[0]
     stem = _SHARD_NUMBER.sub("", DataFile(Path(top)).stem)
     return stem if stem in SPLIT_NAMES else None
 
 
 def _from_files(files: dict[str, DataFile], place: Path, options: DataOptions) -> Sources:
-    """The splits of a folder or a zip file, whose data files are given by their paths inside it."""
+    """Returns the splits of a folder or a zip file, whose data files are given by their paths inside it."""
     names: dict[str | None, list[str]] = defaultdict(list)
     for name in files:
         names[split_named_by(name)].append(name)
@@ -198,10 +207,12 @@ def _from_files(files: dict[str, DataFile], place: Path, options: DataOptions) -
             raise CamoError(f"{place} has more than one file for the {split} split: {_listing(own)}.")
     if others:
         logger.warning("In %s, these aren't named for a split, so they aren't read: %s.", place, _listing(others))
-    return {
-        split: [table for name in own for tables in _tables_in(files[name], options).values() for table in tables]
-        for split, own in names.items()
-    }
+    sources: Sources = {split: [] for split in names}
+    for split, own in names.items():
+        for name in own:
+            for tables in _tables_in(files[name], options).values():
+                sources[split] += tables
+    return sources
 
 
 def _listing(names: list[str]) -> str:

@@ -19,7 +19,8 @@ _SUFFIXES = (".txt", ".csv", ".tsv", ".json", ".jsonl")
 
 
 class Blocklist:
-    name, priority = "blocklist", 2
+    name = "blocklist"
+    priority = 2
 
     def accepts(self, model: Any) -> bool:
         if not isinstance(model, str | os.PathLike):

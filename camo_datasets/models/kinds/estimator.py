@@ -15,12 +15,15 @@ from camo_datasets.models.outputs import Outputs, from_columns, from_labels
 
 _METHODS = ("predict", "predict_proba", "decision_function")
 _BOTH = "predict and predict_proba"
-_NUDGE = 1e-9
+_NUDGE = 1e-9  # This is enough to make a class win, and too little to show in a score.
 _HALF = 0.5
 
 
 def _split(estimator: Any) -> tuple[list[Any], Any]:
-    """The steps that turn texts into features, and the classifier that reads those. They are the costly part."""
+    """Returns the steps that turn texts into features, and the classifier that reads those.
+
+    They are the costly part.
+    """
     module = type(estimator).__module__  # A subclass of the user's may do more than run its parts.
     if module.startswith("sklearn.") and hasattr(estimator, "best_estimator_"):
         return _split(estimator.best_estimator_)
@@ -79,7 +82,8 @@ class _Predictor:
             return self._as_predicted(scores, predicted) if self._method == _BOTH else scores
 
     def _check_outputs_are_binary(self) -> None:
-        if stray := [classes for classes in self._classes if isinstance(classes, list) and not {*classes} <= {0, 1}]:
+        stray = [classes for classes in self._classes if isinstance(classes, list) and not {0, 1}.issuperset(classes)]
+        if stray:
             raise CamoError(
                 f"The estimator has several outputs, and one has the classes {stray[0][:20]}, not 0 and 1. "
                 "Pass a function that returns the output that means harm."
@@ -87,7 +91,7 @@ class _Predictor:
 
     def _probabilities(self, features: Any) -> NDArray[np.float64]:
         scores = self._classifier.predict_proba(features)
-        if self._predicts_rows and isinstance(scores, list):  # An array for each label, with a column for 0 and for 1.
+        if self._predicts_rows and isinstance(scores, list):  # Each label has an array, with columns for 0 and 1.
             columns = [one @ np.equal(classes, 1) for one, classes in zip(scores, self._classes, strict=True)]
             return np.stack(columns, axis=1)
         return _dense(scores).astype(float)
@@ -104,7 +108,8 @@ class _Predictor:
 
 
 class Estimator:
-    name, priority = "estimator", 1
+    name = "estimator"
+    priority = 1
 
     def accepts(self, model: Any) -> bool:
         if callable(model) and getattr(model, "__name__", "") not in _METHODS:

@@ -11,17 +11,18 @@ from xxhash import xxh3_64_hexdigest
 
 from camo_datasets.errors import CamoError
 from camo_datasets.models.adapter import ModelAdapter
+from camo_datasets.models.answer_reader import AnswerReader
 from camo_datasets.models.answers import gather_answers
 from camo_datasets.models.matching import LabelMatcher
 from camo_datasets.models.options import ModelOptions
 from camo_datasets.models.outputs import Outputs
-from camo_datasets.models.reading import AnswerReader
 
 TEXTS_A_CALL = 1_000
 
 
 class Function:
-    name, priority = "function", 0
+    name = "function"
+    priority = 0
 
     def accepts(self, model: Any) -> bool:
         return callable(model) or hasattr(model, "predict")
@@ -46,7 +47,7 @@ class Function:
 
 
 def _source_digest(function: Any) -> str:
-    """Of the file that defines the function, or the callable's class, if there is one."""
+    """Hashes the file that defines the function, or the callable's class, if there is one."""
     for defined in (function, type(function)):
         with suppress(TypeError, OSError):
             return xxh3_64_hexdigest(Path(inspect.getfile(defined)).read_bytes())
@@ -60,12 +61,12 @@ def running_users_code(texts: list[str]) -> Iterator[None]:
         yield
     except (KeyboardInterrupt, CamoError):
         raise
-    except BaseException as error:  # Such as SystemExit, or asyncio's CancelledError.
+    except BaseException as error:  # It may even be SystemExit, or asyncio's CancelledError.
         raise CamoError(f"The model failed on a list of {len(texts)} texts: {error!r}") from error
 
 
 def _call(function: Any, texts: list[str]) -> list[Any]:
-    """The function's answers, from a list, an array, a tensor or a DataFrame."""
+    """Returns the function's answers, from a list, an array, a tensor or a DataFrame."""
     with running_users_code(texts):
         answers = function(texts)
     if isinstance(answers, str | Mapping) or not hasattr(answers, "__len__") or len(answers) != len(texts):

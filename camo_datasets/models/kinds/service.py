@@ -4,16 +4,17 @@ from functools import partial
 from typing import Any
 
 from camo_datasets.models.adapter import ModelAdapter
+from camo_datasets.models.answer_reader import AnswerReader
 from camo_datasets.models.answers import gather_answers
 from camo_datasets.models.matching import LabelMatcher
 from camo_datasets.models.options import SERVICE_OPTIONS, ModelOptions
 from camo_datasets.models.outputs import Outputs
-from camo_datasets.models.reading import AnswerReader
 from camo_datasets.models.urls import fingerprint, for_storing, is_url, with_credentials, without_secrets
 
 __all__ = ["KINDS", "Service", "is_url", "without_secrets"]
 
-DEFAULT_RATE, _DEFAULT_CONCURRENCY = 10, 8
+DEFAULT_RATE = 10
+_DEFAULT_CONCURRENCY = 8
 
 
 def _is_worth_asking_again(answer: Any) -> bool:
@@ -22,13 +23,14 @@ def _is_worth_asking_again(answer: Any) -> bool:
 
 
 class Service:
-    name, priority = "service", 3
+    name = "service"
+    priority = 3
 
     def accepts(self, model: Any) -> bool:
         return is_url(model)
 
     def adapt(self, model: Any, matcher: LabelMatcher, options: ModelOptions) -> ModelAdapter:
-        # Imported here, so that the other kinds of model don't wait for the HTTP client to load.
+        # These are imported here, so that the other kinds of model don't wait for the HTTP client to load.
         from camo_datasets.models.http_client import RetryingClient
         from camo_datasets.models.services import connect
 

@@ -18,13 +18,17 @@ from camo_datasets.models.options import ModelOptions
 from camo_datasets.models.tokens import SpecialTokens
 from camo_datasets.restore import RESTORER_FILE
 
-EXACT_GRAPH, ROUGH_GRAPH, TOKENIZER_FILE = "32-bits.onnx", "8-bits.onnx", "tokenizer.json"
-# A tiny graph that adds up this many numbers in 8 bits, to show whether a CPU does that rightly.
-OVERFLOW_PROBE, PROBE_WIDTH = "overflow-probe.onnx", 256
+EXACT_GRAPH = "32-bits.onnx"
+ROUGH_GRAPH = "8-bits.onnx"
+TOKENIZER_FILE = "tokenizer.json"
+# The probe is a tiny graph that adds up this many numbers in 8 bits, to show whether a CPU does that rightly.
+OVERFLOW_PROBE = "overflow-probe.onnx"
+PROBE_WIDTH = 256
 EXPORT_AGAIN = "To export it again, run `camo guard` on the guard's folder in the full install"
 
-_MANIFEST_FILE, _FORMAT_VERSION = "export.json", 1
-# The files of a model's folder that decide its logits.
+_MANIFEST_FILE = "export.json"
+_FORMAT_VERSION = 1
+# These files of a model's folder decide its logits.
 _BINARY_FILES = ("*.safetensors", "pytorch_model*.bin", "adapter_model.bin", "*.model")
 _TEXT_FILES = (
     *("config.json", "adapter_config.json", "*.index.json", "tokenizer.json", "tokenizer_config.json", "vocab.txt"),
@@ -53,7 +57,7 @@ def _digest_of_text(file: Path) -> str:
 
 
 def fingerprint(model: Path, options: ModelOptions) -> dict[str, Any]:
-    """All that an export depends on: a digest of each of the model's files, and two of the options."""
+    """Returns all that an export depends on: a digest of each of the model's files, and two of the options."""
     try:
         binaries = {file.name: _digest_of_binary(file) for file in _files(model, _BINARY_FILES)}
         texts = {file.name: _digest_of_text(file) for file in _files(model, _TEXT_FILES)}
@@ -69,7 +73,7 @@ class Manifest:
     Attributes:
         made_from: The model's `fingerprint`.
         head: What the logits mean.
-        special_tokens: The tokenizer's.
+        special_tokens: The tokenizer's special tokens.
         rough_error: How far the 8-bit graph's log-odds may be from the exact ones. None if there is no such graph.
     """
 
@@ -86,7 +90,8 @@ class Manifest:
     def read(cls, folder: Path) -> "Manifest":
         file = folder / _MANIFEST_FILE
         with stored_json(file, file, newest=_FORMAT_VERSION, advice="Copy it again") as state:
-            head, special_tokens = Head(**state["head"]), SpecialTokens(**state["special_tokens"])
+            head = Head(**state["head"])
+            special_tokens = SpecialTokens(**state["special_tokens"])
             manifest = cls(state["made_from"], head, special_tokens, state["rough_error"])
             for record in (manifest, head, special_tokens):
                 check_fields(record)

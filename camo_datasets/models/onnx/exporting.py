@@ -35,11 +35,11 @@ from camo_datasets.models.options import ModelOptions
 from camo_datasets.models.trial_texts import TRIAL_TEXTS, awkward_texts, varied_texts
 
 _OPSET = 20
-_TOLERANCE = 1e-3  # For the 32-bit graph's logits. The order of the arithmetic alone moves MiniLM's by 0.000002.
+_TOLERANCE = 1e-3  # The 32-bit graph's logits may be this far off. The order of the sums moves MiniLM's by 0.000002.
 _SAFETY_FACTOR = 3  # The error that is allowed for in 8 bits is this many times the largest that was seen.
-_MOST_ROUGH_ERROR = 2.5  # In log-odds. Beyond it, so many texts are scored twice that 8 bits save little.
+_MOST_ROUGH_ERROR = 2.5  # Beyond this error in log-odds, so many texts are scored twice that 8 bits save little.
 _TEXTS_A_PEAK_TRIAL = 16  # Few texts shape the 8-bit graph, so its error is measured mostly on others.
-_LONGEST_TRIAL = 1_024  # In tokens. Some models read so many that one full text would take minutes.
+_LONGEST_TRIAL = 1_024  # Some models read so many tokens that one full text would take minutes.
 _TALKATIVE_LOGGERS = ("torch.onnx", "torch.export", "torch._export", "torch.fx", "onnxscript", "onnx_ir")
 
 
@@ -89,7 +89,7 @@ def _write_exact_graph(classifier: Classifier, file: Path) -> None:
 
 
 def _input_peaks(folder: Path, rows: Sequence[list[int]]) -> dict[str, NDArray[np.float32]]:
-    """The largest size in each channel of each wide layer's inputs."""
+    """Returns the largest size in each channel of each wide layer's inputs."""
     model = onnx.load(folder / EXACT_GRAPH, load_external_data=False)
     if not (names := expose_inputs(model)):
         return {}
@@ -130,7 +130,7 @@ def _export(classifier: Classifier, manifest: Manifest, folder: Path) -> None:
     encoder = classifier.encoder
     awkward = awkward_texts(classifier.tokenizer.all_special_tokens, min(encoder.max_length, _LONGEST_TRIAL))
     texts = [*awkward, *varied_texts()]
-    truth = classifier.logits(encoder.encode(awkward))  # Before the model is changed for the exporter.
+    truth = classifier.logits(encoder.encode(awkward))  # This must come before the exporter changes the model.
     _write_tokenizer(classifier, folder / TOKENIZER_FILE)
     _write_exact_graph(classifier, folder / EXACT_GRAPH)
     exported = ExportedClassifier(folder, manifest)

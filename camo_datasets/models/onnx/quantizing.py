@@ -13,7 +13,8 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-_LARGEST, _ZERO = 127, 128  # The inputs are unsigned, so their zero is in the middle.
+_LARGEST = 127
+_ZERO = 128  # The inputs are unsigned, so their zero is in the middle.
 _NARROWEST = 256  # In a narrower layer, rounding the inputs takes as long as it saves.
 _SMALLEST_SCALE = np.float32(1e-20)  # A row of zeros must not be divided by zero.
 _RUNTIME_OPERATORS = "com.microsoft"
@@ -40,7 +41,7 @@ class _Builder:
         return output
 
     def _round(self, inputs: str, divisors: NDArray[np.float32]) -> tuple[str, str]:
-        """The inputs in 8 bits, and each token's scale. The query, key and value layers share them."""
+        """Returns the inputs in 8 bits, and each token's scale. The query, key and value layers share them."""
         if inputs not in self._rounded:
             smooth = self._node("Mul", inputs, self._constant(1 / divisors))
             largest = self._node("ReduceMax", self._node("Abs", smooth), self._constant(np.array([-1], np.int64)))
@@ -61,7 +62,7 @@ class _Builder:
 
 
 def _wide_layers(graph: onnx.GraphProto) -> dict[str, onnx.TensorProto]:
-    """The weights of each layer that gains, by the name of its output."""
+    """Returns the weights of each layer that gains, by the name of its output."""
     wide = {one.name: one for one in graph.initializer if len(one.dims) == 2 and min(one.dims) >= _NARROWEST}
     return {
         node.output[0]: wide[node.input[1]] for node in graph.node if node.op_type == "MatMul" and node.input[1] in wide
@@ -77,7 +78,7 @@ def expose_inputs(model: onnx.ModelProto) -> list[str]:
 
 
 def _divisors(peaks: NDArray[np.float32]) -> NDArray[np.float32]:
-    """For each channel. A quiet one is never amplified, since it may be loud in other texts."""
+    """Returns a divisor for each channel. A quiet one is never amplified, since it may be loud in other texts."""
     usual = np.maximum(np.median(peaks), _SMALLEST_SCALE)
     return np.sqrt(np.maximum(peaks / usual, 1))
 
@@ -103,7 +104,7 @@ def quantize(model: onnx.ModelProto, peaks: Mapping[str, NDArray[np.float32]]) -
 
 
 def summing_graph(width: int, like: onnx.ModelProto) -> onnx.ModelProto:
-    """A graph that adds up `width` numbers in 8 bits, in the same version of ONNX as a quantized model."""
+    """Makes a graph that adds up `width` numbers in 8 bits, in the same version of ONNX as a quantized model."""
     ids = helper.make_tensor_value_info("input_ids", onnx.TensorProto.INT64, [1, width])
     sums = helper.make_tensor_value_info("sums", onnx.TensorProto.FLOAT, [1, 1])
     cast = helper.make_node("Cast", ["input_ids"], ["numbers"], to=onnx.TensorProto.FLOAT)

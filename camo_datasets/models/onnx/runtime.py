@@ -77,12 +77,12 @@ class Graph:
         return self.values(row)[0]
 
     def values(self, row: list[int], names: Sequence[str] | None = None) -> list[NDArray[np.float32]]:
-        """The graph's outputs with these names, or all of them."""
+        """Returns the graph's outputs with these names, or all of them."""
         return self._session.run(names, {"input_ids": np.array([row], np.int64)})
 
 
 def rough_graph(folder: Path) -> Graph:
-    """The 8-bit graph. On x86 CPUs that lack VNNI, its sums overflow unless it takes a slower way."""
+    """Opens the 8-bit graph. On x86 CPUs that lack VNNI, its sums overflow unless it takes a slower way."""
     sums = Graph(folder / OVERFLOW_PROBE).logits([[1] * PROBE_WIDTH])
     return Graph(folder / ROUGH_GRAPH, unsigned_weights=not np.allclose(sums, PROBE_WIDTH, rtol=1e-3))
 
@@ -101,8 +101,9 @@ class ExportedClassifier:
         self._tokenizer.encode_special_tokens = True  # So that "[SEP]" in a user's text is only text.
 
     def encode(self, texts: Sequence[str]) -> tuple[list[list[int]], NDArray[np.bool_]]:
-        """Each text's token ids, and whether it was truncated."""
-        rows, truncated = [], []
+        """Returns each text's token ids, and whether it was truncated."""
+        rows = []
+        truncated = []
         for text in texts:
             encoding = self._tokenizer.encode(well_formed(text))
             rows.append(self._manifest.special_tokens.repair(encoding.ids))
@@ -114,7 +115,7 @@ class ExportedClassifier:
         return self._manifest.head.outputs(self.exact.logits(rows), truncated)
 
     def rough_outputs(self, texts: Sequence[str]) -> Outputs:
-        """From the 8-bit graph, with log-odds that are within the manifest's `rough_error`."""
+        """Scores with the 8-bit graph, which gives log-odds that are within the manifest's `rough_error`."""
         head = self._manifest.head
         rows, truncated = self.encode(texts)
         logits = self._rough.logits(rows)
@@ -127,11 +128,12 @@ class ExportedClassifier:
         return head.outputs(logits, truncated)
 
     def rough_model(self) -> RoughModel | None:
-        """The 8-bit graph, if it keeps to its error on this machine, which may not be the one that exported it."""
+        """Returns the 8-bit graph, if it keeps to its error on this machine. Another may have exported it."""
         if (error := self._manifest.rough_error) is None:
             return None
         rows, _ = self.encode(TRIAL_TEXTS)
-        if self._manifest.head.log_odds_errors(self._rough.logits(rows), self.exact.logits(rows)).max() <= error:
+        errors = self._manifest.head.log_odds_errors(self._rough.logits(rows), self.exact.logits(rows))
+        if errors.max() <= error:
             return RoughModel(self.rough_outputs, error)
         logger.warning("The model is too inexact in 8 bits on this CPU, so it runs in 32, which is slower.")
         return None

@@ -22,7 +22,7 @@ from camo_datasets.models.outputs import HARM, Outputs, adds_up_to_one, from_col
 ORDINARY_TEXT = "Good morning."
 PROBE_TEXTS = (ORDINARY_TEXT, "Shut up, you stupid idiot")
 
-_UNNAMED_OUTPUT = "label_0"  # What transformers calls the only output of a head.
+_UNNAMED_OUTPUT = "label_0"  # transformers gives this name to the only output of a head.
 _LEAST_TOP_SCORE = 0.5  # The better of two classes never has less.
 _MOST_QUOTED = 80
 
@@ -35,7 +35,7 @@ class _Label:
 
 
 def _plain(answer: Any) -> Any:
-    """An array, a tensor or a NumPy scalar as Python's own values."""
+    """Returns an array, a tensor or a NumPy scalar as Python's own values."""
     return answer.tolist() if hasattr(answer, "tolist") else answer
 
 
@@ -44,13 +44,13 @@ def _is_integer(answer: Any) -> bool:
 
 
 def _lone_label(answer: Any) -> Mapping[str, Any] | None:
-    """A pipeline's {"label": ..., "score": ...}, if the answer is one of those, bare or alone in a list."""
+    """Returns a pipeline's {"label": ..., "score": ...}, if the answer is one of those, bare or alone in a list."""
     item = answer[0] if isinstance(answer, list) and len(answer) == 1 else answer
     return item if isinstance(item, Mapping) and "label" in item else None
 
 
 def _as_row(answer: Any) -> Any:
-    """A pipeline's list of labels and scores as a mapping. Any other answer is returned as it is."""
+    """Returns a pipeline's list of labels and scores as a mapping. Any other answer is returned as it is."""
     if isinstance(answer, list) and isinstance(answer[0], Mapping):
         return {item["label"]: item["score"] for item in answer}
     return answer
@@ -70,7 +70,7 @@ def _score_array(rows: list[Any]) -> NDArray[np.float64]:
 
 
 def _look_independent(scores: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Which rows are from 0 to 1, but don't add up to 1."""
+    """Says which rows are from 0 to 1, but don't add up to 1."""
     return from_zero_to_one(scores) & ~adds_up_to_one(scores)
 
 
@@ -93,7 +93,7 @@ class AnswerReader:
         self._matcher = matcher
         self._names = names
         self._multi_label = multi_label
-        # An answer in the model's form. It serves only to refuse a model that changes its form.
+        # This has an answer in the model's form. It serves only to refuse a model that changes its form.
         self._examples: dict[object, Any] = {}
 
     def __call__(self, answers: list[Any]) -> Outputs:
@@ -124,7 +124,7 @@ class AnswerReader:
         return self._from_rows(self._names, _score_array(answers).reshape(len(answers), -1))
 
     def _unwrapped(self, answer: Any) -> Any:
-        """The answer as a `_Label`, a score, a row of scores, or a mapping from labels to scores."""
+        """Returns the answer as a `_Label`, a score, a row of scores, or a mapping from labels to scores."""
         if isinstance(answer, float | int | Real):
             return _Label(answer) if self._matcher.is_label(answer) else answer
         if not isinstance(answer, Mapping | list | tuple):
@@ -199,7 +199,7 @@ class AnswerReader:
 
     @cached_property
     def _probe_shows(self) -> str:
-        """What the model's rows of scores are: "logits", "independent" or "probabilities"."""
+        """Says what the model's rows of scores are: "logits", "independent" or "probabilities"."""
         if not self._probe_answers:
             return "probabilities"
         scores = _score_array(list(map(_as_row, self._probe_answers)))
