@@ -84,8 +84,14 @@ def test_the_default_configs_have_the_builders_rows_and_a_card(out):
 
 
 def test_each_level_is_drawn_once_for_all_its_shares(out, monkeypatch):
-    drawn, batch = [], Camouflager.batch
-    monkeypatch.setattr(Camouflager, "batch", lambda self, texts, keys: drawn.extend(texts) or batch(self, texts, keys))
+    drawn = []
+    camouflage = Camouflager.__call__
+
+    def counted(self, text, key):
+        drawn.append(text)
+        return camouflage(self, text, key)
+
+    monkeypatch.setattr(Camouflager, "__call__", counted)
     assert len(build("demo", out, configs="paper")) == 31
     assert len(drawn) == len(PAPER_LEVELS) * 1284
 

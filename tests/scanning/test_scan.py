@@ -15,7 +15,7 @@ from camo_datasets.data.reader.spellings import read_spellings
 from camo_datasets.engine.protect import link_spans
 from camo_datasets.scanning import Message, Summary, examine, examining, merge, tally
 from camo_datasets.scanning.page import sentence
-from camo_datasets.scanning.summary import Spelling, Word
+from camo_datasets.scanning.summary import DisguisedWord, Spelling
 
 PLAIN = ["See you at the station", "Tom &amp; Jerry are back", "I recieved your letter", "the b2b covid19 report"]
 DISGUISED = ["you are an 1d10t", "You are an  1d10t", "what an id!ot he is", "such a f-a-k-e person", "kiss my @$$ now"]
@@ -95,7 +95,7 @@ def test_rare_spellings_count_for_their_word_and_are_not_listed():
 
 def test_control_characters_in_a_spelling_are_spelt_out_and_read_back(tmp_path):
     spellings = ["id\x1b[0miot", "id\x07iot", "\u202etoidi", "id\x9biot", "=\x1b"]
-    Summary(9, 9, 0, [Word("idiot", 9, 0, [Spelling(one, 3, []) for one in spellings])], [], {}).save(tmp_path)
+    Summary(9, 9, 0, [DisguisedWord("idiot", 9, 0, [Spelling(one, 3, []) for one in spellings])], [], {}).save(tmp_path)
     assert all(line.isprintable() for line in (tmp_path / "spellings.csv").read_text("utf-8-sig").split("\n"))
     assert read_spellings(tmp_path) == [("idiot", one) for one in spellings]
 
