@@ -19,14 +19,17 @@ from camo_datasets.restore import Restorer
 from camo_datasets.trainers.config import CamoConfig
 from camo_datasets.trainers.epochs import collate, encode
 
-_MOST_PROBED_WORDS = 8  # Of each text, the rarest first.
-_MOST_COPIES = 2  # Of one row among a batch's raw ones.
+_MOST_PROBED_WORDS = 8  # The model is asked about this many words of each text, the rarest first.
+_MOST_COPIES = 2  # One row is at most this many of a batch's raw ones.
 
 
 def _class_by_class(labels: Sequence[int]) -> list[int]:
-    """The rows, taken from each class in turn. A class that runs out goes round again."""
-    by_class = [[row for row, label in enumerate(labels) if label == own] for own in sorted(set(labels))]
-    return [row for turn in zip_longest(*(rows * _MOST_COPIES for rows in by_class)) for row in turn if row is not None]
+    """Takes the rows from each class in turn. A class that runs out goes round again."""
+    by_class = []
+    for own in sorted(set(labels)):
+        rows = [row for row, label in enumerate(labels) if label == own]
+        by_class.append(rows * _MOST_COPIES)
+    return [row for turn in zip_longest(*by_class) for row in turn if row is not None]
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,8 @@ class Adversary:
     throughout and left raw. The draws depend only on the seed, the epoch, the batch and the model's weights.
     """
 
-    log_probabilities: Callable[[dict[str, torch.Tensor]], torch.Tensor]  # Of each class, from the model as it is now.
+    # It gives each class's log-probability, from the model as it is at this step.
+    log_probabilities: Callable[[dict[str, torch.Tensor]], torch.Tensor]
     camouflage: DynamicCamouflage
     budget: Budget
     encoder: Encoder
@@ -45,11 +49,13 @@ class Adversary:
     args: CamoConfig
 
     def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
-        texts, labels = batch["texts"], batch["labels"].tolist()
+        texts = batch["texts"]
+        labels = batch["labels"].tolist()
         # With the classes in their usual shares, a model learns that whatever it can't read is the commonest class.
         raw_rows = _class_by_class(labels)[: round(self.args.raw_share * len(texts))]
         shown = [*self._worst(texts, labels), *self._raw(texts, raw_rows)]
-        return collate(self.encoder, encode(shown, [*labels, *(labels[row] for row in raw_rows)], self.encoder, None))
+        shown_labels = labels + [labels[row] for row in raw_rows]
+        return collate(self.encoder, encode(shown, shown_labels, self.encoder, None))
 
     def _raw(self, texts: Sequence[str], rows: Sequence[int]) -> Iterable[str]:
         copies: Counter[int] = Counter()
@@ -59,13 +65,13 @@ class Adversary:
             yield drawn.text if drawn else texts[row]
 
     def _scores(self, texts: Iterable[str]) -> dict[str, list[float]]:
-        """Always in one call, since the processes that share a model must all make the same number."""
+        """Scores the texts in exactly one call, since the processes that share a model must make equally many."""
         distinct = list(dict.fromkeys(["", *texts]))
         scores = self.log_probabilities(self.encoder.pad(self.encoder.encode(distinct)))
         return dict(zip(distinct, scores.tolist(), strict=True))
 
     def _worst(self, texts: Sequence[str], labels: Sequence[int]) -> list[str]:
-        """For each text, the restored disguise with which the model finds its label least likely."""
+        """Picks, for each text, the restored disguise with which the model finds its label least likely."""
         if not self.args.disguises:
             return [self.restorer(text).text for text in texts]
         seed = xxh32_intdigest(f"{self.args.camouflage_seed} {self.camouflage.epoch}".encode())
@@ -79,7 +85,7 @@ class Adversary:
         ]
 
     def _leant_on(self, texts: Sequence[str], labels: Sequence[int], config: CamouflageConfig) -> list[list[Target]]:
-        """Each text's words that, on their own, most sway the model towards its label."""
+        """Finds each text's words that, on their own, most sway the model towards its label."""
         words = [likeliest_words(text, config)[:_MOST_PROBED_WORDS] for text in texts]
         scores = self._scores(word.text for own in words for word in own)
         return [
@@ -88,7 +94,7 @@ class Adversary:
         ]
 
     def _restored_disguises(self, text: str, words: Sequence[Target], config: CamouflageConfig) -> list[str]:
-        """The distinct ones. Where the restorer never fails, that is the text itself."""
+        """Draws disguises, and restores them. If the restorer undoes them all, the only result is the text itself."""
         disguises = Disguises(text, self.budget, config)
         spellings = zip(*(disguises.of(*word) for word in words), strict=False)
         drawn = [apply_edits(text, sorted(edits)) for edits in islice(spellings, self.args.disguises)] or [text]

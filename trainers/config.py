@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import torch
 from transformers import TrainingArguments
@@ -24,15 +24,17 @@ PAPER_REGIMES = ("naive", *(f"{kind}-{percent}" for kind in ("static", "dynamic"
 
 
 class Regime(NamedTuple):
-    kind: str  # "naive", "static", "dynamic" or "robust".
-    percent: int  # Of the rows, in training and in validation.
+    kind: Literal["naive", "static", "dynamic", "robust"]
+    percent: int  # This share of the rows is camouflaged, in training and in validation.
 
 
 def parse_regime(name: str) -> Regime:
-    if name in ("naive", "robust"):
-        return Regime(name, 0 if name == "naive" else 100)
+    if name == "naive":
+        return Regime("naive", 0)
+    if name == "robust":
+        return Regime("robust", 100)
     if match := re.fullmatch(r"(static|dynamic)-(100|[1-9]\d?)", str(name)):
-        return Regime(match[1], int(match[2]))
+        return Regime("static" if match[1] == "static" else "dynamic", int(match[2]))
     raise unknown("regime", name, [*PAPER_REGIMES, "robust"])
 
 
@@ -63,8 +65,8 @@ class CamoConfig(TrainingArguments):
         spellings: In the robust regime, a file of real spellings, as for `audit`, to train on and to restore.
     """
 
-    # What the robust regime draws from. Its disguises are the attack's, less those that are held out and those that
-    # the restorer undoes exactly.
+    # The robust regime draws from these levels. Its disguises are the attack's, less those that are held out and those
+    # that the restorer undoes exactly.
     DISGUISE_LEVELS: ClassVar[Sequence[str]] = ("typos", "l1-v2", "l2-v2", "l3-v2", "wild")
     RAW_LEVELS: ClassVar[Mapping[str, float]] = {"mixed": 0.5, "l3-v2": 0.25, "wild": 0.25}
 
@@ -88,7 +90,8 @@ class CamoConfig(TrainingArguments):
             self.spellings = os.fspath(self.spellings)
         if not 0 <= check_option("raw_share", self.raw_share, float) <= 1:
             raise CamoError(f"raw_share must be from 0 to 1, not {self.raw_share}.")
-        if (level := get_level(self.level)).held_out:
+        level = get_level(self.level)
+        if level.held_out:
             raise CamoError(f"The level {level.name} stands for an unseen attack, so it is never trained on.")
         device = torch.device("cpu") if self.use_cpu else best_device()
         self.use_cpu: bool = device.type == "cpu"
@@ -110,7 +113,7 @@ class CamoConfig(TrainingArguments):
 
     @property
     def n_gpu(self) -> int:
-        """One GPU a process. With more, the Trainer would multiply the batch size and leave 16 bits, unasked."""
+        """A process uses one GPU. With more, the Trainer would multiply the batch size and leave 16 bits, unasked."""
         return min(1, super().n_gpu)
 
     @property
@@ -118,13 +121,12 @@ class CamoConfig(TrainingArguments):
         return self.seed if self.data_seed is None else self.data_seed
 
     def make_camouflage(self, lang: str) -> DynamicCamouflage:
-        """The regime's camouflage."""
-        regime, level = parse_regime(self.regime), get_level(self.level)
+        """Makes the transform that camouflages the regime's rows."""
+        regime = parse_regime(self.regime)
+        level = get_level(self.level)
         if regime.kind == "robust":
-            recipes = [
-                (share * weight, steps)
-                for name, share in self.RAW_LEVELS.items()
-                for weight, steps in get_level(name).recipes
-            ]
+            recipes = []
+            for name, share in self.RAW_LEVELS.items():
+                recipes += [(share * weight, steps) for weight, steps in get_level(name).recipes]
             level = Level("robust", mix=recipes)
         return DynamicCamouflage(level, regime.percent, seed=self.camouflage_seed, lang=lang)

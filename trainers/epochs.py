@@ -50,38 +50,47 @@ class Epochs(torch.utils.data.Dataset):
     restorer: Restorer | None
 
     def __post_init__(self) -> None:
-        self._batch = self.args.train_batch_size * self.args.world_size
+        self._batch_size = self.args.train_batch_size * self.args.world_size
         self._latest: dict[tuple[int, int], list[Example]] = {}
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def __getitem__(self, index: int) -> Example:
-        group, place = divmod(index, self._batch * _BATCHES_GROUPED)
-        key = self.camouflage.epoch, group
-        if key not in self._latest:
-            self._latest = {key: self._make_group(*key)}
-        return self._latest[key][place]
+        group, place = divmod(index, self._batch_size * _BATCHES_GROUPED)
+        epoch = self.camouflage.epoch
+        if (epoch, group) not in self._latest:
+            self._latest = {(epoch, group): self._make_group(epoch, group)}
+        return self._latest[epoch, group][place]
 
     def _make_group(self, epoch: int, group: int) -> list[Example]:
-        seed, size = f"{self.args.camouflage_seed} {epoch}", self._batch * _BATCHES_GROUPED
-        rows = _epoch_order(len(self), seed)[group * size : (group + 1) * size]
+        """Cuts a group's rows into batches of like length, and shuffles the batches."""
+        seed = f"{self.args.camouflage_seed} {epoch}"
+        group_size = self._batch_size * _BATCHES_GROUPED
+        rows = _epoch_order(len(self), seed)[group * group_size : (group + 1) * group_size]
         examples = self._plain(rows) if self.args.regime == "robust" else self.examples(rows, epoch)
-        whole = len(examples) // self._batch
-        batches = [*row_ranks(whole, f"batches {seed} {group}").tolist(), whole]
-        return [example for batch in batches for example in examples[batch * self._batch : (batch + 1) * self._batch]]
+        whole_batches = len(examples) // self._batch_size
+        order = row_ranks(whole_batches, f"batches {seed} {group}").tolist()
+        shuffled = []
+        # A batch that isn't whole stays last, or it would shift the edges of those after it.
+        for batch in [*order, whole_batches]:
+            shuffled += examples[batch * self._batch_size : (batch + 1) * self._batch_size]
+        return shuffled
 
     def _plain(self, rows: Sequence[int]) -> list[Example]:
-        """With their texts, which the adversary disguises once it can see the model of that step."""
+        """Keeps the rows' texts in their examples. The adversary disguises them once it sees the model of that step."""
         texts = [self.texts[row] for row in rows]
         examples = encode(texts, [self.labels[row] for row in rows], self.encoder, None)
         return _by_length([example | {"text": text} for example, text in zip(examples, texts, strict=True)])
 
     def examples(self, rows: Sequence[int], epoch: int) -> list[Example]:
-        """These rows as the regime's camouflage has them in that epoch, sorted by length."""
-        epoch = 0 if parse_regime(self.args.regime).kind == "static" else epoch
-        drawn = ((self.camouflage.draw(self.texts[row], row, epoch), self.texts[row]) for row in rows)
-        texts = [rewrite.text if rewrite else plain for rewrite, plain in drawn]
+        """Returns these rows as the regime's camouflage has them in that epoch, sorted by length."""
+        if parse_regime(self.args.regime).kind == "static":
+            epoch = 0
+        texts = []
+        for row in rows:
+            rewrite = self.camouflage.draw(self.texts[row], row, epoch)
+            texts.append(rewrite.text if rewrite else self.texts[row])
         return _by_length(encode(texts, [self.labels[row] for row in rows], self.encoder, self.restorer))
 
 

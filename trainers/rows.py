@@ -26,12 +26,14 @@ def _options_for(data: Any, args: CamoConfig) -> DataOptions:
 
 
 def _as_outputs(labels: Any, classes: Classes, model: Any) -> list[int]:
+    """Turns the indices of the data's classes into those of the model's outputs."""
     names = [model.config.id2label[index] for index in range(model.config.num_labels)]
-    return np.array(LabelMatcher(classes, LabelRules(trained_on_data=True)).output_indices(names))[labels].tolist()
+    outputs = LabelMatcher(classes, LabelRules(trained_on_data=True)).output_indices(names)
+    return np.array(outputs)[labels].tolist()
 
 
 def read_split(data: Any, args: CamoConfig) -> Corpus:
-    """One split, whole."""
+    """Reads a dataset as one whole split."""
     if isinstance(data, str | os.PathLike | Mapping):  # Of several splits, the reader would take the test one.
         raise CamoError('train_dataset and eval_dataset are each one Dataset or DataFrame, such as data["train"].')
     return data if isinstance(data, Corpus) else load_corpus(data, _options_for(data, args), use="test")
@@ -43,10 +45,11 @@ def labelled_rows(corpus: Corpus, model: Any) -> tuple[list[str], list[int]]:
 
 
 def rows_as_given(data: Any, args: CamoConfig, model: Any) -> tuple[list[str], Sequence[int | None]]:
-    """Every row of a Dataset, so that predictions line up with it. It may have one class, or no labels at all."""
+    """Reads every row of a Dataset, so that predictions line up with it. It may have one class, or no labels."""
     columns = [name for name in (args.label_column, "label", "labels") if name in data.column_names]
     labelled = bool(columns) and not set(data.unique(columns[0])) <= {-1, None}
-    options, rows = _options_for(data, args), data.with_format(None)
+    options = _options_for(data, args)
+    rows = data.with_format(None)
     found = find_columns(read_table(data, options), "The data", options, needs_label=labelled)
     texts = check_texts(rows[found.header[found.text]][:])
     if found.label is None:

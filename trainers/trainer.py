@@ -51,12 +51,17 @@ logger = logging.getLogger(__name__)
 def _as_config(args: TrainingArguments | None) -> CamoConfig:
     if isinstance(args, CamoConfig):
         return args
-    return CamoConfig(**{item.name: getattr(args, item.name) for item in fields(args) if item.init} if args else {})
+    if args is None:
+        return CamoConfig()
+    return CamoConfig(**{item.name: getattr(args, item.name) for item in fields(args) if item.init})
 
 
 def _metrics(theirs: Callable[[Any], dict[str, float]] | None, result: Any) -> dict[str, float]:
     predictions = result.predictions if result.predictions.ndim == 1 else result.predictions.argmax(-1)
-    return {"f1_macro": f1_macro(result.label_ids, predictions)} | (theirs(result) if theirs else {})
+    metrics = {"f1_macro": f1_macro(result.label_ids, predictions)}
+    if theirs:
+        metrics |= theirs(result)
+    return metrics
 
 
 def _only_logits(outputs: Any, labels: Any) -> torch.Tensor:
@@ -71,6 +76,23 @@ def _writing(folder: object) -> Iterator[None]:
         yield
     except (OSError, RuntimeError, SafetensorError) as error:
         raise CamoError(f"The model can't be written to {folder}: {error}. Check the disk's free space.") from error
+
+
+def _model_to_train(model: Any, training: Corpus | None, seed: int) -> Any:
+    """Loads the model if it is given by name, and refuses one that CamoTrainer can't train."""
+    if model is None:
+        raise CamoError("CamoTrainer needs the model itself or its name, so it can't use model_init.")
+    if isinstance(model, str | os.PathLike):
+        if training is None:
+            raise CamoError("A model given by name needs a train_dataset, which says what its classes are.")
+        set_seed(seed)  # The new head's weights are random.
+        model = load_for_training(os.fspath(model), training.classes.names)
+    if model.config.num_labels < 2 or model.config.problem_type not in (None, "single_label_classification"):
+        raise CamoError(
+            "CamoTrainer trains a head with one output for each class, not a multi-label or regression head. "
+            "Pass the model's name to get a new head, or use DynamicCamouflage with the stock Trainer."
+        )
+    return model
 
 
 class CamoTrainer(Trainer):
@@ -100,33 +122,26 @@ class CamoTrainer(Trainer):
     ) -> None:
         args = _as_config(args)
         self.args: CamoConfig = args
-        if model is None:
-            raise CamoError("CamoTrainer needs the model itself or its name, so it can't use model_init.")
         if not (data_collator in (None, default_data_collator) or isinstance(data_collator, DataCollatorWithPadding)):
             raise CamoError("CamoTrainer pads its own batches, so it can't use a custom data_collator.")
         training = None if train_dataset is None else read_split(train_dataset, args)
-        if isinstance(model, str | os.PathLike):
-            if training is None:
-                raise CamoError("A model given by name needs a train_dataset, which says what its classes are.")
-            set_seed(args.seed)  # For the new head.
-            model = load_for_training(os.fspath(model), training.classes.names)
-        if model.config.num_labels < 2 or model.config.problem_type not in (None, "single_label_classification"):
-            raise CamoError(
-                "CamoTrainer trains a head with one output for each class, not a multi-label or regression head. "
-                "Pass the model's name to get a new head, or use DynamicCamouflage with the stock Trainer."
-            )
-        # A copy, or this trainer's max_length would become the limit of the next one with the same tokenizer.
+        model = _model_to_train(model, training, args.seed)
+        # The tokenizer is copied, or this trainer's max_length would become the limit of the next one to use it.
         tokenizer = copy(processing_class) if processing_class else load_tokenizer(model.name_or_path)
         self._encoder = Encoder(tokenizer, model, args.max_length)
-        tokenizer.model_max_length, tokenizer.padding_side = self._encoder.max_length, "right"
+        tokenizer.model_max_length = self._encoder.max_length
+        tokenizer.padding_side = "right"
 
-        self.restorer = check_option("restorer", restorer, Restorer | None)
+        self.restorer: Restorer | None = check_option("restorer", restorer, Restorer | None)
         self._lang = args.lang or (restorer.lang if restorer else "en")
-        self.restorer = restorer or (Restorer(self._lang) if args.regime == "robust" else None)
-        pairs = read_spellings(args.spellings) if args.spellings and args.regime == "robust" else []
+        is_robust = args.regime == "robust"
+        if is_robust and not restorer:
+            self.restorer = Restorer(self._lang)
+        pairs = read_spellings(args.spellings) if args.spellings and is_robust else []
         if self.restorer and pairs:
             self.restorer = self.restorer.learn_spellings(pairs)
-        self._camouflage, epochs = args.make_camouflage(self._lang), None
+        self._camouflage = args.make_camouflage(self._lang)
+        epochs = None
         if training:
             training = check_languages(training, self._lang, self.restorer, was_given=bool(args.lang or restorer))
             texts, labels = self._read(training, model, quietly=isinstance(train_dataset, Corpus))
@@ -138,22 +153,23 @@ class CamoTrainer(Trainer):
         elif eval_dataset is not None:
             eval_dataset = self._validation(eval_dataset, model)
         kwargs.setdefault("preprocess_logits_for_metrics", _only_logits)
-        metrics = partial(_metrics, compute_metrics)
         super().__init__(
             model,
             args,
-            partial(collate, self._encoder),
-            epochs,
-            eval_dataset,
-            tokenizer,
-            compute_metrics=metrics,
+            data_collator=partial(collate, self._encoder),
+            train_dataset=epochs,
+            eval_dataset=eval_dataset,
+            processing_class=tokenizer,
+            compute_metrics=partial(_metrics, compute_metrics),
             **kwargs,
         )
         self.model_accepts_loss_kwargs = False  # A classifier's loss is a mean over its batch, whatever it is passed.
         self.add_callback(self._camouflage.callback())
-        self._fp32_parts, self._adversary = self._try_precision(), None
-        if self.restorer and args.regime == "robust":
-            budget = Budget(levels=[*args.DISGUISE_LEVELS, *([Spellings(pairs, self._lang)] if pairs else [])])
+        self._fp32_parts = self._try_precision()
+        self._adversary = None
+        if self.restorer and is_robust:
+            own_spellings = [Spellings(pairs, self._lang)] if pairs else []
+            budget = Budget(levels=[*args.DISGUISE_LEVELS, *own_spellings])
             self._adversary = Adversary(
                 self._log_probabilities, self._camouflage, budget, self._encoder, self.restorer, args
             )
@@ -167,14 +183,17 @@ class CamoTrainer(Trainer):
 
     @property
     def precision(self) -> str:
-        """What training computes in, such as "fp32" or "bf16, attention in fp32"."""
+        """Says what training computes in, such as "fp32" or "bf16, attention in fp32"."""
         if self.accelerator.mixed_precision == "no" or self._fp32_parts == "everything":
             return "fp32"
-        return self.accelerator.mixed_precision + ", attention in fp32" * (self._fp32_parts == "attention")
+        if self._fp32_parts == "attention":
+            return f"{self.accelerator.mixed_precision}, attention in fp32"
+        return self.accelerator.mixed_precision
 
     def _read(self, corpus: Corpus, model: Any, *, quietly: bool) -> tuple[list[str], list[int]]:
-        for remark in [] if quietly else corpus.remarks:  # A sweep puts them in its report instead.
-            logger.warning(remark)
+        if not quietly:  # A sweep puts the remarks in its report instead.
+            for remark in corpus.remarks:
+                logger.warning(remark)
         return labelled_rows(corpus, model)
 
     def _validation(self, data: Any, model: Any) -> list[Example]:
@@ -190,7 +209,8 @@ class CamoTrainer(Trainer):
 
     def get_test_dataloader(self, test_dataset: Any) -> Any:
         if hasattr(test_dataset, "column_names"):
-            test_dataset = encode(*rows_as_given(test_dataset, self.args, self.model), self._encoder, self.restorer)
+            texts, labels = rows_as_given(test_dataset, self.args, self.model)
+            test_dataset = encode(texts, labels, self._encoder, self.restorer)
         return super().get_test_dataloader(test_dataset)
 
     @property
@@ -207,7 +227,7 @@ class CamoTrainer(Trainer):
 
     @property
     def _loss_is_a_mean(self) -> bool:
-        """Whether the loss is known to be a plain mean over the rows. Only then do a batch's parts add up to it."""
+        """A batch's parts add up to its loss only if that is known to be a plain mean over the rows."""
         is_stock_model = type(self.model).forward.__module__.startswith("transformers.")
         return is_stock_model and not self.compute_loss_func and type(self).compute_loss is CamoTrainer.compute_loss
 
@@ -218,7 +238,8 @@ class CamoTrainer(Trainer):
     def _log_probabilities(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
         with torch.no_grad(), evaluating(self.model), in_32_bits(self.model, self._fp32_parts):
             outputs = self.model(**self._prepare_inputs(inputs))
-        return (outputs["logits"] if isinstance(outputs, Mapping) else outputs[0]).float().log_softmax(-1).cpu()
+        logits = outputs["logits"] if isinstance(outputs, Mapping) else outputs[0]
+        return logits.float().log_softmax(-1).cpu()
 
     def training_step(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
         step = super().training_step

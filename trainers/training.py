@@ -19,12 +19,16 @@ from camo_datasets.version import library_versions
 
 class _Bars(ProgressCallback):
     def on_log(self, *args: Any, **kwargs: Any) -> None:
-        """The bars without the stock callback's dictionaries between them."""
+        """The stock callback prints each log's dictionary between the bars, and this one doesn't."""
+
+
+def _step_of(checkpoint: Path) -> int:
+    return int(checkpoint.name.removeprefix("checkpoint-"))
 
 
 def _last_checkpoint(folder: Path) -> tuple[Path, dict[str, Any]] | None:
-    """The newest whole checkpoint and its state, which the Trainer writes last. Any newer one was cut short."""
-    for checkpoint in sorted(folder.glob("checkpoint-*"), key=lambda path: -int(path.name.rpartition("-")[2])):
+    """Finds the newest whole checkpoint, and its state. The Trainer writes that last, so a cut-short one has none."""
+    for checkpoint in sorted(folder.glob("checkpoint-*"), key=_step_of, reverse=True):
         try:
             return checkpoint, json.loads((checkpoint / "trainer_state.json").read_text("utf-8"))
         except (FileNotFoundError, json.JSONDecodeError):
@@ -33,7 +37,7 @@ def _last_checkpoint(folder: Path) -> tuple[Path, dict[str, Any]] | None:
 
 
 def _train(model: str, corpus: Corpus, recipe: Recipe, config: CamoConfig, trusted: bool) -> tuple[CamoTrainer, Any]:
-    """The trainer with its best checkpoint loaded, and the state of its training."""
+    """Returns the trainer with its best checkpoint loaded, and the state of its training."""
     checkpoint, state = _last_checkpoint(Path(config.output_dir)) or (None, {})
     finished = checkpoint and state["stateful_callbacks"]["TrainerControl"]["args"]["should_training_stop"]
     set_seed(config.seed)
@@ -48,13 +52,13 @@ def _train(model: str, corpus: Corpus, recipe: Recipe, config: CamoConfig, trust
     trainer.remove_callback(PrinterCallback)
     if trainer.pop_callback(ProgressCallback):
         trainer.add_callback(_Bars())
-    if finished:  # Only now, so that the precision is tried on the weights that training started from.
-        best = f"{config.output_dir}/checkpoint-{state['best_global_step']}"
-        trainer.model.load_state_dict(
-            load_for_training(best, corpus.classes.names, trust_remote_code=trusted).state_dict()
-        )
+    if finished:
+        # The best weights are loaded only now, so that the precision was tried on those that training started from.
+        folder = f"{config.output_dir}/checkpoint-{state['best_global_step']}"
+        best = load_for_training(folder, corpus.classes.names, trust_remote_code=trusted)
+        trainer.model.load_state_dict(best.state_dict())
     else:
-        trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+        trainer.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
         state = asdict(trainer.state)
     return trainer, state
 
@@ -62,7 +66,7 @@ def _train(model: str, corpus: Corpus, recipe: Recipe, config: CamoConfig, trust
 def train_regime(
     model: str, corpus: Corpus, recipe: Recipe, config: CamoConfig, trusted: bool
 ) -> tuple[CamoTrainer, dict[str, Any]]:
-    """The trainer, whose model has been saved beside its checkpoints, and the details for its report."""
+    """Trains the model and saves it beside its checkpoints. Returns the trainer, and the details for its report."""
     start = time.monotonic()
     trainer, state = _train(model, corpus, recipe, config, trusted)
     details = {
@@ -79,5 +83,6 @@ def train_regime(
     saved = Path(config.output_dir).with_name(MODEL_FOLDER)
     trainer.save_model(str(saved))
     if config.should_save:
-        (saved / "training_args.bin").unlink()  # A pickle with local paths, which the results file makes needless.
+        # This is a pickle with local paths, and the results file has the settings anyway.
+        (saved / "training_args.bin").unlink()
     return trainer, details

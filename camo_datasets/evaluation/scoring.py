@@ -16,33 +16,48 @@ Scorer = Callable[[Sequence[str]], Scores]
 _TEXTS_AT_ONCE = 20_000
 
 
+def text_key(text: str) -> int:
+    """Stands for a text among remembered answers, in far less memory."""
+    return xxh3_64_intdigest(text.encode())
+
+
 def is_stopped(scores: Scores, matcher: LabelMatcher) -> NDArray[np.bool_]:
-    """Whether each text is flagged, or held by a guard."""
+    """Tells whether each text is flagged, or held by a guard."""
     flagged = matcher.harmful[scores.predictions]
     return flagged if scores.held is None else flagged | scores.held
 
 
 class CachedModel:
-    """It keeps a few bytes for each text, and not the text."""
+    """Remembers a model's answers. It keeps a few bytes for each text, and not the text."""
 
     def __init__(self, adapter: ModelAdapter) -> None:
-        self.adapter, self.matcher = adapter, adapter.matcher
-        self._places: dict[int, int] = {}
-        self._predictions, self._harm, self._truncated = array("i"), array("d"), array("b")
+        self.adapter = adapter
+        self.matcher = adapter.matcher
+        self._places: dict[int, int] = {}  # For each text's key, this has where its answer is in the arrays.
+        self._predictions = array("i")
+        self._harm = array("d")
+        self._truncated = array("b")
 
     def __call__(self, texts: Sequence[str]) -> Scores:
-        keys = [xxh3_64_intdigest(text.encode()) for text in texts]
+        keys = [text_key(text) for text in texts]
         new = list({key: text for key, text in zip(keys, texts, strict=True) if key not in self._places}.items())
         for start in range(0, len(new), _TEXTS_AT_ONCE):
-            batch = dict(new[start : start + _TEXTS_AT_ONCE])
-            scores = self.adapter.score(list(batch.values()))
-            self._places.update({key: place for place, key in enumerate(batch, len(self._places))})
-            self._predictions.extend(scores.predictions.tolist())
-            self._harm.extend(scores.harm.tolist())
-            self._truncated.extend([] if scores.truncated is None else scores.truncated.tolist())
+            self._ask(dict(new[start : start + _TEXTS_AT_ONCE]))
         places = [self._places[key] for key in keys]
+        predictions = np.frombuffer(self._predictions, np.int32)[places]
+        harm = np.frombuffer(self._harm)[places]
         truncated = np.frombuffer(self._truncated, bool)[places] if self._truncated else None
-        return Scores(np.frombuffer(self._predictions, np.int32)[places], np.frombuffer(self._harm)[places], truncated)
+        return Scores(predictions, harm, truncated)
+
+    def _ask(self, texts: dict[int, str]) -> None:
+        scores = self.adapter.score(list(texts.values()))
+        for key in texts:
+            self._places[key] = len(self._places)
+        self._predictions.extend(scores.predictions.tolist())
+        self._harm.extend(scores.harm.tolist())
+        if scores.truncated is not None:
+            self._truncated.extend(scores.truncated.tolist())
 
     def behind(self, restorer: Restorer | None) -> Scorer:
+        """Returns this model with the restorer, if there is one, in front of it."""
         return lambda texts: self(restored(texts, restorer))

@@ -15,11 +15,14 @@ from camo_datasets.models.options import ModelOptions
 from camo_datasets.models.outputs import Outputs
 from camo_datasets.restore import Restorer
 
-UNANSWERED = -1  # In place of a prediction.
+UNANSWERED = -1  # This stands in place of a prediction.
 
-USUAL_ERRORS = {16: 0.01, 8: 0.05}  # By bits: a rounding error that is allowed for before any has been seen.
+# For each number of bits, this much rounding error is allowed for before any has been seen.
+USUAL_ERRORS = {16: 0.01, 8: 0.05}
 
-_FIRST_SPOT_CHECKS, _TEXTS_A_SPOT_CHECK = 32, 200
+# Spot checks score texts in 32 bits too, to measure the rounding error: this many at first, and then one in so many.
+_FIRST_SPOT_CHECKS = 32
+_TEXTS_A_SPOT_CHECK = 200
 _FIRST_QUICK_TEXTS = 256  # The quick model is tried on this many, and then each time on as many again as it has had.
 _MOST_RESCORED = 0.5  # The quick model is about twice as fast, so it loses time if a larger share is scored again.
 _SAFETY_FACTOR = 3  # Gaps within this many times the largest rounding error are scored again in 32 bits.
@@ -27,22 +30,35 @@ _SAFETY_FACTOR = 3  # Gaps within this many times the largest rounding error are
 
 @dataclass(frozen=True)
 class Scores:
-    """Each has an item for each text."""
+    """What a model makes of some texts. Each array has an item for each text.
 
-    predictions: NDArray[np.int32]  # The index of one of the data's classes, or UNANSWERED.
-    harm: NDArray[np.float64]  # From 0 to 1, and at least the matcher's `cut` where a text is flagged. NaN if unknown.
-    truncated: NDArray[np.bool_] | None = None  # The text is longer than the model reads.
-    # The score of each of the model's own labels that means harm, by its name. NaN where the model refused.
+    Attributes:
+        predictions: The index of one of the data's classes, or UNANSWERED.
+        harm: A score from 0 to 1, which is at least the matcher's `cut` where a text is flagged. It is NaN if unknown.
+        truncated: Whether the text is longer than the model reads.
+        categories: The score of each of the model's own harmful labels, by name. It is NaN where the model refused.
+        held: Whether a guard has stopped the text without calling it harmful.
+    """
+
+    predictions: NDArray[np.int32]
+    harm: NDArray[np.float64]
+    truncated: NDArray[np.bool_] | None = None
     categories: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
-    held: NDArray[np.bool_] | None = None  # A guard has stopped the text, without calling it harmful.
+    held: NDArray[np.bool_] | None = None
 
 
 @dataclass
 class Rounding:
-    """What the texts that were scored in both precisions have shown so far."""
+    """What has been seen so far of a quick model's rounding.
 
-    largest_error: float = 0.0  # Summed over the classes.
-    texts: int = 0  # Scored in both precisions.
+    Attributes:
+        largest_error: The most that a text's scores have differed from the exact ones, summed over the classes.
+        rescored_texts: How many texts were scored in both precisions.
+        quick_texts: How many texts the quick model has scored.
+    """
+
+    largest_error: float = 0.0
+    rescored_texts: int = 0
     quick_texts: int = 0
 
     @property
@@ -52,21 +68,21 @@ class Rounding:
 
     @property
     def saves_time(self) -> bool:
-        """It doesn't once so many calls are close that the exact model alone would be faster."""
+        """The quick model stops saving time once so many calls are close that the exact one alone would be faster."""
         if self.quick_texts < _FIRST_QUICK_TEXTS:
             return True
-        return self.close_call < 1 and self.texts <= _MOST_RESCORED * self.quick_texts
+        return self.close_call < 1 and self.rescored_texts <= _MOST_RESCORED * self.quick_texts
 
 
 class RoughModel(NamedTuple):
     """A model in fewer bits whose error was measured beforehand, so that no score depends on earlier texts."""
 
     outputs: Callable[[list[str]], Outputs]
-    error: float  # The most by which the log-odds of its scores differ from the exact model's.
+    error: float  # The log-odds of its scores differ from the exact model's by at most this.
 
 
 def _joined(parts: list[Outputs]) -> Outputs:
-    """Only a model that answers for every text, under the same names, is run in several parts."""
+    """Joins the parts' outputs. Only a model that answers for every text, under the same names, is run in parts."""
     if len(parts) == 1:
         return parts[0]
     truncated = [part.truncated for part in parts if part.truncated is not None]
@@ -76,18 +92,30 @@ def _joined(parts: list[Outputs]) -> Outputs:
 
 @dataclass(frozen=True)
 class ModelAdapter:
+    """A model of any kind, ready to score texts.
+
+    Attributes:
+        model: Gives the model's own outputs for some texts.
+        matcher: Reads those outputs as the data's classes.
+        restorer: The model's own. The caller applies it, so that equal restored texts are scored once.
+        quick_model: The same model in fewer bits. `score` uses it, and settles its close calls with `model`.
+        save: Writes the model into a folder, and returns what to load it by: a path within that folder, or a URL.
+        rounding: What has been seen of the quick model's errors.
+        rough_model: Another model in fewer bits. `score` doesn't use it, since the caller must settle its close calls.
+    """
+
     model: Callable[[list[str]], Outputs]
     matcher: LabelMatcher
-    restorer: Restorer | None = None  # The caller applies it, so that equal restored texts are scored once.
-    quick_model: Callable[[list[str]], Outputs] | None = None  # The same model in fewer bits.
-    # Writes the model into a folder, and returns what to load it by: a path relative to that folder, or a URL.
+    restorer: Restorer | None = None
+    quick_model: Callable[[list[str]], Outputs] | None = None
     save: Callable[[Path], str] | None = None
-    rounding: Rounding = field(default_factory=Rounding)  # The quick model's.
-    rough_model: RoughModel | None = None  # `score` doesn't use it, since the caller must settle its close calls.
+    rounding: Rounding = field(default_factory=Rounding)
+    rough_model: RoughModel | None = None
 
     def score(self, texts: list[str]) -> Scores:
         outputs = self._outputs(texts)
-        predictions, harm = np.full(len(texts), UNANSWERED, np.int32), np.full(len(texts), np.nan)
+        predictions = np.full(len(texts), UNANSWERED, np.int32)
+        harm = np.full(len(texts), np.nan)
         categories = {}
         if len(outputs.scores):
             answered = slice(None) if outputs.answered is None else outputs.answered
@@ -98,8 +126,9 @@ class ModelAdapter:
         return Scores(predictions, harm, outputs.truncated, categories)
 
     def _outputs(self, texts: list[str]) -> Outputs:
-        """From the quick model for as long as that saves time, and after that from the exact one."""
-        parts, done = [], 0
+        """Uses the quick model for as long as that saves time, and after that the exact one."""
+        parts = []
+        done = 0
         while self.quick_model and self.rounding.saves_time and done < len(texts):
             some = texts[done : done + max(_FIRST_QUICK_TEXTS, self.rounding.quick_texts)]
             outputs = self.quick_model(some)
@@ -114,19 +143,24 @@ class ModelAdapter:
         return _joined(parts)
 
     def _rescore_close_calls(self, texts: list[str], outputs: Outputs) -> None:
-        """Scores again in 32 bits every text whose prediction rounding could have changed."""
-        scores, seen = self.matcher.class_scores(outputs), self.rounding
-        gaps = np.diff(np.sort(scores, axis=1)[:, -2:], axis=1)[:, 0]
-        unsettled = np.ones(len(texts), bool)
-        due = gaps < seen.close_call
-        spot_checks = max(_FIRST_SPOT_CHECKS - seen.texts, len(texts) // _TEXTS_A_SPOT_CHECK)
+        """Scores again in 32 bits every text whose prediction rounding could have changed, and a few others."""
+        rounding = self.rounding
+        scores = self.matcher.class_scores(outputs)
+        ranked = np.sort(scores, axis=1)
+        gaps = ranked[:, -1] - ranked[:, -2]
+        due = gaps < rounding.close_call
+        spot_checks = max(_FIRST_SPOT_CHECKS - rounding.rescored_texts, len(texts) // _TEXTS_A_SPOT_CHECK)
         due[np.linspace(0, len(texts) - 1, spot_checks, dtype=int)] = True
+        is_settled = np.zeros(len(texts), bool)
         while due.any():
             exact = self.model([texts[place] for place in np.flatnonzero(due)])
-            error = np.abs(self.matcher.class_scores(exact) - scores[due]).sum(axis=1).max()
-            seen.texts, seen.largest_error = seen.texts + len(exact.scores), max(seen.largest_error, error)
-            outputs.scores[due], unsettled[due] = exact.scores, False
-            due = unsettled & (gaps < seen.close_call)
+            errors = np.abs(self.matcher.class_scores(exact) - scores[due]).sum(axis=1)
+            rounding.rescored_texts += len(exact.scores)
+            rounding.largest_error = max(rounding.largest_error, errors.max())
+            outputs.scores[due] = exact.scores
+            is_settled[due] = True
+            # A larger error makes more of the calls close.
+            due = ~is_settled & (gaps < rounding.close_call)
 
 
 class ModelKind(Protocol):
@@ -139,8 +173,11 @@ class ModelKind(Protocol):
 
 
 def adapt_model(model: Any, matcher: LabelMatcher, options: ModelOptions) -> ModelAdapter:
+    """Finds the model's kind, and has that load it."""
     kinds: dict[str, ModelKind] = registered("camo_datasets.models.kinds", "KINDS")
-    if accepting := [kind for kind in kinds.values() if kind.accepts(model)]:
-        return max(accepting, key=lambda kind: kind.priority).adapt(model, matcher, options)
-    kinds_of_model = "a Hub id, a folder, a blocklist file, a URL, a pipeline or a callable"
-    raise CamoError(f"A model is {kinds_of_model}, not {type(model).__name__}.")
+    accepting = [kind for kind in kinds.values() if kind.accepts(model)]
+    if not accepting:
+        kinds_of_model = "a Hub id, a folder, a blocklist file, a URL, a pipeline or a callable"
+        raise CamoError(f"A model is {kinds_of_model}, not {type(model).__name__}.")
+    best = max(accepting, key=lambda kind: kind.priority)
+    return best.adapt(model, matcher, options)

@@ -8,7 +8,7 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,17 +18,17 @@ from camo_datasets.errors import CamoError, flag, unknown
 
 logger = logging.getLogger(__name__)
 
-Ask = Callable[[list[str]], list[Any]]  # One answer for each text. None is a refusal.
+Ask = Callable[[list[str]], list[Any]]  # It gives one answer for each text. None is a refusal.
 
 POLICIES = ("check", "trust", "discard")
 _FORMAT = 2
-_SPOT_CHECKS = 4  # Of different answers, and as many again of any.
+_SPOT_CHECKS = 4  # This many texts with different answers are asked again, and as many with any answer.
 _SCORE_TOLERANCE = 0.01
 _KEYS_A_QUERY = 500
 
 
 def _encoded(answer: Any) -> Any:
-    """An answer as JSON can hold it. A mapping becomes pairs, since its keys may be numbers."""
+    """Turns an answer into what JSON can hold. A mapping becomes pairs, since its keys may be numbers."""
     answer = answer.tolist() if hasattr(answer, "tolist") else answer
     if isinstance(answer, Mapping):
         return {"pairs": _encoded(list(answer.items()))}
@@ -40,10 +40,14 @@ def _encoded(answer: Any) -> Any:
 _decode = json.JSONDecoder(object_hook=lambda mapping: dict(mapping["pairs"])).decode
 
 
+def _sorted_pairs(mapping: dict[str, Any]) -> list[Any]:
+    return sorted(mapping["pairs"], key=lambda pair: str(pair[0]))
+
+
 def _agree(old: Any, new: Any) -> bool:
-    """Whether two encoded answers are the same but for rounding."""
+    """Tells whether two encoded answers are the same but for rounding."""
     if isinstance(old, dict) and isinstance(new, dict):
-        return _agree(*(sorted(one["pairs"], key=lambda pair: str(pair[0])) for one in (old, new)))
+        return _agree(_sorted_pairs(old), _sorted_pairs(new))
     if isinstance(old, list) and isinstance(new, list):
         return len(old) == len(new) and all(map(_agree, old, new))
     if isinstance(old, float) and isinstance(new, float):
@@ -53,7 +57,9 @@ def _agree(old: Any, new: Any) -> bool:
 
 def _is_same(fingerprint: str, saved: str, saved_format: int) -> bool:
     """Format 1 left a URL's query out of the fingerprint, so there only the spot check can notice another query."""
-    return saved == (re.sub(r"\?\S*", "", fingerprint) if saved_format == 1 else fingerprint)
+    if saved_format == 1:
+        fingerprint = re.sub(r"\?\S*", "", fingerprint)
+    return saved == fingerprint
 
 
 class SavedAnswers:
@@ -67,7 +73,9 @@ class SavedAnswers:
     def __init__(self, file: Path | None = None, policy: str = "check") -> None:
         if policy not in POLICIES:
             raise unknown("choice for saved answers", policy, POLICIES)
-        self._file, self._policy, self._lock = file, policy, threading.Lock()
+        self._file = file
+        self._policy = policy
+        self._lock = threading.Lock()
         self._database: sqlite3.Connection | None = None
 
     @contextmanager
@@ -99,15 +107,14 @@ class SavedAnswers:
             )
             (count,) = database.execute("SELECT count(*) FROM answers").fetchone()
             earlier = database.execute("SELECT * FROM models").fetchone()
-        if count and earlier[1] > _FORMAT:
-            raise CamoError(f"{self._file} has format version {earlier[1]}, which needs a newer camo.")
+        saved_fingerprint, saved_format = earlier or (fingerprint, _FORMAT)
+        if count and saved_format > _FORMAT:
+            raise CamoError(f"{self._file} has format version {saved_format}, which needs a newer camo.")
         if count and forget:
             count -= self._forget(forget)
-        if (
-            count
-            and self._policy == "check"
-            and not (_is_same(fingerprint, *earlier) and self._repeats_its_answers(ask))
-        ):
+        must_check = count and self._policy == "check"
+        is_same = _is_same(fingerprint, saved_fingerprint, saved_format)
+        if must_check and not (is_same and self._repeats_its_answers(ask)):
             raise CamoError(
                 f"The model seems to have changed since an unfinished run saved {count:,} of its answers. "
                 f"Start afresh with {flag('saved_answers', 'discard')}. If it hasn't changed, pass trust there instead."
@@ -122,22 +129,27 @@ class SavedAnswers:
     def _forget(self, picks: Callable[[Any], bool]) -> int:
         """Deletes the answers that are picked, and returns their number."""
         with self._transaction() as database:
-            keys = [
-                (key,) for key, answer in database.execute("SELECT key, answer FROM answers") if picks(_decode(answer))
-            ]
+            rows = database.execute("SELECT key, answer FROM answers")
+            keys = [(key,) for key, answer in rows if picks(_decode(answer))]
             database.executemany("DELETE FROM answers WHERE key = ?", keys)
         return len(keys)
 
     def _repeats_its_answers(self, ask: Ask) -> bool:
+        sample = {}
         with self._transaction() as database:
-            query = "SELECT text, answer FROM answers WHERE answer != 'null' {} ORDER BY key LIMIT ?"
-            found = (database.execute(query.format(how), (_SPOT_CHECKS,)) for how in ("GROUP BY answer", ""))
-            sample = {text.decode(): json.loads(answer) for rows in found for text, answer in rows}
-        answers = zip(sample.values(), ask(list(sample)) if sample else [], strict=True)
+            for grouping in ("GROUP BY answer", ""):
+                query = f"SELECT text, answer FROM answers WHERE answer != 'null' {grouping} ORDER BY key LIMIT ?"
+                for text, answer in database.execute(query, (_SPOT_CHECKS,)):
+                    sample[text.decode()] = json.loads(answer)
+        if not sample:
+            return True
+        answers = zip(sample.values(), ask(list(sample)), strict=True)
         return all(new is None or _agree(old, _encoded(new)) for old, new in answers)
 
     def get(self, texts: Sequence[str]) -> dict[str, Any]:
-        by_key, found = {xxh3_128_digest(text.encode()): text for text in texts}, dict[str, Any]()
+        """Returns the saved answers, by text, of those texts that have one."""
+        by_key = {xxh3_128_digest(text.encode()): text for text in texts}
+        found: dict[str, Any] = {}
         keys = list(by_key)
         with self._transaction() as database:
             for start in range(0, len(keys), _KEYS_A_QUERY):
@@ -156,9 +168,13 @@ class SavedAnswers:
             database.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", rows)
 
     def has_any(self) -> bool:
-        with suppress(CamoError), self._transaction() if self._database else nullcontext() as database:
-            return bool(database and database.execute("SELECT 1 FROM answers").fetchone())
-        return False
+        if not self._database:
+            return False
+        try:
+            with self._transaction() as database:
+                return bool(database.execute("SELECT 1 FROM answers").fetchone())
+        except CamoError:
+            return False
 
     def close(self) -> None:
         if self._database:
@@ -166,15 +182,17 @@ class SavedAnswers:
 
     def delete(self) -> None:
         self.close()
-        for suffix in ("", "-wal", "-shm") if self._file else ():
-            Path(f"{self._file}{suffix}").unlink(missing_ok=True)
+        if self._file:
+            for suffix in ("", "-wal", "-shm"):
+                Path(f"{self._file}{suffix}").unlink(missing_ok=True)
 
 
 def gather_answers(
     ask: Ask, texts: Sequence[str], saved: SavedAnswers | None, *, batch_size: int, workers: int = 1
 ) -> list[Any]:
-    """An answer for each text. Each batch is saved as it arrives, even if another has failed meanwhile."""
-    answers, failed = saved.get(texts) if saved else {}, threading.Event()
+    """Gets an answer for each text. Each batch is saved as it arrives, even if another has failed meanwhile."""
+    answers = saved.get(texts) if saved else {}
+    failed = threading.Event()
     new = [text for text in dict.fromkeys(texts) if text not in answers]
     batches = [new[start : start + batch_size] for start in range(0, len(new), batch_size)]
 

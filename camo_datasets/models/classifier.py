@@ -12,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch.func import functional_call
 from tqdm.auto import tqdm
 from transformers import TextClassificationPipeline
 
@@ -30,29 +31,43 @@ from camo_datasets.models.precision import (
     ignores_padding,
     in_32_bits,
     keeps_its_logits,
+    model_inputs,
     needs_32_bits,
     without_cudnn_attention,
 )
 from camo_datasets.models.progress_bars import without_progress_bars
 from camo_datasets.restore import Restorer, restored
 
-# A pipeline or a caller may have set these, and they change the scores. They are saved in config.json, under this key.
-SAVED_SETTINGS, SETTINGS_KEY = ("max_length", "activation", "multi_label"), "camo_settings"
+# A pipeline or a caller may have set these, and they change the scores. They are saved in config.json, under the key.
+SAVED_SETTINGS = ("max_length", "activation", "multi_label")
+SETTINGS_KEY = "camo_settings"
 
-_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1_024, 32_768
+_CPU_BATCH_TOKENS = 1_024
+_GPU_BATCH_TOKENS = 32_768
 
 
 @dataclass(eq=False, repr=False)
 class Classifier:
-    """A model with its tokenizer and, if it has one, its restorer. Calling it answers as a `pipeline` does."""
+    """A model with its tokenizer and, if it has one, its restorer. Calling it answers as a `pipeline` does.
+
+    Args:
+        model: A transformers sequence classifier.
+        tokenizer: Its tokenizer.
+        restorer: The restorer that it was trained behind.
+        max_length: Truncate the texts to this many tokens. The default is the model's limit.
+        activation: "softmax", "sigmoid" or "none". The default is a pipeline's.
+        multi_label: The outputs are independent, though the model's config doesn't say so.
+        distributed: Share the batches among torchrun's processes.
+        progress: Show a progress bar.
+    """
 
     model: Any
     tokenizer: Any
     restorer: Restorer | None = None
     max_length: int | None = None
-    activation: str | None = None  # "softmax", "sigmoid" or "none". The default is a pipeline's.
-    multi_label: bool = False  # The outputs are independent, though the model's config doesn't say so.
-    distributed: bool = False  # Share the batches among torchrun's processes.
+    activation: str | None = None
+    multi_label: bool = False
+    distributed: bool = False
     progress: bool = False
 
     def __post_init__(self) -> None:
@@ -70,12 +85,17 @@ class Classifier:
                 "Pass a text-classification pipeline, a model's folder, or a function from texts to scores."
             )
         function = pipeline._postprocess_params.get("function_to_apply")
+        activation = function.value if function else None
         max_length = pipeline._preprocess_params.get("max_length")
-        return cls(pipeline.model, pipeline.tokenizer, max_length=max_length, activation=function and function.value)
+        return cls(pipeline.model, pipeline.tokenizer, max_length=max_length, activation=activation)
 
     def with_options(self, options: ModelOptions) -> Self:
-        max_length, multi_label = options.max_length or self.max_length, self.multi_label or options.multi_label
-        return replace(self, max_length=max_length, multi_label=multi_label, progress=self.progress or options.progress)
+        return replace(
+            self,
+            max_length=options.max_length or self.max_length,
+            multi_label=self.multi_label or options.multi_label,
+            progress=self.progress or options.progress,
+        )
 
     def save(self, folder: Path) -> str:
         """Writes what `load_classifier` reads, and returns where in the folder that is."""
@@ -92,24 +112,29 @@ class Classifier:
         return "."
 
     def __call__(self, texts: str | Sequence[str]) -> list[dict[str, Any]]:
-        """The top label and its score for each text."""
+        """Gives the top label and its score for each text."""
         texts = check_texts([texts] if isinstance(texts, str) else texts)
         scores = self.outputs(restored(texts, self.restorer)).scores
         return [{"label": self.labels[row.argmax()], "score": float(row.max())} for row in scores]
 
     def outputs(self, texts: Sequence[str], *, fast: bool = False) -> Outputs:
-        """The bare model's score for each label. `fast` allows the bits in `quick_bits`."""
+        """Gives the bare model's score for each label. `fast` allows the bits in `quick_bits`."""
         rows = self.encoder.encode(texts)
         return self.head.outputs(self.logits(rows, fast=fast), self.encoder.truncated(texts, rows))
 
     def logits(self, rows: list[list[int]], *, fast: bool = False) -> NDArray[np.float64]:
-        """The logits for each row of token ids."""
+        """Gives the logits for each row of token ids."""
         return self._logits(rows, self.quick_bits if fast else None).cpu().double().numpy()
 
     @property
     def head(self) -> Head:
-        is_regression = self.model.config.problem_type == "regression"
-        activation: Any = self.activation or ("none" if is_regression else "sigmoid" if self.multi_label else "softmax")
+        activation: Any
+        if self.activation:
+            activation = self.activation
+        elif self.model.config.problem_type == "regression":
+            activation = "none"
+        else:
+            activation = "sigmoid" if self.multi_label else "softmax"
         return Head(self.labels, activation, self.multi_label)
 
     @cached_property
@@ -117,12 +142,23 @@ class Classifier:
         return needs_32_bits(self.model, self.encoder, self._fast_dtype, training=False)
 
     @cached_property
+    def _weights_in_16_bits(self) -> dict[str, torch.Tensor]:
+        """Autocast would round the linear layers' weights anew in each call, which doubles the time of a small one."""
+        if self._fp32_parts != "nothing":
+            return {}
+        weights = {}
+        for name, module in self.model.named_modules():
+            if type(module) is torch.nn.Linear:
+                weights[f"{name}.weight"] = module.weight.detach().to(self._fast_dtype)
+        return weights
+
+    @cached_property
     def _eight_bits(self) -> EightBits:
         return EightBits(self.model)
 
     @cached_property
     def quick_bits(self) -> int | None:
-        """The fewer bits in which this model runs faster on its device, if any: 16, or failing that 8."""
+        """Says in which fewer bits this model runs faster on its device, if any: 16, or failing that 8."""
         if self.model.dtype != torch.float32:
             return None
         if self._fast_dtype:
@@ -137,14 +173,26 @@ class Classifier:
     def _ignores_padding(self) -> bool:
         return ignores_padding(self.model, self.encoder)
 
-    def _logits(self, rows: list[list[int]], bits: int | None) -> torch.Tensor:
-        device, is_shared = self.model.device, self.distributed and torch.distributed.is_initialized()
+    @property
+    def _is_shared(self) -> bool:
+        return self.distributed and torch.distributed.is_initialized()
+
+    def _batches(self, rows: list[list[int]]) -> list[NDArray[np.int64]]:
+        """Gives the places of the rows in each batch that this process is to run."""
         lengths = np.array([len(row) for row in rows], np.int64)
-        batches = list(token_batches(lengths, _CPU_BATCH_TOKENS if device.type == "cpu" else _GPU_BATCH_TOKENS))
-        if is_shared:
+        tokens = _CPU_BATCH_TOKENS if self.model.device.type == "cpu" else _GPU_BATCH_TOKENS
+        batches = list(token_batches(lengths, tokens))
+        if self._is_shared:
             batches = batches[torch.distributed.get_rank() :: torch.distributed.get_world_size()]
         if len(set(lengths)) > 1 and not self._ignores_padding:
+            # Padding would change this model's scores, so each length gets a batch of its own.
             batches = [batch[lengths[batch] == length] for batch in batches for length in np.unique(lengths[batch])]
+        return batches
+
+    def _logits(self, rows: list[list[int]], bits: int | None) -> torch.Tensor:
+        device = self.model.device
+        batches = self._batches(rows)
+        rounded_weights = self._weights_in_16_bits if bits == 16 else {}
         logits = torch.zeros(len(rows), len(self.labels), device=device)
         with (
             in_32_bits(self.model, self._fp32_parts if bits == 16 else "nothing"),
@@ -156,8 +204,12 @@ class Classifier:
             evaluating(self.model),
         ):
             for batch in tqdm(batches, "Predicting", leave=False, delay=2, disable=not self.progress):
-                inputs = self.encoder.pad([rows[place] for place in batch])
-                logits[batch] = self.model(**{name: value.to(device) for name, value in inputs.items()}).logits.float()
-        if is_shared:
+                inputs = model_inputs(self.model, self.encoder, [rows[place] for place in batch])
+                if rounded_weights:
+                    outputs = functional_call(self.model, rounded_weights, kwargs=inputs, tie_weights=False)
+                else:
+                    outputs = self.model(**inputs)
+                logits[batch] = outputs.logits.float()
+        if self._is_shared:
             torch.distributed.all_reduce(logits)
         return logits

@@ -5,21 +5,22 @@ from typing import Any, NamedTuple
 import torch
 from torch.overrides import TorchFunctionMode
 
-_LARGEST, _ZERO = 127, 128  # The inputs are unsigned, so their zero is in the middle.
+_LARGEST = 127
+_ZERO = 128  # The inputs are unsigned, so their zero is in the middle.
 _NARROWEST = 256  # In a narrower layer, rounding the inputs takes as long as it saves.
 _ROUNDING_OFFSET = torch.tensor(_ZERO + 0.5)
 
 
 def has_8_bits(device: torch.device) -> bool:
-    return (
-        device.type == "cpu"
-        and torch.backends.mkldnn.is_available()
-        and torch.cpu.get_capabilities().get("avx2", False)
-    )
+    if device.type != "cpu" or not torch.backends.mkldnn.is_available():
+        return False
+    return torch.cpu.get_capabilities().get("avx2", False)
 
 
 def _scales(rows: torch.Tensor) -> torch.Tensor:
-    return rows.abs().amax(-1, keepdim=True).clamp_(min=torch.finfo().tiny).div_(_LARGEST)
+    """Gives each row the scale at which its largest value just fits in 8 bits."""
+    largest = rows.abs().amax(-1, keepdim=True)
+    return largest.clamp_(min=torch.finfo().tiny).div_(_LARGEST)
 
 
 class _Weights(NamedTuple):
@@ -30,7 +31,8 @@ class _Weights(NamedTuple):
 
 def _quantize(weight: torch.Tensor) -> _Weights:
     scales = _scales(weight)
-    packed = torch.ops.onednn.qlinear_prepack((weight / scales).round_().to(torch.int8), None)
+    rounded = (weight / scales).round_().to(torch.int8)
+    packed = torch.ops.onednn.qlinear_prepack(rounded, None)
     return _Weights(packed, scales.flatten(), torch.zeros(len(weight), dtype=torch.int64))
 
 
@@ -44,9 +46,8 @@ class EightBits(TorchFunctionMode):
     def __init__(self, model: Any) -> None:
         super().__init__()
         linears = [module for module in model.modules() if type(module) is torch.nn.Linear]
-        self.weights = {
-            id(one.weight): _quantize(one.weight.detach()) for one in linears if min(one.weight.shape) >= _NARROWEST
-        }
+        wide = [linear.weight for linear in linears if min(linear.weight.shape) >= _NARROWEST]
+        self.weights = {id(weight): _quantize(weight.detach()) for weight in wide}
 
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if function is torch.nn.functional.linear and not kwargs and id(args[1]) in self.weights:
@@ -56,6 +57,7 @@ class EightBits(TorchFunctionMode):
     def _linear(self, inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
         scales = _scales(inputs)
         rounded = torch.addcdiv(_ROUNDING_OFFSET, inputs, scales).to(torch.uint8)
+        # The operation takes only one scale for all its inputs, so it is given 1, and the tokens' are applied after.
         outputs = torch.ops.onednn.qlinear_pointwise(
             rounded, 1.0, _ZERO, *self.weights[id(weight)], None, 1.0, 0, torch.float32, "none", [], ""
         )

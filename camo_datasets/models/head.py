@@ -38,6 +38,6 @@ class Head:
         return odds / odds.sum(axis=1, keepdims=True)
 
     def log_odds_errors(self, rough: NDArray[np.float64], exact: NDArray[np.float64]) -> NDArray[np.float64]:
-        """For each row of logits, the most by which the log-odds of a label, or of several together, can differ."""
+        """Gives, for each row, the most by which the log-odds of a label, or of several together, can differ."""
         errors = rough - exact
         return np.ptp(errors, axis=1) if self.activation == "softmax" else np.abs(errors).max(axis=1)

@@ -19,11 +19,12 @@ from camo_datasets.models.precision import best_device
 from camo_datasets.restore import RESTORER_FILE, Restorer
 
 _DROPOUTS = ("dropout", "dropout_rate", "hidden_dropout", "hidden_dropout_prob", "resid_pdrop")
-_LFS_POINTER, _LONGEST_POINTER = b"version https://git-lfs", 1_024
+_LFS_POINTER = b"version https://git-lfs"
+_LONGEST_POINTER = 1_024
 
 
 def _likely_cause(name: str, error: Exception) -> str | None:
-    """For the failures whose own message would mislead."""
+    """Explains the failures whose own message would mislead."""
     if "trust_remote_code" in str(error):
         return "it comes with code of its own. If you trust that, pass --trust-remote-code."
     for file in Path(name).glob("*.*"):
@@ -41,7 +42,8 @@ def _likely_cause(name: str, error: Exception) -> str | None:
 @contextmanager
 def _loading(name: str) -> Iterator[None]:
     """Loads quietly, since we check the weights ourselves, and turns a failure into a message."""
-    verbosity, bars = transformers_logging.get_verbosity(), transformers_logging.is_progress_bar_enabled()
+    verbosity = transformers_logging.get_verbosity()
+    had_bars = transformers_logging.is_progress_bar_enabled()
     transformers_logging.set_verbosity_error()
     transformers_logging.disable_progress_bar()
     try:
@@ -53,25 +55,26 @@ def _loading(name: str) -> Iterator[None]:
         raise CamoError(f"The model {name} can't be loaded: {_likely_cause(name, error) or cause}") from None
     finally:
         transformers_logging.set_verbosity(verbosity)
-        if bars:
+        if had_bars:
             transformers_logging.enable_progress_bar()
 
 
 def load_tokenizer(name: str, *, trust_remote_code: bool = False) -> Any:
     with _loading(name):
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=trust_remote_code)
-    if len(tokenizer) <= len(tokenizer.all_special_ids):  # What a folder with no tokenizer files silently gives.
+    if len(tokenizer) <= len(tokenizer.all_special_ids):  # A folder with no tokenizer files silently gives this.
         raise CamoError(f"The model {name} has no tokenizer. Save it there with tokenizer.save_pretrained.")
     return tokenizer
 
 
 def _load_model(name: str, trust_remote_code: bool, **options: Any) -> tuple[Any, dict[str, Any]]:
-    """The model, in 32 bits whatever its checkpoint holds, and which of its weights the checkpoint lacked."""
+    """Loads the model in 32 bits whatever its checkpoint holds, and says which weights the checkpoint lacked."""
     return AutoModelForSequenceClassification.from_pretrained(
         name,
         dtype=torch.float32,
         trust_remote_code=trust_remote_code,
-        use_kernels=False,  # Or on a GPU, transformers fetches code from the Hub and runs it, and fails when offline.
+        # On a GPU, transformers would otherwise fetch code from the Hub and run it, and fail when offline.
+        use_kernels=False,
         output_loading_info=True,
         **options,
     )
@@ -80,7 +83,7 @@ def _load_model(name: str, trust_remote_code: bool, **options: Any) -> tuple[Any
 def load_for_training(
     name: str, classes: Sequence[str], *, dropout: float | None = None, trust_remote_code: bool = False
 ) -> Any:
-    """A model with a head for `classes`."""
+    """Loads a model, and gives it a head for `classes`."""
     with _loading(name):
         config = AutoConfig.from_pretrained(name, trust_remote_code=trust_remote_code)
         config.id2label = dict(enumerate(classes))
@@ -93,7 +96,8 @@ def load_for_training(
         model, loaded = _load_model(name, trust_remote_code, config=config, ignore_mismatched_sizes=True)
     # Only the head may be new, with the pooler under it, which masked language models are saved without.
     new = [*loaded["missing_keys"], *(key for key, *_ in loaded["mismatched_keys"])]
-    if random := [key for key in new if key.startswith(f"{model.base_model_prefix}.") and ".pooler." not in key]:
+    random = [key for key in new if key.startswith(f"{model.base_model_prefix}.") and ".pooler." not in key]
+    if random:
         raise CamoError(
             f"The checkpoint {name} doesn't match a {type(model).__name__}: {len(random)} of its weights, such as "
             f"{min(random)}, are missing or of another size, so training would start from random ones."
@@ -134,7 +138,7 @@ def load_classifier(
     except (RuntimeError, AssertionError) as error:
         raise CamoError(f"The model can't be put on the device {device or best_device()}: {error}") from None
     saved = getattr(model.config, SETTINGS_KEY, {})
-    settings = {name: saved[name] for name in SAVED_SETTINGS if name in saved}
+    settings = {setting: saved[setting] for setting in SAVED_SETTINGS if setting in saved}
     if max_length is not None:
         settings["max_length"] = max_length
     return Classifier(model, tokenizer, restorer, **settings)

@@ -10,19 +10,21 @@ from functools import partial
 from typing import Any, Literal
 
 import torch
+from torch.nn.utils import get_total_norm
 
 from camo_datasets.models.encoding import Encoder
 from camo_datasets.models.trial_texts import TRIAL_TEXTS
 
-Fp32Parts = Literal["nothing", "attention", "everything"]  # What stays in 32 bits.
+Fp32Parts = Literal["nothing", "attention", "everything"]  # These parts of a model stay in 32 bits.
 
-# Relative errors. BERT, GPT-2 and T5 have about 0.01 and 0.005; Pythia-70m, wholly in 16 bits, has over 1 and 0.025.
-_GRADIENT_TOLERANCE = 0.1
-_LOGIT_TOLERANCE = 0.015
-_ROUGH_LOGIT_TOLERANCE = 0.04  # In 8 bits, MiniLM has 0.002 and BERT 0.01.
+# The tolerances are relative errors.
+_GRADIENT_TOLERANCE = 0.1  # In 16 bits, BERT, GPT-2 and T5 have about 0.01, and Pythia-70m has over 1.
+_LOGIT_TOLERANCE = 0.015  # In 16 bits, they have about 0.005, and Pythia-70m has 0.025.
+_LOGIT_TOLERANCE_IN_8_BITS = 0.04  # In 8 bits, MiniLM has 0.002 and BERT 0.01.
 _SHORT_TEXTS = ("Thanks", "what a fool")
-# How far the order of the arithmetic alone may move the logits, in 32 bits and in 16.
-_NOISE_IN_32_BITS, _NOISE_IN_16_BITS = 1e-5, 0.03
+# The order of the arithmetic alone may move the logits this far.
+_NOISE_IN_32_BITS = 1e-5
+_NOISE_IN_16_BITS = 0.03
 
 
 def best_device() -> torch.device:
@@ -30,10 +32,12 @@ def best_device() -> torch.device:
 
 
 def fast_dtype(device: torch.device) -> torch.dtype | None:
-    """The 16-bit type that this device computes natively, if any."""
+    """Returns the 16-bit type that this device computes natively, if any."""
     if device.type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-    return torch.bfloat16 if device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16") else None
+    if device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16"):
+        return torch.bfloat16
+    return None
 
 
 @contextmanager
@@ -64,13 +68,14 @@ def _resume_autocast(device: str, module: Any, *_: Any) -> None:
 
 
 @contextmanager
-def in_32_bits(model: Any, exact: Fp32Parts) -> Iterator[None]:
+def in_32_bits(model: Any, parts: Fp32Parts) -> Iterator[None]:
     """Turns autocast off in those parts of the model. Hooks do it, since they follow a model onto several GPUs."""
     with ExitStack() as hooks:
-        if exact != "nothing" and model.dtype == torch.float32:  # `bf16_full_eval` casts the weights themselves.
-            before, after = (partial(hook, model.device.type) for hook in (_leave_autocast, _resume_autocast))
+        if parts != "nothing" and model.dtype == torch.float32:  # `bf16_full_eval` casts the weights themselves.
+            before = partial(_leave_autocast, model.device.type)
+            after = partial(_resume_autocast, model.device.type)
             for module in model.modules():
-                if exact == "everything" or type(module).__name__.endswith("Attention"):
+                if parts == "everything" or type(module).__name__.endswith("Attention"):
                     hooks.enter_context(module.register_forward_pre_hook(before, with_kwargs=True))
                     hooks.enter_context(module.register_forward_hook(after, always_call=True))
         yield
@@ -86,24 +91,30 @@ def evaluating(model: Any) -> Iterator[None]:
         model.train(was_training)
 
 
+def model_inputs(model: Any, encoder: Encoder, rows: Sequence[list[int]]) -> dict[str, torch.Tensor]:
+    """Pads the rows of token ids into one batch on the model's device."""
+    return {name: value.to(model.device) for name, value in encoder.pad(rows).items()}
+
+
 def _trial_inputs(model: Any, encoder: Encoder) -> dict[str, torch.Tensor]:
-    return {name: value.to(model.device) for name, value in encoder.pad(encoder.encode(TRIAL_TEXTS)).items()}
+    return model_inputs(model, encoder, encoder.encode(TRIAL_TEXTS))
 
 
 def keeps_its_logits(model: Any, encoder: Encoder, rounding: AbstractContextManager[Any]) -> bool:
-    """Whether they stay near enough, when it is run in that context, for most of its predictions to stand."""
+    """Tells whether the model's logits stay near enough under that rounding for most of its predictions to stand."""
     inputs = _trial_inputs(model, encoder)
     with evaluating(model), torch.no_grad():
         truth = model(**inputs).logits
         with rounding:
-            return bool(model(**inputs).logits.dist(truth) <= _ROUGH_LOGIT_TOLERANCE * truth.norm())
+            rounded = model(**inputs).logits
+    return bool(rounded.dist(truth) <= _LOGIT_TOLERANCE_IN_8_BITS * truth.norm())
 
 
 def ignores_padding(model: Any, encoder: Encoder) -> bool:
-    """Whether a text scores the same beside a longer one as alone. FNet and ConvBERT mix the padding into the text."""
+    """Tells whether a text scores the same beside a longer one as alone. FNet and ConvBERT mix the padding in."""
 
     def logits(rows: list[list[int]]) -> torch.Tensor:
-        return model(**{name: value.to(model.device) for name, value in encoder.pad(rows).items()}).logits.float()
+        return model(**model_inputs(model, encoder, rows)).logits.float()
 
     *short_rows, long_row = encoder.encode([*_SHORT_TEXTS, TRIAL_TEXTS[0]])
     if max(map(len, short_rows)) >= len(long_row):  # A tiny max_length leaves nothing to try.
@@ -116,24 +127,29 @@ def ignores_padding(model: Any, encoder: Encoder) -> bool:
 
 
 def needs_32_bits(model: Any, encoder: Encoder, dtype: torch.dtype, *, training: bool) -> Fp32Parts:
-    """The least that must stay in 32 bits for a sound gradient or, if not `training`, for sound logits."""
+    """Finds the least that must stay in 32 bits for a sound gradient or, if not `training`, for sound logits."""
     if model.dtype != torch.float32 or "flash" in str(model.config._attn_implementation):
         return "nothing"  # It can't run in 32 bits.
     inputs = _trial_inputs(model, encoder)
-    if training:  # A head of the user's own may insist on them.
+    if training:  # A head of the user's own may insist on labels.
         inputs["labels"] = torch.zeros(len(TRIAL_TEXTS), dtype=torch.int64, device=model.device)
     weights = [weight for weight in model.parameters() if training and weight.requires_grad]
 
-    def trial(exact: Fp32Parts) -> Sequence[torch.Tensor]:
-        with evaluating(model), in_32_bits(model, exact), torch.set_grad_enabled(bool(weights)):
+    def trial(parts: Fp32Parts) -> Sequence[torch.Tensor]:
+        with evaluating(model), in_32_bits(model, parts), torch.set_grad_enabled(bool(weights)):
             with torch.autocast(model.device.type, dtype):
                 outputs = model(**inputs)
-            logits = (outputs["logits"] if isinstance(outputs, Mapping) else outputs[int(training)]).float()
-            return torch.autograd.grad(logits[:, 0].sum(), weights, materialize_grads=True) if weights else [logits]
+            # In a tuple, the loss comes first if there are labels.
+            logits = outputs["logits"] if isinstance(outputs, Mapping) else outputs[1 if training else 0]
+            if not weights:
+                return [logits.float()]
+            return torch.autograd.grad(logits.float()[:, 0].sum(), weights, materialize_grads=True)
 
-    truth, norm = trial("everything"), torch.nn.utils.get_total_norm
-    allowed = norm(truth) * (_GRADIENT_TOLERANCE if weights else _LOGIT_TOLERANCE)
-    for exact in ("nothing", "attention"):
-        if norm([found.dist(true) for found, true in zip(trial(exact), truth, strict=True)]) <= allowed:
-            return exact
+    truth = trial("everything")
+    tolerance = _GRADIENT_TOLERANCE if weights else _LOGIT_TOLERANCE
+    allowed = tolerance * get_total_norm(truth)
+    for parts in ("nothing", "attention"):
+        errors = [found.dist(true) for found, true in zip(trial(parts), truth, strict=True)]
+        if get_total_norm(errors) <= allowed:
+            return parts
     return "everything"

@@ -25,7 +25,7 @@ class SpecialTokens:
     unknown: int | None
 
     def repair(self, row: list[int]) -> list[int]:
-        """A text's token ids, as the model can take them."""
+        """Mends a text's token ids so that the model can take them."""
         # SentencePiece finds "</s>" in a text whatever we ask.
         while self.end is not None and row.count(self.end) > 1:
             row[row.index(self.end)] = self.pad if self.unknown is None else self.unknown

@@ -14,31 +14,32 @@ TRIAL_TEXTS = (
     "Only a complete fool would write this rubbish. Do us all a favour, delete your account and never come back.",
 )
 _ODD_TEXTS = (
-    *(
-        "",
-        " ",
-        "a",
-        "Thanks",
-        "what a fool",
-        "!!!!!!!!!!!!",
-        "  SPACES\tAND\r\nLINES  ",
-        "😂😂 🖕 half an emoji \ud83d",
-    ),
-    *("Ты полный идиот", "你好，世界", "مرحبا بالعالم", "Ça va, Zoë? ｗｉｄｅ i\u200bd\u200bi\u200bo\u200bt\0"),
+    "",
+    " ",
+    "a",
+    "Thanks",
+    "what a fool",
+    "!!!!!!!!!!!!",
+    "  SPACES\tAND\r\nLINES  ",
+    "😂😂 🖕 half an emoji \ud83d",
+    "Ты полный идиот",
+    "你好，世界",
+    "مرحبا بالعالم",
+    "Ça va, Zoë? ｗｉｄｅ i\u200bd\u200bi\u200bo\u200bt\0",
     "https://example.com/a?b=1 me@example.com 3.14159",
 )
 _TEXTS_OF_A_KIND = 128
 
 
 def awkward_texts(special_tokens: Sequence[str], tokens: int) -> list[str]:
-    """Texts in several scripts, with a model's special tokens, and of every size from empty to over `tokens`."""
+    """Makes texts in several scripts, with a model's special tokens, and of sizes from empty to over `tokens`."""
     words = " ".join(TRIAL_TEXTS).split() * tokens
     long_texts = [" ".join(words[:count]) for count in (tokens // 8, tokens // 3, tokens + 1)]
     return [*TRIAL_TEXTS, *_ODD_TEXTS, f"you {' and '.join(special_tokens[:10])} fool", *long_texts]
 
 
 def varied_texts() -> list[str]:
-    """Messages from the demo corpus: plain, camouflaged, spliced, and several in a row. They are the same every time.
+    """Draws the same messages from the demo corpus every time: plain, camouflaged, spliced, and several in a row.
 
     Rounding moves a score most where the model is unsure, as it is of the camouflaged and the spliced ones.
     """

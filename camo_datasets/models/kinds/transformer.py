@@ -19,7 +19,8 @@ _LOADED_TYPES = {
 
 
 class Transformer:
-    name, priority = "transformer", 1
+    name = "transformer"
+    priority = 1
 
     def accepts(self, model: Any) -> bool:
         # A model can be an instance only of a class that is already imported, and importing these takes seconds.
@@ -36,13 +37,13 @@ class Transformer:
             model = load_classifier(model, device=options.device, trust_remote_code=options.trust_remote_code)
         elif options.device:
             raise CamoError(f"The model is loaded already, so {flag('device')} doesn't apply. Move it there yourself.")
-        classifier = (model if isinstance(model, Classifier) else Classifier.from_pipeline(model)).with_options(options)
+        classifier = model if isinstance(model, Classifier) else Classifier.from_pipeline(model)
+        classifier = classifier.with_options(options)
         adapter = ModelAdapter(classifier.outputs, matcher, classifier.restorer, save=classifier.save)
-        if bits := classifier.quick_bits:
-            return replace(
-                adapter, quick_model=partial(classifier.outputs, fast=True), rounding=Rounding(USUAL_ERRORS[bits])
-            )
-        return adapter
+        if not classifier.quick_bits:
+            return adapter
+        quick_model = partial(classifier.outputs, fast=True)
+        return replace(adapter, quick_model=quick_model, rounding=Rounding(USUAL_ERRORS[classifier.quick_bits]))
 
 
 KINDS = [Transformer()]
