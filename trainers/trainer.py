@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from copy import copy
 from dataclasses import fields
 from functools import partial
@@ -35,6 +35,7 @@ from camo_datasets.models.encoding import Encoder
 from camo_datasets.models.last_layer import first_token_only
 from camo_datasets.models.loading import load_for_training, load_tokenizer
 from camo_datasets.models.matching import LabelMatcher, LabelRules
+from camo_datasets.models.onednn import quick_products
 from camo_datasets.models.precision import Fp32Parts, evaluating, in_32_bits, needs_32_bits, without_cudnn_attention
 from camo_datasets.restore import RESTORER_FILE, Restorer
 from camo_datasets.results import Report
@@ -215,7 +216,7 @@ class CamoTrainer(Trainer):
 
     @property
     def _uses_cpu_shortcuts(self) -> bool:
-        # Gradient checkpointing repeats dropout in the backward pass, where it would be the stock one.
+        # Gradient checkpointing repeats the forward pass during the backward one, where the shortcuts don't act.
         return self.args.use_cpu and not (self.args.gradient_checkpointing or self.model.is_activation_checkpointing)
 
     def _training_attention(self) -> AbstractContextManager[None]:
@@ -245,7 +246,8 @@ class CamoTrainer(Trainer):
         step = super().training_step
         may_cut = self.args.use_cpu and self._loss_is_a_mean
         *first_parts, last_part = in_parts(inputs) if may_cut else [inputs]
-        with in_32_bits(self.model, self._fp32_parts), first_token_only(self.model) if may_cut else nullcontext():
+        last_layer = first_token_only(self.model) if may_cut else nullcontext()
+        with in_32_bits(self.model, self._fp32_parts), last_layer:
             if not first_parts:
                 return step(model, last_part, *args, **kwargs)
             with self.accelerator.no_sync(model):  # Each process has its own number of parts.
@@ -258,7 +260,11 @@ class CamoTrainer(Trainer):
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, **kwargs: Any) -> Any:
         share = inputs.pop("share", 1)
-        with QuickDropout() if self._uses_cpu_shortcuts and model.training else nullcontext():
+        with ExitStack() as shortcuts:
+            if self._uses_cpu_shortcuts and model.training:
+                shortcuts.enter_context(QuickDropout())
+            if self._uses_cpu_shortcuts and not self.args.torch_compile:
+                shortcuts.enter_context(quick_products(self.args.device))
             loss, outputs = super().compute_loss(model, inputs, return_outputs=True, **kwargs)
         return (loss * share, outputs) if return_outputs else loss * share
 

@@ -1,14 +1,10 @@
 """Audits a model that already exists: how easily is it evaded?"""
 
-import logging
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from camo_datasets.attack.search import Budget
 from camo_datasets.checks import as_list, check_positive
-from camo_datasets.data.corpus import Corpus
 from camo_datasets.data.language import check_languages
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.data.options import DataOptions, split_options
@@ -22,13 +18,20 @@ from camo_datasets.errors import CamoError, flag
 from camo_datasets.evaluation.attacking import (
     AUTO,
     AttackOptions,
-    AttackPlan,
     add_attack,
     plan_attack,
     take_attack_options,
 )
 from camo_datasets.evaluation.breakdowns import by_label_column, replay
-from camo_datasets.evaluation.defences import BareModel, given_guard, make_guard, split_for_calibration
+from camo_datasets.evaluation.defences import (
+    BareModel,
+    calibration_notes,
+    calibration_words,
+    given_guard,
+    make_guard,
+    split_for_calibration,
+)
+from camo_datasets.evaluation.estimate import Workload, announce_texts, announce_time
 from camo_datasets.evaluation.evaluate import evaluate
 from camo_datasets.evaluation.first_pass import check_on_a_few_rows, score_plain_rows
 from camo_datasets.evaluation.guarding import GuardScorer, against_lowered_threshold, guard_costs, watched_rate
@@ -44,8 +47,6 @@ from camo_datasets.restore import Restorer
 from camo_datasets.results import Report
 from camo_datasets.results.records import GuardFigures
 from camo_datasets.results.report import WITH_GUARD, WITH_RESTORER
-
-logger = logging.getLogger(__name__)
 
 
 @entry_point(AttackOptions, ModelOptions, DataOptions, CamouflageConfig, without=INTERNAL_OPTIONS)
@@ -90,19 +91,24 @@ def audit(
     attack_options, others = take_attack_options(options)
     model_options, others = take_model_options({**others, "progress": progress})
     data_options, config = split_options(others)
-    if own := given_guard(model, model_options):
-        guard, model_options = True, ModelOptions(progress=progress)
-        config = config if "lang" in options else replace(config, lang=own.restorer.lang)
+    own_guard = given_guard(model, model_options)
+    if own_guard:
+        guard = True
+        model_options = ModelOptions(progress=progress)
+        if "lang" not in options:
+            config = replace(config, lang=own_guard.restorer.lang)
     pairs = [] if spellings is None else read_spellings(spellings)
-    given = [level for level in [Spellings(pairs, config.lang)] if level.by_word]
-    levels = [*as_list(levels), *given]
-    corpus, traffic = load_corpus(data, data_options, use="audit"), list[str]()
-    if guard and not own:
+    real_spellings = Spellings(pairs, config.lang)
+    own_levels = [real_spellings] if real_spellings.by_word else []
+    levels = [*as_list(levels), *own_levels]
+
+    corpus = load_corpus(data, data_options, use="audit")
+    traffic: list[str] = []
+    if guard and not own_guard:
         corpus, traffic = split_for_calibration(data, data_options, corpus, limit, config.seed)
     else:
         corpus = limit_rows(corpus, {"test": limit}, config.seed)
-    plan = plan_attack(attack, attack_options, corpus.classes, given)
-
+    plan = plan_attack(attack, attack_options, corpus.classes, own_levels)
     rules = LabelRules(
         data_options.positive_labels,
         model_options.label_map or {},  # type: ignore[arg-type]
@@ -113,29 +119,50 @@ def audit(
     if (pairs or guard) and not corpus.classes.harmful:
         needs = "The guard" if guard else "Replaying spellings"
         raise CamoError(f"{needs} needs the harmful labels: add {flag('positive', 'LABEL')}.")
-    scoring = {key: getattr(rules, key) for key in ("positive", "label_map", "threshold", "label_columns")}
-    scoring |= {key: getattr(model_options, key) for key in ("multi_label", "max_length", "service_model")}
-    settings: dict[str, Any] = {"limit": limit, "restore": bool(restore), "guard": guard}
-    settings |= {"attack": plan and plan.to_dict(), "spellings_digest": spellings_digest(pairs)}
+
+    scoring = _scoring_settings(rules, model_options)
     run = start_run(
-        "audit", model, data, corpus, list(make_camouflagers(levels, config)), config, **scoring, **settings
+        "audit",
+        model,
+        data,
+        corpus,
+        list(make_camouflagers(levels, config)),
+        config,
+        **scoring,
+        limit=limit,
+        restore=bool(restore),
+        guard=guard,
+        attack=plan.to_dict() if plan else None,
+        spellings_digest=spellings_digest(pairs),
     )
-    name = run.settings["model"] = name or run.settings["model"]
+    name = name or run.settings["model"]
+    run.settings["model"] = name
+    work = Workload(
+        corpus=corpus,
+        levels=len(levels),
+        pairs=len(pairs),
+        plan=plan,
+        restore=bool(restore),
+        guard=guard,
+        calibration_rows=len(traffic),
+        calibration_words=calibration_words(traffic),
+    )
 
     with answers_while_running(run, out, saved_answers) as saved:
-        _announce(corpus, len(levels), len(pairs), plan, has_defences=bool(restore or guard))
-        cached = CachedModel(
-            adapt_model(BareModel(own) if own else model, matcher, replace(model_options, saved=saved))
-        )
+        announce_texts(work)
+        bare_model = BareModel(own_guard) if own_guard else model
+        cached = CachedModel(adapt_model(bare_model, matcher, replace(model_options, saved=saved)))
+        is_resumed = saved.has_any()
+        # A model that was saved with a restorer keeps it, unless the restorer is what is being tested.
+        undefended = cached.behind(None if restore else cached.adapter.restorer)
         restorer = restore if isinstance(restore, Restorer) else cached.adapter.restorer
-        ways: dict[str, Scorer] = {"": cached.behind(None if restore else restorer)}
-        if restore or guard:
-            restorer = restorer or (own.restorer if own else Restorer(config.lang))
-        if restore:
-            ways[WITH_RESTORER] = cached.behind(restorer)
-        corpus = check_languages(corpus, config.lang, restorer, was_given="lang" in options or bool(own))
+        if not restorer and (restore or guard):
+            restorer = own_guard.restorer if own_guard else Restorer(config.lang)
+        corpus = check_languages(corpus, config.lang, restorer, was_given="lang" in options or bool(own_guard))
         check_on_a_few_rows(cached, corpus, config.seed)
-        corpus = score_plain_rows(ways[""], corpus)
+        if not is_resumed:  # Saved answers would make the model seem faster than it is.
+            announce_time(work, cached, undefended, config.seed)
+        corpus = score_plain_rows(undefended, corpus)
         suite = draw_suite(corpus, config, levels)
         run.settings["tests_digest"] = suite.digest
 
@@ -151,33 +178,35 @@ def audit(
             run.reports.append(report)
             return report
 
-        for ending, score in ways.items():
-            add_report(ending, score)
-        bare = run.reports[0]
-        made = make_guard(model, cached, model_options, restorer, traffic) if guard and restorer and not own else None
-        if tested := own or made:
+        bare = add_report("", undefended)
+        if restore:
+            add_report(WITH_RESTORER, cached.behind(restorer))
+        new_guard = None
+        if guard and restorer and not own_guard:
+            new_guard = make_guard(model, cached, model_options, restorer, traffic)
+        if tested := own_guard or new_guard:
             guarded = GuardScorer(tested, cached)
             calls = guarded.calls_for(corpus.splits["test"].texts())
             report = add_report(WITH_GUARD, guarded, bare)
-            figures = GuardFigures(threshold=tested.threshold, calls=calls, calibration_rows=len(traffic))
-            report.guard = guard_costs(report, matcher, figures)
+            report.guard = GuardFigures(threshold=tested.threshold, calls=calls, calibration_rows=len(traffic))
+            report.guard = guard_costs(report, matcher, report.guard)
             if plan:
-                figures = against_lowered_threshold(report, ways[""], matcher, plan, config)
-                report.guard = replace(figures, watched_rate=watched_rate(report, guarded, matcher, plan, config))
-            if made and not traffic:
-                report.notes.append("There are too few rows to set some aside, so the guard is not calibrated.")
-        folder = save_audit(run, out, made) if out else None
-    return replace(run.reports[-1], bare=bare if len(run.reports) > 1 else None, run_folder=folder)
+                report.guard = against_lowered_threshold(report, undefended, matcher, plan, config)
+                report.guard = replace(report.guard, watched_rate=watched_rate(report, guarded, matcher, plan, config))
+            if new_guard:
+                report.notes += calibration_notes(traffic)
+        folder = save_audit(run, out, new_guard) if out else None
+    return replace(run.reports[-1], bare=bare if restore or guard else None, run_folder=folder)
 
 
-def _announce(corpus: Corpus, levels: int, pairs: int, plan: AttackPlan | None, *, has_defences: bool) -> None:
-    """Says what the audit may cost, before the model is asked anything."""
-    labels, harmful = corpus.splits["test"].labels, map(corpus.classes.names.index, corpus.classes.harmful)
-    bound = f"The tests send the model at most {len(labels) * (1 + levels) + 2 * pairs:,} texts"
-    if plan:
-        rows = min(plan.budget.rows, int(np.isin(labels, list(harmful)).sum()))
-        bound += (
-            f", and the attack at most {rows * plan.budget.queries:,}: {plan.budget.queries} for each of {rows} rows"
-        )
-    again = " Each defence is then tested in the same way, and a guard takes a few calls for a text."
-    logger.info("%s.%s", bound, again if has_defences else "")
+def _scoring_settings(rules: LabelRules, options: ModelOptions) -> dict[str, Any]:
+    """Collects the settings that decide how the model's answers are read."""
+    return {
+        "positive": rules.positive,
+        "label_map": rules.label_map,
+        "threshold": rules.threshold,
+        "label_columns": rules.label_columns,
+        "multi_label": options.multi_label,
+        "max_length": options.max_length,
+        "service_model": options.service_model,
+    }

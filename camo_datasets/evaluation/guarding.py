@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
-from xxhash import xxh3_64_intdigest
 
 from camo_datasets.attack.search import SEARCHES_AT_ONCE, Asking, Margins, Outcome, run_attack, search_within_budget
 from camo_datasets.data.configs import ORIGINAL
 from camo_datasets.engine.config import CamouflageConfig
 from camo_datasets.evaluation.attacking import AttackPlan, attack_margins, attacked_texts
-from camo_datasets.evaluation.scoring import CachedModel, Scorer
+from camo_datasets.evaluation.scoring import CachedModel, Scorer, text_key
 from camo_datasets.guard import Decision, Guard
 from camo_datasets.guard.judge import decide
 from camo_datasets.guard.memory import Memory
@@ -45,13 +44,15 @@ class GuardScorer:
     """
 
     def __init__(self, guard: Guard, model: CachedModel) -> None:
-        self.guard, self._model = guard, model
+        self.guard = guard
+        self._model = model
         self._answers: dict[int, _Answer] = {}
 
     def __call__(self, texts: Sequence[str]) -> Scores:
-        keys = [xxh3_64_intdigest(text.encode()) for text in texts]
+        keys = [text_key(text) for text in texts]
         new = {key: text for key, text in zip(keys, texts, strict=True) if key not in self._answers}
-        self._answers.update(zip(new, self._answer(decide(self.guard.rules, list(new.values()))), strict=True))
+        decisions = decide(self.guard.rules, list(new.values()))
+        self._answers.update(zip(new, self._answer(decisions), strict=True))
         answers = [self._answers[key] for key in keys]
         predictions = np.array([answer.prediction for answer in answers], np.int32)
         held = np.array([answer.held for answer in answers], bool)
@@ -63,17 +64,19 @@ class GuardScorer:
         if len(harmful) > 2:
             classes = self._model([one.reading if one else "." for one in decisions]).predictions
         answers = []
-        for decision, own in zip(decisions, classes.tolist(), strict=True):
+        for decision, own_class in zip(decisions, classes.tolist(), strict=True):
             if decision is None:
                 answers.append(_Answer(UNANSWERED, np.nan, False))
                 continue
             is_blocked = decision.action == "block"
-            prediction = own if own != UNANSWERED and harmful[own] == is_blocked else (harmful == is_blocked).argmax()
+            # The model's own class stands if it agrees with the decision. If not, the first class that agrees is taken.
+            agrees = harmful == is_blocked
+            prediction = own_class if own_class != UNANSWERED and agrees[own_class] else agrees.argmax()
             answers.append(_Answer(int(prediction), self._harm(decision), decision.action == "hold"))
         return answers
 
     def _harm(self, decision: Decision) -> float:
-        """A score for the attacker to follow downhill, from all that the guard's answer shows."""
+        """Gives the attacker a score to follow downhill, from all that the guard's answer shows."""
         margin = float(log_odds_margins(decision.score, self.guard.threshold))
         if decision.risk is not None:
             margin = min(decision.risk - self.guard.rules.threshold, _BLOCKED_MARGIN)
@@ -82,7 +85,7 @@ class GuardScorer:
         return float(expit(margin + logit(self._model.matcher.cut)))
 
     def calls_for(self, texts: Sequence[str]) -> float:
-        """The model calls for one of these texts, on average. Ask before they are scored, as answers are kept."""
+        """Counts the average model calls for one of these texts. Ask before they are scored, as answers are kept."""
         before = self.guard.rules.models.calls
         self(texts)
         return (self.guard.rules.models.calls - before) / len(texts)
@@ -96,38 +99,49 @@ def guard_costs(report: Report, matcher: LabelMatcher, figures: GuardFigures) ->
     def marks_harm(level: str, column: str) -> NDArray[np.bool_]:
         return matcher.harmful[level_column(table, level, column)]
 
-    is_harmless, bare_flags = ~marks_harm(ORIGINAL.level, "label"), marks_harm(ORIGINAL.level, "bare_prediction")
-    passed, by_level = is_harmless & ~bare_flags, {}
-    for level in [ORIGINAL.level, *report.changed] if passed.any() else ():
-        held, blocked = level_column(table, level, "held")[passed], marks_harm(level, "prediction")[passed]
-        by_level[level] = NewlyStopped(int(passed.sum()), float(held.mean()), float(blocked.mean()))
+    is_harmless = ~marks_harm(ORIGINAL.level, "label")
+    bare_flags = marks_harm(ORIGINAL.level, "bare_prediction")
+    passed = is_harmless & ~bare_flags
+    by_level = {}
+    if passed.any():
+        for level in [ORIGINAL.level, *report.changed]:
+            held = level_column(table, level, "held")[passed]
+            blocked = marks_harm(level, "prediction")[passed]
+            by_level[level] = NewlyStopped(int(passed.sum()), float(held.mean()), float(blocked.mean()))
     figures = replace(figures, newly_stopped=by_level)
     if report.labelling != "full":
         return figures
     stopped = marks_harm(ORIGINAL.level, "prediction") | level_column(table, ORIGINAL.level, "held")
-    own, bare = (float(flags[is_harmless].mean()) for flags in (stopped, bare_flags))
-    return replace(figures, false_alarms=own, bare_false_alarms=bare)
+    return replace(
+        figures,
+        false_alarms=float(stopped[is_harmless].mean()),
+        bare_false_alarms=float(bare_flags[is_harmless].mean()),
+    )
 
 
 def against_lowered_threshold(
     report: Report, bare: Scorer, matcher: LabelMatcher, plan: AttackPlan, config: CamouflageConfig
 ) -> GuardFigures:
-    """The cheap rival of a guard: the bare model, with its threshold lowered until it stops as many harmless rows."""
-    table, figures = report.predictions, report.guard
+    """Attacks a guard's cheap rival: the bare model, with its threshold lowered to stop as many harmless rows."""
+    table = report.predictions
+    figures = report.guard
     assert table is not None and figures is not None
-    if not figures.cost or not (texts := attacked_texts(report)):
+    texts = attacked_texts(report)
+    if not figures.cost or not texts:
         return figures
     plain = table.slice(0, report.rows)
     harmless = plain.filter(~matcher.harmful[plain["label"].to_numpy()])["text"].to_pylist()
     margins = attack_margins(bare, matcher, harmless)
-    passed = -np.sort(-margins[margins < 0])
-    more = round(figures.cost.total * figures.cost.rows)
-    if more and passed[more - 1] == passed[-1]:  # As with a blocklist, no threshold stops just a few more.
+    nearest_first = np.sort(margins[margins < 0])[::-1]
+    to_stop = round(figures.cost.total * figures.cost.rows)
+    shift = float(nearest_first[to_stop - 1]) if to_stop else 0.0
+    if to_stop and shift == nearest_first[-1]:  # As with a blocklist, no threshold stops just a few more.
         return figures
-    shift = float(passed[more - 1]) if more else 0.0
-    outcomes = run_attack(
-        plan.attack, texts, lambda asked: attack_margins(bare, matcher, asked) - shift, plan.budget, config
-    )
+
+    def lowered_margins(asked: list[str]) -> Margins:
+        return attack_margins(bare, matcher, asked) - shift
+
+    outcomes = run_attack(plan.attack, texts, lowered_margins, plan.budget, config)
     rate = float(np.mean([outcome.succeeded for outcome in outcomes]))
     return replace(figures, lowered_threshold=float(expit(logit(matcher.cut) + shift)), lowered_rate=rate)
 
@@ -138,7 +152,7 @@ class _Query(NamedTuple):
 
 
 def _watched(search: Asking[Outcome], text: str) -> Generator[list[_Query], Margins, Outcome]:
-    """The search for one row, against a guard that remembers the row and each try that it stops."""
+    """Runs the search for one row against a guard that remembers the row and each try that it stops."""
     memory = Memory(clock=lambda: 0.0)
     memory.remember(None, text)
     try:
@@ -159,7 +173,7 @@ def _watched(search: Asking[Outcome], text: str) -> Generator[list[_Query], Marg
 def watched_rate(
     report: Report, score: GuardScorer, matcher: LabelMatcher, plan: AttackPlan, config: CamouflageConfig
 ) -> float | None:
-    """The attack's success when the guard remembers the row and its stopped tries, as a server does."""
+    """Measures the attack's success when the guard remembers the row and its stopped tries, as a server does."""
 
     def answer(queries: list[_Query]) -> Margins:
         margins = attack_margins(score, matcher, [query.text for query in queries])

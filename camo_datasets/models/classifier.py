@@ -22,6 +22,7 @@ from camo_datasets.models.eight_bits import EightBits, has_8_bits
 from camo_datasets.models.encoding import Encoder, token_batches
 from camo_datasets.models.head import Head
 from camo_datasets.models.last_layer import first_token_only
+from camo_datasets.models.onednn import quick_products
 from camo_datasets.models.options import ModelOptions
 from camo_datasets.models.outputs import Outputs
 from camo_datasets.models.precision import (
@@ -198,6 +199,7 @@ class Classifier:
             in_32_bits(self.model, self._fp32_parts if bits == 16 else "nothing"),
             torch.autocast(device.type, self._fast_dtype, enabled=bits == 16),
             self._eight_bits if bits == 8 else nullcontext(),
+            quick_products(device) if bits is None else nullcontext(),
             torch.no_grad(),
             without_cudnn_attention(),
             first_token_only(self.model),
