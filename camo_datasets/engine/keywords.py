@@ -55,10 +55,10 @@ def find_words(text: str, lang: str) -> list[Occurrence]:
     return _occurrences(*split_words(text, lang))
 
 
-# These are the occurrences of a text's keywords, the number of distinct keywords, and each occurrence's rank. Ranking
-# is most of the work, so the ranks stay empty until a level wants fewer keywords than there are. All are plain tuples,
-# since the garbage collector stops watching those, and the cache holds a great many.
-_Keywords = tuple[tuple[Occurrence, ...], int, tuple[int, ...]]
+# These are the starts, the ends, the words and the ranks of a text's keywords, and then how many of them are distinct.
+# Ranking is most of the work, so the ranks stay empty until a level wants fewer keywords than there are. The cache
+# holds a great many of these, so they are flat and plain tuples, which the garbage collector soon stops watching.
+_Keywords = tuple[tuple[int, ...], tuple[int, ...], tuple[str, ...], tuple[int, ...], int]
 
 
 @cache
@@ -69,17 +69,22 @@ def _known_keywords(lang: str) -> Memo[_Keywords | None]:
 
 def _find_keywords(text: str, lang: str, top: int) -> _Keywords:
     parts, tokens = split_words(text, lang)
-    occurrences = []
+    starts = []
+    ends = []
+    words = []
     keywords = []
     for start, token in zip(_token_starts(parts), tokens, strict=True):
         if token.keyword:
-            occurrences.append((start + token.start, start + token.end, token.word))
+            starts.append(start + token.start)
+            ends.append(start + token.end)
+            words.append(token.word)
             keywords.append(token.keyword)
     distinct = len(set(keywords))
-    if distinct <= top:
-        return tuple(occurrences), distinct, ()
-    rank_of = _ranks(parts, tokens)
-    return tuple(occurrences), distinct, tuple(map(rank_of.__getitem__, keywords))
+    ranks: tuple[int, ...] = ()
+    if distinct > top:
+        rank_of = _ranks(parts, tokens)
+        ranks = tuple(map(rank_of.__getitem__, keywords))
+    return tuple(starts), tuple(ends), tuple(words), ranks, distinct
 
 
 def _ranks(parts: list[str], tokens: list[Token]) -> dict[str, int]:
@@ -89,11 +94,12 @@ def _ranks(parts: list[str], tokens: list[Token]) -> dict[str, int]:
 def _top_keywords(lang: str, top: int, text: str, random: Random) -> Iterable[Occurrence]:
     known = _known_keywords(lang)
     if found := known[text]:
-        _, distinct, ranks = found
+        *_, ranks, distinct = found
     if not found or (distinct > top and not ranks):
         found = _find_keywords(text, lang, top)
         known[text] = found
-    occurrences, distinct, ranks = found
+    starts, ends, words, ranks, distinct = found
+    occurrences = zip(starts, ends, words, strict=True)
     if distinct <= top:
         return occurrences
     return compress(occurrences, [rank < top for rank in ranks])
