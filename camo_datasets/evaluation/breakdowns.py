@@ -30,7 +30,7 @@ def replay(pairs: Sequence[tuple[str, str]], score: Scorer, matcher: LabelMatche
     """Scores each pair as it is, apart from the data. Of those flagged when plain, how many pass when disguised?"""
     plain = score([text for text, _ in pairs])
     is_caught = is_stopped(plain, matcher) & (plain.predictions != UNANSWERED)
-    caught = [pairs[place][1] for place in np.flatnonzero(is_caught)]
+    caught = [pairs[place][1] for place in np.flatnonzero(is_caught).tolist()]
     if not caught:
         return {"pairs": len(pairs), "caught": 0, "share": None, "interval": None}
     disguised = score(caught)

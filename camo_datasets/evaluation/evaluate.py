@@ -126,7 +126,7 @@ def evaluate(score: Scorer, matcher: LabelMatcher, suite: Suite, name: str, bare
         list(suite.classes.harmful),
         len(suite.labels),
         suite.digest,
-        f1=figures["f1"],
+        f1={test: f1 for test, f1 in figures["f1"].items() if f1 is not None},
         reduction=figures["reduction"],
         caught=figures["caught"],
         evaded=figures["evaded"],

@@ -1,6 +1,7 @@
 """A transformers model's predictions, in batches of like length."""
 
 import shutil
+from array import array
 from collections.abc import Sequence
 from contextlib import nullcontext
 from copy import copy
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from torch.func import functional_call
 from tqdm.auto import tqdm
 from transformers import TextClassificationPipeline
+from xxhash import xxh3_64_intdigest
 
 from camo_datasets.checks import check_texts
 from camo_datasets.errors import CamoError
@@ -45,6 +47,7 @@ SETTINGS_KEY = "camo_settings"
 
 _CPU_BATCH_TOKENS = 1_024
 _GPU_BATCH_TOKENS = 32_768
+_MOST_RECENT_ROWS = 100_000
 
 
 @dataclass(eq=False, repr=False)
@@ -78,6 +81,7 @@ class Classifier:
         self.multi_label |= config.problem_type in ("multi_label_classification", "regression")
         self.encoder = Encoder(self.tokenizer, self.model, self.max_length)
         self._fast_dtype = fast_dtype(self.model.device)
+        self._recent_logits: dict[int, NDArray[np.float64]] = {}
 
     @classmethod
     def from_pipeline(cls, pipeline: Any) -> Self:
@@ -119,13 +123,29 @@ class Classifier:
         return [{"label": self.labels[row.argmax()], "score": float(row.max())} for row in scores]
 
     def outputs(self, texts: Sequence[str], *, fast: bool = False) -> Outputs:
-        """Gives the bare model's score for each label. `fast` allows the bits in `quick_bits`."""
+        """Gives the bare model's score for each label.
+
+        `fast` allows the bits in `quick_bits`. It assumes that the weights haven't changed since it was first used.
+        """
         rows = self.encoder.encode(texts)
         return self.head.outputs(self.logits(rows, fast=fast), self.encoder.truncated(texts, rows))
 
     def logits(self, rows: list[list[int]], *, fast: bool = False) -> NDArray[np.float64]:
         """Gives the logits for each row of token ids."""
-        return self._logits(rows, self.quick_bits if fast else None).cpu().double().numpy()
+        if fast:
+            return self._quick_logits(rows)
+        return self._logits(rows, None).cpu().double().numpy()
+
+    def _quick_logits(self, rows: list[list[int]]) -> NDArray[np.float64]:
+        """Runs no recent row twice. Many disguises give the same tokens, as in a change of case or an unknown glyph."""
+        known = self._recent_logits
+        if len(known) > _MOST_RECENT_ROWS:
+            known.clear()
+        keys = [xxh3_64_intdigest(array("q", row).tobytes()) for row in rows]
+        new = {key: row for key, row in zip(keys, rows, strict=True) if key not in known}
+        found = self._logits(list(new.values()), self.quick_bits).cpu().double().numpy()
+        known.update(zip(new, found, strict=True))
+        return np.array([known[key] for key in keys]).reshape(len(rows), len(self.labels))
 
     @property
     def head(self) -> Head:

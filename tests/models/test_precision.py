@@ -169,3 +169,13 @@ def test_cudnn_attention_is_off_while_scoring_and_then_as_it_was(make_model, tin
     scorer.model.register_forward_hook(lambda *_: seen.append(torch.backends.cuda.cudnn_sdp_enabled()))
     scorer("hello")
     assert seen == [False] and torch.backends.cuda.cudnn_sdp_enabled()
+
+
+def test_texts_with_the_same_tokens_are_run_once(make_model, tiny_models, monkeypatch):
+    monkeypatch.setattr(classifier, "fast_dtype", lambda device: torch.bfloat16)
+    scorer = Classifier(make_model("nothing"), load_tokenizer(str(tiny_models["decoder"])), max_length=4)
+    texts = ["what a lovely day it is today", "you", "what a lovely day it is for a walk"]
+    first = scorer.outputs(texts[:2], fast=True).scores
+    assert first == pytest.approx(scorer.outputs(texts[:2]).scores, abs=0.002)
+    monkeypatch.setattr(scorer.model, "forward", Mock(side_effect=AssertionError))
+    assert scorer.outputs(texts, fast=True).scores.tolist() == first[[0, 1, 0]].tolist()
