@@ -18,7 +18,9 @@ from camo_datasets.models.loading import load_for_training, load_tokenizer
 from camo_datasets.trainers import CamoConfig, CamoTrainer
 from camo_datasets.trainers.sweeps import DEFAULT_MODEL
 
-TRAINING_ROWS, VALIDATION_ROWS, TEST_ROWS = 1_600, 500, 100
+TRAINING_ROWS = 1_600
+VALIDATION_ROWS = 500
+TEST_ROWS = 100
 RECIPE = {
     "num_train_epochs": 1,
     "learning_rate": 8e-5,
@@ -60,13 +62,14 @@ def _sweep(ours: CamoTrainer, model: Any, folder: str) -> None:
 
 
 def dynamic() -> None:
-    """The second epoch's data and gradients, in 32 bits, taken in turns so that noise falls on both alike."""
+    """Times the second epoch's steps of a static and a dynamic regime in turns, so that noise falls on both alike."""
     train = load_dataset("camo", "offenseval-original", split=f"train[:{TRAINING_ROWS}]")
-    trainers, seconds = [], [0.0, 0.0]
+    trainers = []
+    seconds = [0.0, 0.0]
     with tempfile.TemporaryDirectory() as folder:
         for regime in ("static-75", "dynamic-75"):
             trainer = CamoTrainer(DEFAULT_MODEL, CamoConfig(folder, regime=regime, **RECIPE), train_dataset=train)
-            trainer.model.set_attn_implementation("eager")  # As `train` does on a CPU.
+            trainer.model.set_attn_implementation("eager")  # `train` does this on a CPU.
             trainer.current_gradient_accumulation_steps = 1
             steps = len(list(trainer.get_train_dataloader()))
             trainer.train_dataset.camouflage.set_epoch(1)
@@ -93,13 +96,14 @@ def training() -> None:
     with tempfile.TemporaryDirectory() as folder:
         tokenized = train.map(lambda batch: tokenizer(batch["text"], truncation=True), batched=True)
         stock = Trainer(new_model(), TrainingArguments(folder, **RECIPE), None, tokenized, processing_class=tokenizer)
-        theirs, their_f1 = _seconds_to_train(stock), _stock_f1(stock, validation)
+        theirs = _seconds_to_train(stock)
+        their_f1 = _stock_f1(stock, validation)
         for case, mixed in (("in 32 bits", False), ("by default", True)):
             config = CamoConfig(folder, regime="naive", mixed_precision=mixed, **RECIPE)
             ours = CamoTrainer(new_model(), config, train_dataset=train, processing_class=tokenizer)
             seconds = _seconds_to_train(ours)
             f1 = ours.predict(validation).metrics["test_f1_macro"]
-            check(abs(f1 - their_f1) < 0.03, f"F1 {f1} against {their_f1}")  # Two standard errors on these rows.
+            check(abs(f1 - their_f1) < 0.03, f"F1 {f1} against {their_f1}")  # That is two standard errors here.
             work = f"An epoch of {TRAINING_ROWS:,} rows, {case}"
             row(work, f"{seconds:.0f} s, F1 {f1:.3f}", f"{theirs:.0f} s, F1 {their_f1:.3f}", f"{theirs / seconds:.1f}×")
         same_weights = new_model()

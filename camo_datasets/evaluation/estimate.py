@@ -18,16 +18,16 @@ _WARM_UP_ROWS = 40
 _TIMED_ROWS = 60
 
 # The rest are averages from audits of tweets. These are for a model that reads tokens, as a multiple of a plain row's.
-_TOKENS_IN_A_TEST = 2.0
-_TOKENS_IN_A_QUERY = 1.6  # The attack's small batches are less efficient, which is counted here too.
+_TOKENS_IN_A_TEST = 1.8
+_TOKENS_IN_A_QUERY = 1.2  # The attack's small batches are less efficient, which is counted here too.
 _TOKENS_IN_A_WORD = 0.1
 # These are the new texts that a defence sends to the model.
 _RESTORED_TEXTS_A_TEST = 0.5
-_GUARD_CALLS_A_TEST = 1.0
+_GUARD_CALLS_A_TEST = 1.2
 _GUARD_CALLS_A_QUERY = 1.5
-_GUARD_CALLS_A_CALIBRATION_ROW = 3.0
+_GUARD_CALLS_A_CALIBRATION_ROW = 2.0
 # These are the shares of its queries that the attack spends before it succeeds or gives up.
-_SPENT_ON_A_BARE_MODEL = 0.15
+_SPENT_ON_A_BARE_MODEL = 0.05
 _SPENT_ON_A_DEFENCE = 0.8
 # These are camo's own seconds for a text.
 _SECONDS_TO_CAMOUFLAGE = 0.0003
