@@ -134,11 +134,13 @@ def test_two_processes_write_once_and_score_as_one_does(tiny_models, tmp_path):
         f"--master-port={port}",
     ]
     options = ["--regimes=robust", "--epochs=2", "--learning-rate=8e-3", "--levels=l3-v2", f"--out={tmp_path}"]
+    options += ["--attack-rows=2", "--attack-queries=12"]
     command = [*launch, "-m", "camo_datasets", "sweep", "demo", f"--model={tiny_models['encoder']}", *options]
     loopback = "lo0" if sys.platform == "darwin" else "lo"
     done = subprocess.run(command, env=os.environ | {"GLOO_SOCKET_IFNAME": loopback}, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("worst test\n") + done.stdout.count("worst test \n") == 1
+    assert done.stdout.count("camo report") == 1
+    assert Run.load(tmp_path).reports[0].attack.rows == 2
     (report,) = Run.load(tmp_path).reports
     assert not report.collapsed
     assert report.details["steps"] == 2 * 17
