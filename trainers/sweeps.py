@@ -119,7 +119,8 @@ def sweep(
     processes = PartialState(cpu=best_device().type == "cpu")
     training_rows = len(corpus.splits["train"])
     settings = make_recipe(recipe, training_rows, processes.num_processes, epochs, learning_rate, batch_size)
-    arguments = dict(settings.arguments, lang=config.lang, max_length=max_length, spellings=spellings)
+    arguments: dict[str, Any] = {"lang": config.lang, "max_length": max_length, "spellings": spellings}
+    arguments |= settings.arguments
     run = start_run(
         "sweep",
         model,
