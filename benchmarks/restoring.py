@@ -12,6 +12,7 @@ from itertools import pairwise
 from statistics import mean, quantiles
 
 from benchmarks import outside
+from benchmarks.bugs import BUGS, bugged_pairs
 from benchmarks.measures import damage, recovery, words
 from camo_datasets import Camouflager, Restorer
 from camo_datasets.data.loading import load_corpus
@@ -54,7 +55,8 @@ def ours(restorer: Restorer) -> Restore:
 
 
 def recovered(pairs: Sequence[outside.Pair], restore: Restore) -> float:
-    plain, hidden = [pair.original for pair in pairs], [pair.text for pair in pairs]
+    plain = [pair.original for pair in pairs]
+    hidden = [pair.text for pair in pairs]
     return recovery(plain, hidden, [restore(text) for text in hidden])
 
 
@@ -85,7 +87,8 @@ def judged_readings(pairs: Sequence[outside.Pair], restorer: Restorer) -> Iterat
 
 
 def _doubt(part: outside.Part, ordinary: list[str]) -> None:
-    restorer, listed = Restorer(), []
+    restorer = Restorer()
+    listed = []
     for text, start, word in one_word_disguises():
         readings = [
             one for doubt in restorer.readings(text) if doubt.start <= start < doubt.end for one in doubt.readings
@@ -131,11 +134,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=("validation", "test"), default="validation")
     part = parser.parse_args().part
-    tools, ordinary = (ours(Restorer()), symspell, decancer), outside.ordinary_in(part)
+    tools = (ours(Restorer()), symspell, decancer)
+    ordinary = outside.ordinary_in(part)
     print("| | camo | SymSpell | decancer |\n|---|--:|--:|--:|")
     for name in (*outside.PAIRED, "l1-v2", "l2-v2", "l3-v2", "augly"):
         pairs = outside.pairs_in(name, part)
         print(f"| recovery, {name} |", " | ".join(f"{recovered(pairs, tool):.1%}" for tool in tools), "|")
+    for kind in BUGS:
+        pairs = bugged_pairs(kind)
+        print(
+            f"| recovery, generated bug: {kind} |", " | ".join(f"{recovered(pairs, tool):.1%}" for tool in tools), "|"
+        )
     withheld = recovered(outside.pairs_in("l3-v2", part), ours(Restorer(alphabets=False)))
     print(f"| recovery, l3-v2 with alphabets withheld | {withheld:.1%} | | |")
     for kind, texts in ordinary.items():

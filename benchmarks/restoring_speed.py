@@ -5,6 +5,7 @@ import subprocess
 import sys
 from itertools import product
 from pathlib import Path
+from statistics import median
 
 from benchmarks import outside
 
@@ -20,26 +21,32 @@ read = getattr(restorer, sys.argv[1])
 read("You are an 1d10t")
 ready = time.process_time()
 results = [read(text) for text in texts]
-speed = len(texts) / (time.process_time() - ready)
+end = time.process_time()
 peak = int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1024
-print(json.dumps([ready - start, speed, peak]))
+print(json.dumps([ready - start, len(texts) / (end - ready), end - start, peak]))
 """
 
 
-def _medians(checkout: Path, method: str, texts: list[str]) -> list[float]:
+def _run(checkout: Path, method: str, texts: list[str]) -> list[float]:
     command = [sys.executable, "-c", _TIMED, method]
-    runs = [
-        json.loads(subprocess.check_output(command, input=json.dumps(texts).encode(), cwd=checkout))
-        for _ in range(_RUNS)
-    ]
-    return [sorted(column)[_RUNS // 2] for column in zip(*runs, strict=True)]
+    return json.loads(subprocess.check_output(command, input=json.dumps(texts).encode(), cwd=checkout))
+
+
+def main() -> None:
+    pairs = outside.pairs("l3-v2", development=False)
+    sets = {"plain": [pair.original for pair in pairs], "l3-v2": [pair.text for pair in pairs]}
+    checkouts = {"this": Path(__file__).parents[1], "other": Path(sys.argv[1])}
+    print("| text | method | checkout | first answer, s | texts a second | in all, s | peak MB |")
+    print("|---|---|---|--:|--:|--:|--:|")
+    for name, method in product(sets, ("__call__", "analyse")):
+        runs: dict[str, list[list[float]]] = {label: [] for label in checkouts}
+        # The checkouts take turns, so that a change in the machine's load falls on both.
+        for _, label in product(range(_RUNS), checkouts):
+            runs[label].append(_run(checkouts[label], method, sets[name]))
+        for label, own in runs.items():
+            ready, speed, total, peak = map(median, zip(*own, strict=True))
+            print(f"| {name} | {method} | {label} | {ready:.1f} | {speed:,.0f} | {total:.1f} | {peak:.0f} |")
 
 
 if __name__ == "__main__":
-    pairs = outside.pairs("l3-v2", development=False)
-    print("| text | method | checkout | first answer, s | texts a second | peak MB |\n|---|---|---|--:|--:|--:|")
-    sets = {"plain": [pair.original for pair in pairs], "l3-v2": [pair.text for pair in pairs]}
-    checkouts = {"this": Path(__file__).parents[1], "other": Path(sys.argv[1])}
-    for name, method, label in product(sets, ("__call__", "analyse"), checkouts):
-        ready, speed, peak = _medians(checkouts[label], method, sets[name])
-        print(f"| {name} | {method} | {label} | {ready:.1f} | {speed:,.0f} | {peak:.0f} |")
+    main()
