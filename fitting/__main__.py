@@ -39,7 +39,8 @@ def read(examples: list[Example], weights: Weights, sightings: Sightings, shape_
     table = Table()
     for lang in dict.fromkeys(example.lang for example in examples):
         lexicon = Lexicon(lang, (), (), weights)
-        glyphs, shapes = Glyphs(lexicon, True, sightings), Shapes(shape_counts, lexicon.language.script)
+        glyphs = Glyphs(lexicon, True, sightings)
+        shapes = Shapes(shape_counts, lexicon.language.script)
         quick = Decoder(TokenReader(lexicon, glyphs, shapes, SETTINGS.quick, {}))
         thorough = Decoder(TokenReader(lexicon, glyphs, shapes, SETTINGS.thorough, {}))
         for row, example in enumerate(one for one in examples if one.lang == lang):
@@ -54,8 +55,11 @@ def main() -> None:
     folder = parser.parse_args().out
     torch.set_num_threads(1)
     gc.disable()  # Nothing here is garbage, and looking for it among millions of explanations doubles the time.
-    sightings, shape_counts, examples = count_sightings(), count_shapes(), all_examples()
-    settings, weights = FitSettings(), ROUGH_WEIGHTS
+    sightings = count_sightings()
+    shape_counts = count_shapes()
+    examples = all_examples()
+    settings = FitSettings()
+    weights = ROUGH_WEIGHTS
     for rounds_left in reversed(range(settings.rounds)):
         own = examples[::_FIRST_ROUND_SHARE] if rounds_left else examples
         weights = refit(read(own, weights, sightings, shape_counts), weights, settings)

@@ -13,6 +13,7 @@ from camo_datasets.data.language import other_language
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.engine import Edit, apply_edits
 from camo_datasets.engine.languages import get_language
+from camo_datasets.restore.characters import has_letter_run
 from camo_datasets.restore.context import in_dictionary
 from camo_datasets.restore.lexicon import watched_words
 from camo_datasets.restore.steps import Style
@@ -35,7 +36,9 @@ _ZEROE_STYLES = {
     Style.VOWELLESS: "disemvowel",
     Style.SCRAMBLED: "inner_swap full_swap",
     Style.PHONETIC: "phonetic",
-    Style.SLIPPED: "keyboard_typo natural_typo",
+    Style.SLIPPED: "keyboard_typo",
+    Style.MISSPELT: "natural_typo",
+    Style.MIXED: "rand2",
     Style.TRUNCATED: "truncate",
     Style.JOINED: "segmentation",
 }
@@ -61,6 +64,7 @@ _FOR_INSULTS = (
     *(tricks.strays, tricks.mask, tricks.leet, tricks.stretch, tricks.stretch, tricks.slip, tricks.slip),
     *(tricks.letters_for_letters, tricks.by_sound, tricks.space_for_letter, tricks.separators, tricks.separators),
     *(tricks.mask, tricks.mask, tricks.mask, tricks.leet, tricks.leet, tricks.spaces, tricks.strays, tricks.all_leet),
+    tricks.swearing_symbols,
 )
 _SLIPS = (tricks.slip, tricks.swap, tricks.drop_letter, tricks.truncate, tricks.by_sound)
 _KEEPING_THE_LETTERS = (
@@ -72,7 +76,7 @@ _KEEPING_THE_LETTERS = (
     tricks.one_font,
 )
 # NoisyHate is small, and the only one in which people chose the tricks.
-_ONE_WORD_SETS = {"outside/homoglyphs": 3, "outside/hatemoji": 1, "human/hatecheck": 2, "human/noisyhate": 8}
+_ONE_WORD_SETS = {"outside/homoglyphs": 3, "outside/hatemoji": 1, "human/hatecheck": 2, "human/noisyhate": 11}
 _WORD = re.compile(r"(?<![\w@#/.'’])[^\W\d_]{2,}(?![\w'’/]|\.\w)")
 
 
@@ -101,7 +105,8 @@ def _disguised(plain: str, edits: Sequence[Edit], *styles: Style) -> Example:
 
 def _aligned(pair: outside.Pair, styles: Sequence[Style], weight: float, lang: str = "en") -> Example:
     """Other people's pairs come without edits, so they are lined up token by token, or else around what they share."""
-    theirs, ours = pair.original.split(), list(re.finditer(r"\S+", pair.text))
+    theirs = pair.original.split()
+    ours = list(re.finditer(r"\S+", pair.text))
     if len(theirs) == len(ours):
         edits = [Edit(*token.span(), word, "") for word, token in zip(theirs, ours, strict=True) if word != token[0]]
     else:
@@ -113,9 +118,9 @@ def _aligned(pair: outside.Pair, styles: Sequence[Style], weight: float, lang: s
 
 def _other_peoples() -> Iterator[Example]:
     for pair in outside.pairs_in("outside/zeroe", "fit"):
-        styles = [style for style, kinds in _ZEROE_STYLES.items() if pair.kind in (*kinds.split(), "rand2")]
+        styles = [style for style, kinds in _ZEROE_STYLES.items() if pair.kind in kinds.split()]
         yield _aligned(pair, styles, 2)
-    yield from (_aligned(pair, [Style.TYPOS], 5) for pair in outside.pairs_in("outside/typos", "fit"))
+    yield from (_aligned(pair, [Style.TYPOS], 8) for pair in outside.pairs_in("outside/typos", "fit"))
     for name, weight in _ONE_WORD_SETS.items():
         yield from (_aligned(pair, [Style.ONE_WORD], weight) for pair in outside.pairs_in(name, "fit"))
     for turn, level in enumerate(outside.AUTHORS_LEVELS[:-1]):  # AugLy stays an unseen attack.
@@ -132,7 +137,7 @@ def _excerpt(plain: str, random: Random) -> str:
 
 
 def _one_word(plain: str, random: Random, lang: str = "en") -> Example:
-    """With one word disguised: an insult if there is one, or else one of the longest."""
+    """A text with one word disguised: an insult if there is one, or else one of the longest."""
     plain = _excerpt(plain, random) if lang == "en" else plain
     words = list(_WORD.finditer(plain))
     insults = [word for word in words if word[0].lower() in get_language(lang).insults]
@@ -140,14 +145,16 @@ def _one_word(plain: str, random: Random, lang: str = "en") -> Example:
     word = random.choice(insults if insults and random.random() < 0.8 else longest)
     if random.random() < 0.12:
         return _disguised(plain, [_without_a_gap(plain, word, random)], Style.ONE_WORD)._replace(lang=lang)
-    trick = random.choice(_EVERYDAY if lang != "en" else _FOR_INSULTS if word in insults else _ONE_WORD)
+    in_english = _FOR_INSULTS if word in insults else _ONE_WORD
+    trick = random.choice(in_english if lang == "en" else _EVERYDAY)
     case = random.choice((str,) * 8 + (str.upper, str.capitalize))
     spelling = case(trick(word[0], random))
     # Nothing shows that another word of the dictionary is a disguise, or that a slip in a harmless word is on purpose.
     edits = [] if in_dictionary(spelling.lower(), lang) else [Edit(*word.span(), spelling, "")]
-    is_accident = (
-        trick in _SLIPS and lang == "en" and word not in insults and not watched_words(lang, [word[0].lower()])
-    )
+    is_harmless = word not in insults and not watched_words(lang, [word[0].lower()])
+    if trick is tricks.stretch and lang == "en" and is_harmless and has_letter_run(spelling):
+        return Example(apply_edits(plain, edits), [], [Style.CHAT])  # That is emphasis, and is meant as it is written.
+    is_accident = trick in _SLIPS and lang == "en" and is_harmless
     return _disguised(plain, edits, Style.TYPOS if is_accident else Style.ONE_WORD)._replace(lang=lang)
 
 
@@ -156,9 +163,11 @@ def _without_a_gap(plain: str, word: re.Match[str], random: Random) -> Edit:
     before = re.search(rf"(?<!\S)(?:[^\W\d_]+ ){{1,{random.choice((1, 1, 2, 3))}}}$", plain[: word.start()])
     after = re.match(r" [^\W\d_]+\b", plain[word.end() :])
     if before and (not after or random.random() < 0.5):
-        start, end = before.start(), word.end()
+        start = before.start()
+        end = word.end()
     else:
-        start, end = word.start(), word.end() + (after.end() if after else 0)
+        start = word.start()
+        end = word.end() + (after.end() if after else 0)
     case = random.choice((str,) * 7 + (str.capitalize,))
     return Edit(start, end, "".join(map(case, plain[start:end].split())), "")
 
@@ -171,7 +180,7 @@ def _with_token(plain: str, token: str, random: Random) -> tuple[str, int]:
 
 
 def _unlisted_word(plain: str, random: Random) -> Example:
-    """With a hashtag or a rare word whose letters are disguised, which must not be read as a commoner word."""
+    """A text with a hashtag or a rare word whose letters are disguised, which must not be read as a commoner word."""
     words = random.sample(innocents.common_words(), random.choice((2, 2, 3)))
     hashtag = "#" + "".join(map(random.choice((str, str.capitalize, str.capitalize)), words))
     rare = random.choice((str, str.capitalize))(random.choice(innocents.rare_words()))
@@ -185,7 +194,7 @@ def _unlisted_word(plain: str, random: Random) -> Example:
 
 
 def _decorated_insult(plain: str, random: Random) -> Example:
-    """With an insult in leetspeak, dressed up as players' names are, which must not pass for an id."""
+    """A text with an insult in leetspeak, dressed up as players' names are, which must not pass for an id."""
     insult = random.choice(sorted(word for word in get_language("en").insults if len(word) > 3))
     before, after = random.choice([("", str(random.randrange(10, 100)))] * 3 + [("the_", ""), ("Mr_", "_1")])
     text, start = _with_token(plain, before + insult + after, random)
@@ -194,8 +203,8 @@ def _decorated_insult(plain: str, random: Random) -> Example:
 
 
 def _run_together(plain: str, random: Random) -> Example:
-    """With gaps left out, or with every letter spaced out."""
-    pattern = rf"(?<!\S)[A-Za-z]+(?: [A-Za-z]+){{1,{random.choice((1, 2, 9))}}}(?!\S)"
+    """A text with gaps left out, or with every letter spaced out."""
+    pattern = rf"(?<!\S)[A-Za-z0-9]+(?: [A-Za-z0-9]+){{1,{random.choice((1, 1, 2, 9))}}}(?!\S)"
     runs = [run for run in re.finditer(pattern, plain) if random.random() < 0.7]
     gap = random.choice(("", "", " "))
     edits = [Edit(*run.span(), gap.join(run[0].replace(" ", "")), "") for run in runs[:: 1 + len(gap)]]
@@ -216,8 +225,9 @@ def _ordinary(texts: list[str], random: Random) -> Iterator[Example]:
     for text in outside.texts_in("outside/game_chat", "fit")[:3_000]:
         yield Example(text, [], (Style.CHAT, Style.FOREIGN, Style.TYPOS), 0.7, is_real=True)
     yield from (Example(text, [], _PLAIN, 1.5, is_real=True) for text in random.sample(texts, 2_000))
+    yield from (Example(innocents.foreign_sentence(random), [], (Style.FOREIGN,), 3) for _ in range(700))
     for generate, count in (
-        (innocents.code, 1_200),
+        (innocents.code, 1_800),
         (innocents.identifier, 2_600),
         (innocents.prose, 700),
         (innocents.rare_word, 1_800),
@@ -253,10 +263,13 @@ def all_examples(seed: int = 0) -> list[Example]:
     examples += [_unlisted_word(text, random) for text in random.sample(texts, 1_000)]
     examples += [_decorated_insult(text, random) for text in random.sample(texts, 300)]
     examples += [_run_together(text, random) for text in random.sample(texts, 250)]
+    numbered = [text for text in texts if re.search(r"[a-z] [0-9]{2,} [a-z]", text)]
+    examples += [_run_together(text, random) for text in random.sample(numbered, 150)]
     examples += [_wrapped(text, random) for text in random.sample(texts, 200)]
     for style, own in _ALL_THROUGH.items():
         for text in random.sample(texts, 70 * len(own)):
-            trick, share = random.choice(own), random.uniform(0.2, 0.9)
+            trick = random.choice(own)
+            share = random.uniform(0.2, 0.9)
             chosen = [word for word in _WORD.finditer(text) if random.random() < share]
             examples.append(
                 _disguised(text, [Edit(*word.span(), trick(word[0], random), "") for word in chosen], style)

@@ -5,6 +5,7 @@ Real text has too few of each. There is a generator for each register of restore
 
 import string
 from functools import cache
+from itertools import accumulate
 from random import Random
 
 from rapidfuzz import process
@@ -15,8 +16,11 @@ from camo_datasets.restore.context import in_dictionary
 from camo_datasets.restore.lexicon import foreign_words
 from camo_datasets.restore.word_lists import listed
 
-_UPPER, _LOWER, _DIGITS = string.ascii_uppercase, string.ascii_lowercase, string.digits
+_UPPER = string.ascii_uppercase
+_LOWER = string.ascii_lowercase
+_DIGITS = string.digits
 _LEET_DIGITS = dict(zip("aeiost", "431057", strict=True))
+_FOREIGN_LANGUAGES = "ru ru ru uk bg el el pl pl cs tr sv nl id vi".split()
 _GREEK = "αβγδεηθκλμνπρστφχωΔΣΩ"
 _ELEMENTS = "H C N O S P K F Na Cl Al Fe Ca Si Mg Cu Zn Ti Li As Se Ba".split()
 _UNITS = "s m g h d k x p mg ml kg km mm cm kb gb Hz kW mAh ft lb oz min sec µF µm µs μg Ω kΩ °C m² m³".split()
@@ -69,18 +73,30 @@ def _some(characters: str, least: int, most: int, random: Random) -> str:
     return "".join(random.choices(characters, k=random.randint(least, most)))
 
 
+def _long_name(random: Random) -> str:
+    """A programmer's name of several words, some of them rare or cut short."""
+    words = random.sample(common_words(), random.choice((2, 2, 3, 4)))
+    at = random.randrange(len(words))
+    words[at] = random.choice((words[at], words[at], words[at][: random.randint(1, 5)], random.choice(rare_words())))
+    titles = [word.title() for word in words]
+    camel_case = ["".join(titles)] * 3 + [words[0] + "".join(titles[1:]), words[0].upper() + "".join(titles[1:])]
+    return random.choice([*camel_case, "".join(words[:2]), "".join(words[:3]), "_".join(words), ".".join(words)])
+
+
 def _name(random: Random) -> str:
     word, other = random.sample(common_words(), 2)
     letter = random.choice(_LOWER)
     numbered = letter + _some(_DIGITS, 1, 2, random)
     compounds = [f"{word}_{other}", word + other, word.title() + other.title(), f"__{word}__", f"'{word}'"]
+    compounds.append(_long_name(random))
     return random.choice([letter] * 6 + [numbered, word, word, random.choice(_SHORT_NAMES), random.choice(compounds)])
 
 
 def _expression(random: Random, depth: int = 2) -> str:
     if depth == 0 or random.random() < 0.2:
         return _name(random) if random.random() < 0.75 else _some(_DIGITS, 1, 2, random)
-    left, right = _expression(random, depth - 1), _expression(random, depth - 1)
+    left = _expression(random, depth - 1)
+    right = _expression(random, depth - 1)
     operator = random.choice("+ - * * * / ** % ^ | & < > == != += -> . :: << && ||".split())
     name = _name(random)
     forms = [left + operator + right] * 3 + [f"{name}[{left}]"] * 2 + [f"{name}({left})", f"{name}({left},{right})"]
@@ -90,9 +106,11 @@ def _expression(random: Random, depth: int = 2) -> str:
 def code(random: Random) -> str:
     """A statement, a formula, a shell command, a format string or a regular expression."""
     word, other = random.sample(common_words(), 2)
-    short, another = _some(_LOWER, 1, 3, random), _some(_LOWER, 1, 3, random)
+    short = _some(_LOWER, 1, 3, random)
+    another = _some(_LOWER, 1, 3, random)
     pattern = "".join(random.choices([short, r"\d", r"\s", r"\w+", "[a-z]", ".*", f"({another})", "?", "|", "$"], k=3))
-    callee = random.choice((word + other, word.title() + other.title(), short.upper() + word.title(), short + word))
+    callee = random.choice((_long_name(random), _long_name(random), short.upper() + word.title(), short + word))
+    mask = random.choice(("ff", "00", "7f", _some(string.hexdigits, 2, 2, random))) * random.randint(1, 4)
     ending = random.choice(("", "/%s", ":%d", "\\n"))
     arguments = [f"-{short}", f"--{word}", f"*.{short}", f"s/{short}/{another}/" + _some("g", 0, 1, random)]
     arguments += [
@@ -113,6 +131,11 @@ def code(random: Random) -> str:
             f"{random.choice(('class', 'raise', 'def', 'if'))} {callee}({_name(random)}, {_name(random)}):",
             " ".join([random.choice(_COMMANDS), *random.sample(arguments, random.randint(1, 2))]),
             " ".join([random.choice(_COMMANDS), *random.sample(arguments, random.randint(1, 2))]),
+            f"{random.choice(('', 'return ', 'import '))}{word}.{_long_name(random)}{random.choice(('', '()', ','))}",
+            f"{word} = {_long_name(random)}({_long_name(random)})",
+            f"__{word}{other}__",
+            f'{word}(["{_name(random)}", "{_long_name(random)}{_some(_DIGITS, 0, 2, random)}"])',
+            f"{word}({_name(random)} & 0x{mask})",
             f'{word}("%{random.choice("sdrf")}{ending}")',
         ]
     )
@@ -200,7 +223,7 @@ def prose(random: Random) -> str:
             ", ".join(_some(_UPPER, 3, 5, random)),
             random.choice((f"<{tag}>{word}</{tag}>", f"[{tag}]{word}[/{tag}]", f"<{tag}>{word} {other}</{tag}>")),
             word + random.choice(("&#39;s", "&#8230;", "&nbsp;", "<br>", "&quot;", "(s)", "â€™s", "™", "*")),
-            random.choice(("*{}*", "**{}**", "_{}_", "~~{}~~", "`{}`", "<{}>", "[{}]", "|{}|")).format(word),
+            random.choice(("*{}*", "**{}**", "_{}_", "~~{}~~", "`{}`", "``{}``", "<{}>", "[{}]", "|{}|")).format(word),
             word + random.choice(("|", "•", "·", "・・・", "+", "&", "=", "->", "~", "#", ";", ":", "\\")) + other,
             random.choice("&/").join(_some(random.choice((_UPPER, _LOWER)), 2, 2, random)),
             ".".join(_some(random.choice((_UPPER, _UPPER, _LOWER)), 2, 3, random)) + ".",
@@ -208,6 +231,24 @@ def prose(random: Random) -> str:
             _in_another_script(random),
         ]
     )
+
+
+@cache
+def _frequent_words(lang: str) -> tuple[list[str], list[float]]:
+    """A language's words, and their frequencies added up."""
+    costed = [(word, cost) for cost, words in listed(lang) for word in words if word.isalpha()]
+    return [word for word, _ in costed], list(accumulate(10**-cost for _, cost in costed))
+
+
+def foreign_sentence(random: Random) -> str:
+    """Words of another language, as often as it uses them. The real texts have none in Cyrillic or Greek."""
+    words, frequencies = _frequent_words(random.choice(_FOREIGN_LANGUAGES))
+    chosen = random.choices(words, cum_weights=frequencies, k=random.randint(2, 8))
+    chosen += random.choices(
+        words, k=random.choice((0, 0, 1, 3))
+    )  # Most of these are too rare for the restorer's lists.
+    sentence = " ".join(random.sample(chosen, len(chosen)))
+    return random.choice((str, str.capitalize))(sentence) + random.choice(("", "", ".", "?", "!"))
 
 
 def _name_near_an_insult(random: Random) -> str:
@@ -220,11 +261,17 @@ def _name_near_an_insult(random: Random) -> str:
 
 def rare_word(random: Random) -> str:
     """A name, a handle, a term of art or a word of another language."""
-    common, rare = random.choice(common_words()), random.choice(rare_words())
+    common = random.choice(common_words())
+    rare = random.choice(rare_words())
     foreign = random.choice(other_languages_words())
     handle = "@" + common.translate(str.maketrans("oe", "03"))
     options = [rare, rare.capitalize(), foreign, foreign.capitalize(), foreign.capitalize(), handle]
-    options += [rare + common, rare + "'s", *random.sample(words_near_an_insult(), 3)]
+    options += [
+        common + random.choice(common_words()),
+        rare + common,
+        rare + "'s",
+        *random.sample(words_near_an_insult(), 3),
+    ]
     return random.choice(
         [*options, rare.capitalize() + common.capitalize(), _name_near_an_insult(random), _name_near_an_insult(random)]
     )

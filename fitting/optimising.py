@@ -17,7 +17,7 @@ _TINY = 1e-30
 # The tricks, which are listed from LEET up to DISGUISED, and the readings that no list confirms.
 _TRICKS = list(Step)[list(Step).index(Step.LEET) : list(Step).index(Step.DISGUISED)]
 _IS_RISKY = np.array([step in _TRICKS or step.kind in ("rare meant", "unlisted meant") for step in Step])
-# These price one character each. The search adds up many of them, and needs them near their true probabilities.
+# These steps price one character each. The search adds up many of them, and needs them near their true probabilities.
 _PER_CHARACTER = of_kinds("known symbol", "stray symbol", "stray character", "unknown symbol", "guess", "look-alike")
 _PER_CHARACTER |= of_kinds("separator", "mask", "leet", "known glyph", "accent", "font", "odd character")
 _STEP_PLACES = {step: place for place, step in enumerate(Step)}
@@ -97,12 +97,15 @@ class _Model:
     """The restorer's arithmetic for a whole table at once."""
 
     def __init__(self, table: Table, weights: Weights) -> None:
-        self._evidence, self.choices = _Rivals(table.evidence), _Rivals(table.choices)
+        self._evidence = _Rivals(table.evidence)
+        self.choices = _Rivals(table.choices)
         texts, tokens = zip(*table.occurrences, strict=True)
         counts = np.array(list(table.occurrences.values()), np.float32)
         self._occurrences = _matrix(texts, tokens, (len(table.text_weight), table.evidence.count), counts)
-        self._text_styles, self._text_weight = torch.tensor(table.text_styles), torch.tensor(table.text_weight)
-        self._choice_text, self._gain = torch.tensor(table.choice_text), torch.tensor(table.gain)
+        self._text_styles = torch.tensor(table.text_styles)
+        self._text_weight = torch.tensor(table.text_weight)
+        self._choice_text = torch.tensor(table.choice_text)
+        self._gain = torch.tensor(table.gain)
         self.choice_weight = torch.tensor(table.choice_weight)
         self.truth = np.array(table.truth, np.float32)
         self._true_by_token = self.choices.by_token.multiply(self.truth).tocsr().astype(np.float32)
@@ -138,7 +141,7 @@ class _Model:
 
     @torch.no_grad()
     def probabilities(self) -> torch.Tensor:
-        """Of each explanation of each doubtful token."""
+        """The probability of each explanation of each doubtful token."""
         shares = self.choices.shares(self.steps, self.extras, self.context * self._gain)
         scales = self._log_styles().exp()[self._choice_text] / _Product.apply(self.choices.by_token, shares)
         return (shares * scales[self.choices.token]).sum(1)
@@ -164,7 +167,8 @@ def _risks(model: _Model, settings: FitSettings) -> list[float]:
     is_known = (model.truth == 0) | (model.truth == 1)
     rows = np.flatnonzero((probabilities.numpy() >= settings.confident) & is_disguise & is_known)
     has_step = torch.tensor((model.choices.counts[rows].toarray() > 0) & _IS_RISKY).float()
-    stated, is_true = probabilities[rows].clamp(max=0.9999), torch.tensor(model.truth[rows] == 1)
+    stated = probabilities[rows].clamp(max=0.9999)
+    is_true = torch.tensor(model.truth[rows] == 1)
     weight = model.choice_weight[model.choices.token[rows]]
     logits = torch.full((len(Step),), -5.0, requires_grad=True)
 
@@ -178,7 +182,7 @@ def _risks(model: _Model, settings: FitSettings) -> list[float]:
 
 
 def refit(table: Table, weights: Weights, settings: FitSettings) -> Weights:
-    """Starts from these weights."""
+    """The weights that fit the table best. The optimiser starts from the given ones."""
     model = _Model(table, weights)
     rough = torch.tensor([float(step.rough_cost) for step in Step])
 

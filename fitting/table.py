@@ -83,7 +83,9 @@ class Table:
                 self.gain += span.gains
                 rivals = zip(verdicts, span.token.explanations, strict=True)
                 is_unchecked = example.is_real and any(verdicts)
-                self.truth += [float(is_true) or is_unchecked * _benefit_of_doubt(one.steps) for is_true, one in rivals]
+                for is_true, one in rivals:
+                    belief = _benefit_of_doubt(one.steps) if is_unchecked else 0.0
+                    self.truth.append(1.0 if is_true else belief)
 
 
 def _rows(token: Token, weights: Weights) -> tuple[tuple[Steps, float], ...]:
@@ -112,7 +114,8 @@ def _verdicts(example: Example, spans: list[Span], place: int, decoder: Decoder)
         end = spans[place + one.tokens - 1].end
         if end not in truths:
             truths[end] = _truth(example, span.start, end)
-        truth, reading = truths[end], render(one, decoder.lexicon)
+        truth = truths[end]
+        reading = render(one, decoder.lexicon)
         if truth is None or truth == example.text[span.start : end]:
             verdicts.append(reading == truth)
         else:
@@ -125,6 +128,9 @@ def _benefit_of_doubt(steps: Steps) -> float:
     if Step.EDGE_PADDING in steps or steps.count(Step.SPACED_LETTER) >= _SURELY_SPACED_OUT:
         return 1.0
     if Step.DISGUISED not in steps or not _UNLIKELY_TO_BE_TRUE.isdisjoint(steps):
+        return 0.0
+    # People stretch a harmless word for emphasis, or shorten it to save time, and mean it as it is written.
+    if Step.HARMLESS_STRETCH in steps or (Step.HARMLESS_SLIP in steps and Step.SHORT_MISSPELT in steps):
         return 0.0
     if not _PLAINLY_ON_PURPOSE.isdisjoint(steps):
         return _BELIEF_IN_DISGUISES

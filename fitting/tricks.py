@@ -4,12 +4,21 @@ import string
 import unicodedata
 from collections.abc import Callable
 from functools import cache
+from itertools import chain
 from random import Random
 
 from anyascii import anyascii
 
 from camo_datasets.restore.glyphs import FANCY_ALPHABETS
 
+# Accented and rare Latin letters, and letters in circles, fonts and squares.
+_LETTER_LIKE = (
+    range(0xC0, 0x2B0),
+    range(0x1D00, 0x1F00),
+    range(0x2460, 0x24EA),
+    range(0x1D400, 0x1D6A4),
+    range(0x1F130, 0x1F18A),
+)
 _ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _SOUNDS = (
     "ck:k c:k k:c s:z f:ph ph:f oo:u u:oo ee:i ea:ee y:ie i:y er:a ou:ow igh:y x:ks tion:shun a:ah o:oh e:eh qu:kw "
@@ -44,16 +53,7 @@ _MARKUP = (
 def _look_alikes() -> dict[str, list[str]]:
     """Whatever Unicode transliterates as one letter, most of which no alphabet of ours has."""
     found: dict[str, list[str]] = {}
-    for char in map(
-        chr,
-        (
-            *range(0xC0, 0x2B0),
-            *range(0x1D00, 0x1F00),
-            *range(0x2460, 0x24EA),
-            *range(0x1D400, 0x1D6A4),
-            *range(0x1F130, 0x1F18A),
-        ),
-    ):
+    for char in map(chr, chain(*_LETTER_LIKE)):
         if unicodedata.name(char, "") and len(letter := anyascii(char).strip("()").lower()) == 1:
             found.setdefault(letter, []).append(char)
     for letter, char in zip("aeopcyxiskhtbmnuvw", "аеорсухіѕкнтвмпυνω", strict=True):
@@ -141,25 +141,27 @@ def mask(word: str, random: Random) -> str:
     start = random.choice([at for at in range(1, len(word)) if word[at] in "aeiou"] or [1])
     if symbol == "*" and random.random() < 0.15:
         return word[0] + "*" * (len(word) - 1)
-    if symbol == "#" and len(word) > 3:
-        return word[0] + "".join(random.sample("#@$%&*!", len(word) - 2)) + word[-1] if len(word) < 6 else word
     end = max(start + 1, min(start + random.choice((1, 1, 1, 2, 3)), len(word) - 1)) if symbol == "*" else start + 1
     return word[:start] + symbol * (end - start) + word[end:]
 
 
+def swearing_symbols(word: str, random: Random) -> str:
+    count = min(random.choice((2, 2, 3)), max(0, len(word) - 2))
+    return word[0] + "".join(random.sample("#@$%&*!", count)) + word[count + 1 :]
+
+
 def separators(word: str, random: Random) -> str:
-    symbol, share = random.choice(string.punctuation + "." * 10 + "-" * 8 + "___"), random.choice((0.3, 0.6, 1, 1, 1))
+    symbol = random.choice(string.punctuation + "." * 10 + "-" * 8 + "___")
+    share = random.choice((0.3, 0.6, 1, 1, 1))
     symbols = random.choice([[symbol]] * 8 + [[symbol * 2], list(string.punctuation)])
     return word[0] + "".join(random.choice(symbols) * (random.random() < share) + letter for letter in word[1:])
 
 
 def spaces(word: str, random: Random) -> str:
     at = _inner(word, random)
-    return (
-        random.choice(("  ", " ", " ", " ", " - ", ". ")).join(word)
-        if random.random() < 0.5
-        else f"{word[:at]} {word[at:]}"
-    )
+    if random.random() < 0.5:
+        return random.choice(("  ", " ", " ", " ", " - ", ". ")).join(word)
+    return f"{word[:at]} {word[at:]}"
 
 
 def markup(word: str, random: Random) -> str:
@@ -169,7 +171,9 @@ def markup(word: str, random: Random) -> str:
 
 
 def slip(word: str, random: Random) -> str:
-    at, kind = _inner(word, random) if random.random() < 0.85 else random.randrange(len(word)), random.randrange(5)
+    """A letter is lost, added, mistyped or swapped with the next."""
+    at = _inner(word, random) if random.random() < 0.85 else random.randrange(len(word))
+    kind = random.randrange(5)
     row = next((row for row in _ROWS if word[at] in row), string.ascii_lowercase)
     near = row[max(0, row.find(word[at]) - 1) :][:3].replace(word[at], "")
     options = (
@@ -178,11 +182,9 @@ def slip(word: str, random: Random) -> str:
         random.choice(near),
         random.choice(string.ascii_lowercase),
     )
-    return (
-        word[:at] + word[at + 1 : at + 2] + word[at] + word[at + 2 :]
-        if kind == 4
-        else word[:at] + options[kind] + word[at + 1 :]
-    )
+    if kind == len(options):
+        return word[:at] + word[at + 1 : at + 2] + word[at] + word[at + 2 :]
+    return word[:at] + options[kind] + word[at + 1 :]
 
 
 def truncate(word: str, random: Random) -> str:

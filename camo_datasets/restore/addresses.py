@@ -23,7 +23,7 @@ _IS_MIXED = regex.compile(r"(?V1)(?=.*[A-Za-z]).*[\p{L}\p{Cf}--[\x00-\u017f]]").
 
 
 def address_spans(text: str, lexicon: Lexicon) -> list[tuple[int, int]]:
-    """In order, and without overlaps."""
+    """Where the text's addresses are, in order and without overlaps."""
     if not _MAY_HOLD_ONE(text):
         return []
     spans = link_spans(text)
@@ -37,7 +37,8 @@ def address_spans(text: str, lexicon: Lexicon) -> list[tuple[int, int]]:
     merged: list[tuple[int, int]] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:
-            start, end = merged[-1][0], max(end, merged.pop()[1])
+            start = merged[-1][0]
+            end = max(end, merged.pop()[1])
         merged.append((start, end))
     return merged
 

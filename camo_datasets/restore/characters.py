@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 import regex
 
-OPENERS = "\"'([{“‘«„¿¡*_@#~<"
-CLOSERS = ".,!?:;\"')]}”’»…*_~>\ufffc\ufffd"
+OPENERS = "\"'([{“‘«„¿¡*_@#~<`"
+CLOSERS = ".,!?:;\"')]}”’»…*_~>`\ufffc\ufffd"
 APOSTROPHES = "'’‘´\x92"  # The last is Windows-1252's, read as Latin-1.
 PLAIN_APOSTROPHES = str.maketrans(dict.fromkeys(APOSTROPHES, "'"))
 # Some pictographs are letters too, and are left out here.
@@ -28,7 +28,7 @@ UPSIDE_DOWN = str.maketrans(
 TURNED_LETTER = re.compile("[ɐɔǝɟƃɥᴉɾʞɯɹʇʌʍʎן]")
 
 is_emoji = regex.compile(f"(?V1){EMOJI}").fullmatch
-# Those that people type beside words: punctuation, money, arrows, bullets, hearts and stars, and the rest of Latin-1.
+# The signs that people type beside words: punctuation, money, arrows, bullets, hearts, stars and the rest of Latin-1.
 is_usual_sign = regex.compile(
     r"(?![\u2300-\u23ff\u27c0-\u2e7f](?<=\p{P}))"  # Brackets for mathematics and for old manuscripts.
     r"[\p{P}\p{Sc}\x00-\u02ff\u2100-\u21ff\u2212\u2260-\u2265\u25a0-\u25cf\u2600-\u27bf\u3000-\u303f\uff00-\uffff]"
@@ -39,6 +39,7 @@ PADDING = regex.compile(
 )
 # Apps and copying leave these beside words, so they are taken off but are no sign of purpose.
 EDGE_PADDING = regex.compile(r"^[\p{Cf}\u2800]++|(?<![\p{Cf}\u2800])[\p{Cf}\u2800]++(?=\p{P}*$)")
+may_hold_markup = re.compile(r"[<\[&%\\§\x1b]").search  # Or an escape. It is quicker than looking for either.
 has_letter_run = re.compile(r"(.)\1\1", re.IGNORECASE).search
 _ESCAPE = re.compile(ESCAPE)
 _LONG_RUN = re.compile(r"([^*])\1{3,}")

@@ -16,11 +16,11 @@ _UNKNOWN = -(10**8)  # It gives less than this for a word that it lacks.
 
 @cache
 def _trigrams(lang: str) -> Any:
+    if lang not in _MODELS:
+        return None
     import pocketsphinx
 
-    return (
-        pocketsphinx.NGramModel.readfile(pocketsphinx.get_model_path(_MODELS[lang])).prob if lang in _MODELS else None
-    )
+    return pocketsphinx.NGramModel.readfile(pocketsphinx.get_model_path(_MODELS[lang])).prob
 
 
 def has_dictionary(lang: str) -> bool:
@@ -28,7 +28,10 @@ def has_dictionary(lang: str) -> bool:
 
 
 def in_dictionary(word: str, lang: str) -> bool | None:
-    """Unlike the word lists, the model has few misspellings. None if the language has no model."""
+    """Whether the trigram model has the word, or None if the language has no model.
+
+    The model serves as a dictionary, since unlike the word lists it has few misspellings.
+    """
     return _trigrams(lang)([word]) > _UNKNOWN if lang in _MODELS else None
 
 
@@ -36,14 +39,15 @@ def context_gain(
     before: Sequence[str], words: Sequence[str], after: Sequence[str], lang: str, pairs: Container[tuple[str, str]]
 ) -> float:
     """The log10 of how much better `words` and what follows them fit here than anywhere. `pairs` are the user's."""
-    sequence, gain = [*before, *words, *after], 0.0
+    sequence = [*before, *words, *after]
+    gain = 0.0
     probability = _trigrams(lang)
     for place in range(len(before), len(sequence)):
-        word, previous = sequence[place], sequence[place - 1]
+        word = sequence[place]
+        previous = sequence[place - 1]
         if probability and (alone := probability([word])) > _UNKNOWN:
-            gain += (
-                probability([word, previous, sequence[place - 2]] if place > 1 else [word, previous]) - alone
-            ) * _TO_LOG10
+            history = sequence[max(0, place - 2) : place]
+            gain += (probability([word, *reversed(history)]) - alone) * _TO_LOG10
         if pairs and (previous, word) in pairs:
             gain += SETTINGS.preferred_pair_gain
     return gain

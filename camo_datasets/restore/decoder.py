@@ -15,7 +15,7 @@ from camo_datasets.restore.variants import SPACED
 
 _REACH = 3  # Tokens on each side, in which two neighbouring words are looked for.
 _IS_GARBLING = [style in GARBLING_STYLES for style in Style]
-_PLAIN_WORD = r"[A-Za-z]{2,}+(?!\S)"  # Most tokens are, so this is tried first.
+_PLAIN_WORD = r"[A-Za-z]{2,}+(?!\S)"  # Most tokens are plain words, so this is tried first.
 # A tag or a comment inside a word may hold a space.
 _WITH_MARKUP = r"\w++(?:<!--.{0,80}?-->|<[a-z]+ [^<>]{1,80}>)\S+"
 _BEFORE_HASHTAG = r"(?:#[A-Za-z]{4,}+|[A-Za-z]{4,}+[.!?…]++)(?=#[A-Za-z]{4})"  # People often leave out the space there.
@@ -28,7 +28,7 @@ _Shares = list[tuple[int, float]]  # The likely styles, each by its place in `St
 
 class Decoding(NamedTuple):
     spans: list[Span]
-    styles: list[float]  # The probability of each.
+    styles: list[float]  # The probability of each style.
     layers: int  # How many tricks were found outside the tokens, such as a hidden message.
 
 
@@ -58,11 +58,7 @@ class Decoder:
         spans = []
         for found, token in zip(places, tokens, strict=True):
             start, end = found.span()
-            if (
-                not token.is_trusted
-                and found[0].istitle()
-                and text[max(0, start - 2) : start].strip() in ("", ".", "!", "?")
-            ):
+            if not token.is_trusted and found[0].istitle() and _opens_a_sentence(text, start):
                 token = self.reader.opening_a_sentence(token)
             spans.append(Span(start, end, token, token.explanations[0]))
         add_joins(text, spans, self.reader)
@@ -114,7 +110,7 @@ class Decoder:
         return [gains[one.words] for one in spans[place].token.explanations]
 
     def _probabilities(self, span: Span, styles: _Shares) -> list[float]:
-        """Those of its explanations in each style, averaged by how likely the styles are."""
+        """The probability of each of a token's explanations, averaged over the text's likely styles."""
         costs = [one.cost for one in span.token.explanations]
         if span.gains:
             costs = [cost - self.weights.context * gain for cost, gain in zip(costs, span.gains, strict=True)]
@@ -136,6 +132,7 @@ class Decoder:
         return 1 - max(innocent, *span.probabilities) > 10**-SETTINGS.decisive_lead
 
     def _choose(self, spans: list[Span], place: int, styles: _Shares) -> None:
+        """Sets a token's probabilities and its choice. A choice that joins tokens takes over the later ones."""
         span = spans[place]
         if span.choice is None:
             return
@@ -157,26 +154,32 @@ class Decoder:
             self._choose(spans, at, styles)
 
 
+def _opens_a_sentence(text: str, start: int) -> bool:
+    return text[max(0, start - 2) : start].strip() in ("", ".", "!", "?")
+
+
 def _safest(span: Span) -> Explanation:
     """The likeliest reading, if it is likelier than the token as written. An insult needs more than that."""
     written = span.token.written
     innocent = insulting = 0.0
-    readings = []
+    disguises = []
     for share, one in zip(span.probabilities, span.token.explanations, strict=True):
         if one.text == written.text:
             innocent += share
         else:
-            readings.append((share, one))
+            disguises.append((share, one))
             insulting += share * (Step.INSULT in one.steps)
-    best, most = written, max(innocent, SETTINGS.least_probability)
-    for share, one in readings:
+    best = written
+    most = max(innocent, SETTINGS.least_probability)
+    for share, one in disguises:
         if share > most and (Step.INSULT not in one.steps or _may_insult(one, insulting, innocent)):
-            best, most = one, share
+            best = one
+            most = share
     return best
 
 
-def _may_insult(reading: Explanation, insulting: float, innocent: float) -> bool:
+def _may_insult(explanation: Explanation, insulting: float, innocent: float) -> bool:
     """Less certainty will do if every letter of the insult is there to be seen."""
-    is_visible = Step.VISIBLE_INSULT in reading.steps
+    is_visible = Step.VISIBLE_INSULT in explanation.steps
     most = SETTINGS.most_innocence_for_a_visible_insult if is_visible else SETTINGS.most_innocence_for_an_insult
     return insulting > SETTINGS.least_insult_probability and innocent < most

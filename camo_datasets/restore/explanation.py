@@ -1,4 +1,8 @@
-"""The records that pass between the restorer's parts."""
+"""The records that pass between the restorer's parts.
+
+A token's characters are first read as letters, which gives a literal. An explanation then says which words those
+letters stand for, and by which steps. A reading is the text that an explanation spells.
+"""
 
 from typing import NamedTuple
 

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import string
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
@@ -21,7 +22,7 @@ from camo_datasets.restore.word_index import ANY
 from camo_datasets.restore.word_lists import fold
 
 Sightings = tuple[tuple[str, str, int], ...]  # A glyph, the letter it stood for, and how often.
-_Reading = tuple[str, Step, float]  # A glyph's letters, the step to them, and any further cost.
+_Meaning = tuple[str, Step, float]  # A glyph's letters, the step to them, and any further cost.
 
 SIGHTINGS_FILE = Path(__file__).with_name("sightings.json")
 LETTERS_FOR_LETTERS = {"l": "i", "I": "l", "z": "s", "v": "u", "ph": "f", "rn": "m", "vv": "w"}
@@ -39,7 +40,8 @@ _LAST_EUROPEAN_LETTER = "ž"
 _NAMED_LETTER = re.compile(
     r"(?:LATIN|REGIONAL).*? ([A-Z])(?: WITH .*| [A-Z -]{3,})?$|(?:CAPITAL|SMALL) ([A-Z])$"
 ).search
-_UNSIGHTED_COST = 1.2  # For a reading of a glyph that has been sighted, and only ever as other letters.
+_UNSIGHTED_COST = 1.2  # For a glyph that has been sighted, but never as this letter.
+_MISREADING_COST = 1.2  # For a guess at a character that plainly looks like some letter.
 
 
 class Arc(NamedTuple):
@@ -57,10 +59,17 @@ def load_sightings() -> Sightings:
     return tuple(map(tuple, json.loads(SIGHTINGS_FILE.read_bytes())))
 
 
-def _unicode_readings(char: str) -> Iterator[tuple[str, Step]]:
-    """Letters that Unicode's data relates to a character, each with the step that it would take."""
+def _look_alikes(char: str, step: Step) -> Iterator[tuple[str, Step]]:
     from confusable_homoglyphs.confusables import confusables_data
 
+    for twin in confusables_data.get(char, ()):
+        yield twin["c"].strip("\u200e"), step
+        if twin["c"] == "l":  # Unicode files every upright stroke under "l".
+            yield "i", step
+
+
+def _unicode_meanings(char: str) -> Iterator[tuple[str, Step]]:
+    """Letters that Unicode's data relates to a character, each with the step that it would take."""
     base = "".join(part for part in unicodedata.normalize("NFKD", char) if part.isalnum())
     is_font = unicodedata.decomposition(char).startswith("<")
     if base != char or char <= _LAST_EUROPEAN_LETTER:  # Such as "ø", which Unicode doesn't take apart.
@@ -70,18 +79,16 @@ def _unicode_readings(char: str) -> Iterator[tuple[str, Step]]:
     # The accents of Europe's languages are often innocent, unlike the rarer variants of a letter.
     if char > _LAST_EUROPEAN_LETTER and (named := _NAMED_LETTER(unicodedata.name(char, ""))):
         yield named[1] or named[2], Step.LETTER_VARIANT
-    forms = ((char, Step.LOOK_ALIKE), (base, Step.LOOK_ALIKE), (char.swapcase(), Step.LOOSE_LOOK_ALIKE))
-    for form, step in () if is_font else forms:
-        for twin in confusables_data.get(form, ()):
-            yield twin["c"].strip("\u200e"), step
-            if twin["c"] == "l":  # Unicode files every upright stroke under "l".
-                yield "i", step
+    if not is_font:
+        yield from _look_alikes(char, Step.LOOK_ALIKE)
+        yield from _look_alikes(base, Step.LOOK_ALIKE)
+        yield from _look_alikes(char.swapcase(), Step.LOOSE_LOOK_ALIKE)
     if not is_emoji(char):
         yield anyascii(char).strip("()"), Step.TRANSLITERATION
 
 
 class Glyphs:
-    """Readings from Unicode's data, from common leetspeak, and from the generators' alphabets and sightings.
+    """The letters that glyphs stand for, from Unicode's data, leetspeak, the generators' alphabets and sightings.
 
     Args:
         lexicon: It has the language's letters, and the weights.
@@ -91,29 +98,30 @@ class Glyphs:
 
     def __init__(self, lexicon: Lexicon, alphabets: bool, sightings: Sightings) -> None:
         self._lexicon = lexicon
-        self._known: dict[str, list[_Reading]] = {}
+        self._known: dict[str, list[_Meaning]] = {}
         self._sighted: Counter[str] = Counter()
         for glyph, _, count in sightings:
             self._sighted[glyph] += count
         for glyph, letter, count in sightings:
             self._add(glyph, letter, math.log10(self._sighted[glyph] / count))
-        # A language in another script has its own stand-ins, which are this project's alphabet for it.
-        leet = (lexicon.language.glyphs if alphabets else {}) if lexicon.language.glyphs else _LEET
+        leet: Alphabet = _LEET
+        if lexicon.language.glyphs:
+            # A language in another script has its own stand-ins, which are this project's alphabet for it.
+            leet = lexicon.language.glyphs if alphabets else {}
         for letter, glyphs in leet.items():
             for glyph in glyphs:
                 self._known.setdefault(glyph, []).append((letter, Step.LEET, 0.0))
         for glyph, letter in LETTERS_FOR_LETTERS.items():
             self._known.setdefault(glyph, []).append((letter, Step.LETTER_FOR_LETTER, 0.0))
-        for alphabet in _generators_alphabets() if alphabets else ():
-            for letter, glyphs in alphabet.items():
-                for glyph in glyphs:
-                    self._add(glyph, letter, _UNSIGHTED_COST * (glyph in self._sighted))
+        if alphabets:
+            for letter, glyph in _generators_glyphs():
+                self._add(glyph, letter, _UNSIGHTED_COST * (glyph in self._sighted))
         self.of_character = Memo(self._arcs, characters=200_000)
         self.at_an_edge = Memo(self._edge_arcs, characters=200_000)
         self.longer: dict[str, list[tuple[str, Arc]]] = {}  # Glyphs of several characters, by their first two.
-        for glyph, readings in self._known.items():
+        for glyph, meanings in self._known.items():
             if len(glyph) > 1:
-                self.longer.setdefault(glyph[:2], []).extend((glyph, arc) for arc in self._cheapest(glyph, readings))
+                self.longer.setdefault(glyph[:2], []).extend((glyph, arc) for arc in self._cheapest(glyph, meanings))
         # Reading the commonest characters now keeps the time of the first few texts like that of the rest.
         for char in "".join(self._known):
             self.of_character[char]
@@ -133,14 +141,14 @@ class Glyphs:
     def arc(self, width: int, letters: str, step: Step, cost: float = 0.0) -> Arc:
         return Arc(self._lexicon.weights.steps[step] + cost, width, letters, (step,))
 
-    def _cheapest(self, glyph: str, readings: list[_Reading]) -> list[Arc]:
-        """An arc for each distinct reading in this language's letters, the cheapest first.
+    def _cheapest(self, glyph: str, meanings: list[_Meaning]) -> list[Arc]:
+        """An arc for each distinct meaning in this language's letters, the cheapest first.
 
         Of several steps to one letter the most general is taken, whatever its cost. Or else the fit would credit
         the same glyph now to one step and now to another.
         """
         arcs: dict[str, Arc] = {}
-        for letters, step, cost in sorted(readings, key=lambda reading: _precedence(*reading[1:])):
+        for letters, step, cost in sorted(meanings, key=lambda meaning: _precedence(*meaning[1:])):
             letters = fold(letters.lower())
             if letters in (ANY, "") or (len(letters) <= 2 and self._lexicon.letters.issuperset(letters)):
                 arcs.setdefault(letters, self.arc(len(glyph), letters, step, cost))
@@ -156,19 +164,20 @@ class Glyphs:
 
     def _arcs(self, char: str) -> tuple[Arc, ...]:
         lexicon = self._lexicon
-        readings = list(self._known.get(char, ()))
+        meanings = list(self._known.get(char, ()))
         own = fold(char.casefold())
         if char.lower() in lexicon.letters or char.lower() in lexicon.accents or (char, lexicon.lang) == ("ß", "de"):
             # An accent that the language has may still be a disguise, as in "ídíótá". The scorer decides by the word.
-            return (Arc(0.0, 1, own, ()), *(arc for arc in self._cheapest(char, readings) if arc.letters != own))
+            return (Arc(0.0, 1, own, ()), *(arc for arc in self._cheapest(char, meanings) if arc.letters != own))
         if char in APOSTROPHES:
             return (Arc(0.0, 1, "'", ()), self.arc(1, "", Step.STRAY_SYMBOL), self.arc(1, ANY, Step.UNKNOWN_SYMBOL))
         if not char.isascii() or char.isalpha():
-            sighted = {letter for letter, _, _ in readings} if char in self._sighted else None
-            for letters, step in _unicode_readings(char):
+            sighted = {letter for letter, _, _ in meanings} if char in self._sighted else None
+            for letters, step in _unicode_meanings(char):
                 is_unsighted = sighted is not None and letters.lower() not in sighted
-                readings += [(letters, step, _UNSIGHTED_COST * is_unsighted)] if letters else []
-            readings += [(letter, Step.LOOSE_LOOK_ALIKE, 0.0) for letter, _, _ in self._known.get(char.swapcase(), ())]
+                if letters:
+                    meanings.append((letters, step, _UNSIGHTED_COST * is_unsighted))
+            meanings += [(letter, Step.LOOSE_LOOK_ALIKE, 0.0) for letter, _, _ in self._known.get(char.swapcase(), ())]
         if char == "*":
             unknown = Step.MASK
         elif is_emoji(char):
@@ -176,15 +185,19 @@ class Glyphs:
         elif char.isascii():
             unknown = Step.UNKNOWN_DIGIT if char.isdigit() else Step.UNKNOWN_SYMBOL
         else:
-            unknown = Step.MISREAD_GLYPH if self._cheapest(char, readings) else Step.UNKNOWN_GLYPH
-        is_letter = char.isalnum() or any(step in (Step.FONT, Step.LETTER_VARIANT) for _, step, _ in readings)
-        is_symbol = not is_letter and (is_usual_sign(char) or is_emoji(char))
-        dropped = Step.STRAY_SYMBOL if is_symbol else Step.STRAY_CHARACTER
-        arcs = self._cheapest(char, [*readings, (ANY, unknown, 0.0), ("", dropped, 0.0)])
+            unknown = Step.MISREAD_GLYPH if self._cheapest(char, meanings) else Step.UNKNOWN_GLYPH
+        is_letter = char.isalnum() or any(step in (Step.FONT, Step.LETTER_VARIANT) for _, step, _ in meanings)
+        if is_letter:
+            dropped = Step.STRAY_CHARACTER
+        elif is_emoji(char):
+            dropped = Step.STRAY_EMOJI
+        else:
+            dropped = Step.STRAY_SYMBOL if is_usual_sign(char) else Step.STRAY_CHARACTER
+        arcs = self._cheapest(char, [*meanings, (ANY, unknown, 0.0), ("", dropped, 0.0)])
         if char.isalpha() and arcs[0].steps[0].kind != "guess":
             # A character that plainly looks like one letter is seldom meant as another.
             arcs = [
-                arc._replace(cost=arc.cost + _UNSIGHTED_COST) if arc.steps[0].kind == "guess" else arc for arc in arcs
+                arc._replace(cost=arc.cost + _MISREADING_COST) if arc.steps[0].kind == "guess" else arc for arc in arcs
             ]
         return tuple(sorted(arcs, key=lambda arc: arc.cost))
 
@@ -196,8 +209,10 @@ def _precedence(step: Step, cost: float) -> tuple[int, float]:
     return _MOST_GENERAL.index(step) if step in _MOST_GENERAL else len(_MOST_GENERAL), step.rough_cost + cost
 
 
-def _generators_alphabets() -> Iterator[Alphabet]:
-    yield BASIC
-    yield ADVANCED
-    for glyphs in FANCY_ALPHABETS:
-        yield dict(zip("abcdefghijklmnopqrstuvwxyz", zip(glyphs), strict=True))
+def _generators_glyphs() -> Iterator[tuple[str, str]]:
+    """Each letter with each of its glyphs, in this project's alphabets and those of the fancy text sites."""
+    for alphabet in (BASIC, ADVANCED):
+        for letter, glyphs in alphabet.items():
+            yield from ((letter, glyph) for glyph in glyphs)
+    for fancy in FANCY_ALPHABETS:
+        yield from zip(string.ascii_lowercase, fancy, strict=True)

@@ -21,16 +21,17 @@ TAG_MARKS = ("#", "@")
 
 _ENDINGS = ("s", "es", "ed", "ly", "ing")
 _HUMPS = regex.compile(r"\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})").findall
+_POSSESSIVE = re.compile(r"(?P<owner>[A-Za-z]{3,30})['’]s").fullmatch
 _IS_HANDLE = re.compile(r"[A-Za-z0-9_]{1,30}").fullmatch
-# Those beyond the Latin letters of Europe and of Vietnam.
+# The letters beyond the Latin ones of Europe and of Vietnam.
 _RARE_LETTERS = re.compile(r"[^\x00-\u017fșțơư\u1ea0-\u1ef9]").findall
-_LONGEST_WORD = 40
+_MOST_LETTERS = 40  # Only so many of a run's letters are looked up.
 _SHORTEST_COMPOUND = 6
 _LONG_WORD = 7
 _USUAL_SHAPE = 3.0  # A shape's oddness is what it costs beyond this.
-_RANDOM_LETTER = 1.4  # One of 26.
+_RANDOM_LETTER = 1.4  # The cost of picking one of 26.
 _LETTER_PAIR_SHARE = 0.7  # Words of two letters are a fifth of all words, and the shape has paid for that.
-_HEX_SHARE = 0.55  # Of that, for one of 6.
+_HEX_SHARE = 0.55  # A hexadecimal letter is one of 6, and costs this share of a random letter.
 _IS_HEX = re.compile(r"(?=.*\d)(?:[0-9a-f-]{6,64}|[0-9A-F-]{6,64})\W?").fullmatch
 _STRANGE_LETTER = 2.5  # What a letter that the language lacks adds.
 _MOST_PIECES = 100
@@ -42,7 +43,7 @@ _REGISTER_STEPS = (
 _LETTERS = shapes.LONE_LETTERS + shapes.LETTER_PAIRS + shapes.WORDS
 _OTHER_SCRIPTS = shapes.GREEK + shapes.CYRILLIC + shapes.OTHER_SCRIPT
 
-_Account = tuple[float, Steps]  # The cost includes that of the steps.
+_Account = tuple[float, Steps]  # An innocent explanation's cost and steps. The cost includes that of the steps.
 _by_cost = itemgetter(0)
 
 
@@ -88,15 +89,19 @@ class InnocentReader:
             words = words if is_word else [text for own, text in pieces if own in _LETTERS]
             prose, code, identifier = self._by_shape(pieces)
             accounts += [code, identifier] if is_word else [prose, code, identifier]
+        if not is_word and (possessive := _POSSESSIVE(core)):
+            owners = self._word_accounts(possessive["owner"])
+            ending_cost = outer + self._weights.steps[Step.POSSESSIVE]
+            accounts += [(cost + ending_cost, (*steps, Step.POSSESSIVE)) for cost, steps in owners]
         if token[lead - 1 : lead] == "@" and _IS_HANDLE(core):
             accounts.append(self._priced(outer, (Step.HANDLE, *(Step.HANDLE_CHARACTER,) * len(core))))
-        keys = tuple([normalize(word[:_LONGEST_WORD]) for word in words])
+        keys = tuple([normalize(word[:_MOST_LETTERS]) for word in words])
         return [Explanation(cost, steps, keys, text=token) for cost, steps in sorted(accounts, key=_by_cost)]
 
     def _is_one_word(self, core: str) -> bool:
         if core.isalpha():
             return core.isascii() or self._shapes.shape(core) in list(_LETTERS)
-        key = normalize(core[:_LONGEST_WORD])
+        key = normalize(core[:_MOST_LETTERS])
         return "'" in key and key in self._lexicon.costs
 
     def _priced(self, cost: float, steps: Steps) -> _Account:
@@ -115,8 +120,9 @@ class InnocentReader:
                 at_random += piece.at_random
                 word_steps += piece.steps
             elif own == shapes.ODD:
-                odd_characters += min(len(text), _LONGEST_WORD)
-        odd_cost, odd_steps = self._priced(0.0, (Step.ODD_CHARACTER,) * odd_characters) if odd_characters else (0.0, ())
+                odd_characters += min(len(text), _MOST_LETTERS)
+        odd_steps = (Step.ODD_CHARACTER,) * odd_characters
+        odd_cost = self._weights.steps[Step.ODD_CHARACTER] * odd_characters
         prose, code, identifier = self._shape_accounts["".join([own for own, _ in pieces])]
         # The pieces that weren't looked at are priced as random letters.
         odd_cost += _RANDOM_LETTER * sum([len(text) for _, text in pieces[_MOST_PIECES:]])
@@ -155,7 +161,7 @@ class InnocentReader:
     def _word_accounts(self, word: str, *, is_tag: bool = False) -> list[_Account]:
         """The rival accounts of a run of letters."""
         lexicon = self._lexicon
-        key = normalize(word) if len(word) <= _LONGEST_WORD else word.lower()
+        key = normalize(word) if len(word) <= _MOST_LETTERS else word.lower()
         if key not in lexicon.costs:
             key = shorten_runs(key)
         is_odd = has_odd_case(word)
@@ -170,8 +176,10 @@ class InnocentReader:
             shared += (Step.LETTER_RUN,)
         if is_odd:
             case: Steps = (Step.ODD_CASE,)
+        elif word.islower():
+            case = ()
         else:
-            case = () if word.islower() else (Step.CAPITALS,) if word.isupper() else (Step.NAME,)
+            case = (Step.CAPITALS,) if word.isupper() else (Step.NAME,)
         accounts = [self._priced(cost, steps + shared + case) for cost, steps in self._whole_word(key)]
         if is_odd and self._native.issuperset(key):
             humps = _HUMPS(word)
@@ -187,7 +195,7 @@ class InnocentReader:
         return self._lexicon.costs.get(hump) or self._lexicon.spelling_costs[fold(hump)][0] + Step.UNLISTED.rough_cost
 
     def _in_another_script(self, key: str) -> Iterator[_Account]:
-        """Like the next two, this leaves the cost of the steps to its caller."""
+        """Accounts of a word with letters that the language lacks. Their costs leave out those of their steps."""
         if key in self._foreign:
             yield self._foreign[key], (Step.OTHER_SCRIPT_WORD,)
         is_latin_with_extras = any(letter in self._lexicon.letters for letter in key)
@@ -198,7 +206,7 @@ class InnocentReader:
             yield 0.0, (Step.OTHER_SCRIPT, *(Step.OTHER_SCRIPT_LETTER,) * len(key))
 
     def _whole_word(self, key: str) -> Iterator[_Account]:
-        """It is in this language's word list, in another's, or in none."""
+        """Accounts of a word from this language's list, from another's, or from none, less the steps' costs."""
         lexicon = self._lexicon
         cost = lexicon.costs.get(key, UNLISTED)
         if cost < UNLISTED:
@@ -219,7 +227,7 @@ class InnocentReader:
             yield cost, (Step.UNLISTED, *steps, *(Step.FOREIGN_ACCENT,) * accents, *(Step.RARE_LETTER,) * rare)
 
     def _derived(self, key: str, is_tag: bool) -> Iterator[_Account]:
-        """It is made of listed words: an inflection, a compound, or the words of a hashtag."""
+        """Accounts of an inflection, a compound or a hashtag that is made of listed words, less the steps' costs."""
         costs = self._lexicon.costs
         for ending in _ENDINGS:
             if key.endswith(ending) and (stem := key.removesuffix(ending)) in costs:

@@ -17,7 +17,8 @@ _MOST_GUESSES = 2
 
 def add_joins(text: str, spans: list[Span], reader: TokenReader) -> None:
     """Adds each such explanation to the first of its tokens."""
-    least_costs, heads = reader.lexicon.least_costs, reader.lexicon.heads
+    least_costs = reader.lexicon.least_costs
+    heads = reader.lexicon.heads
     room = _margin(reader) - reader.weights.cost([Step.STRAY_SPACE, Step.COMMON_WORDS_JOINED])
     for first, (token, following) in enumerate(pairwise([span.token for span in spans])):
         pair = token.letters + following.letters
@@ -27,7 +28,8 @@ def add_joins(text: str, spans: list[Span], reader: TokenReader) -> None:
             joins = list(_joins(text, spans[first : first + 2], reader))
         elif token.letters and following.letters and token.letters[:HEAD_LETTERS] in heads:
             joins = list(_with_a_letter_for_the_space(text, spans[first], spans[first + 1], reader))
-            joins += _joins(text, spans[first : first + _MOST_PIECES], reader) if pair[:HEAD_LETTERS] in heads else ()
+            if pair[:HEAD_LETTERS] in heads:
+                joins += _joins(text, spans[first : first + _MOST_PIECES], reader)
         else:
             continue
         if joins:
@@ -41,7 +43,10 @@ def _margin(reader: TokenReader) -> float:
 
 
 def _join(word: str, own_steps: Steps, spans: list[Span], reader: TokenReader) -> Explanation | None:
-    """Its cost is less those of the later tokens, so that it compares with the first token's own explanations."""
+    """The explanation of some tokens as one word, if it can compete.
+
+    The later tokens' costs are taken off, so that it compares with the first token's own explanations.
+    """
     cost, word_steps = reader.lexicon.as_meant[word]
     own_steps += (Step.DISGUISED,)
     if all(span.token.is_trusted for span in spans):
@@ -59,7 +64,8 @@ def _joins(text: str, spans: list[Span], reader: TokenReader) -> Iterator[Explan
     joined = spans[0].token.letters
     for gaps, (previous, span) in enumerate(pairwise(spans), 1):
         joined += span.token.letters
-        is_next = span.token.letters and text[previous.end : span.start] == " "
+        # A comma before the space makes a list.
+        is_next = span.token.letters and text[previous.end : span.start] == " " and text[previous.end - 1] != ","
         if not is_next or len(joined) > LONGEST_WORD or joined[:HEAD_LETTERS] not in lexicon.heads:
             return
         words = lexicon.by_spelling.get(joined)
@@ -89,12 +95,14 @@ def _with_glyphs(written: str, join: Explanation, reader: TokenReader) -> Iterat
 
 
 def _with_a_letter_for_the_space(text: str, first: Span, second: Span, reader: TokenReader) -> Iterator[Explanation]:
-    head, tail = first.token.letters, second.token.letters
+    head = first.token.letters
+    tail = second.token.letters
     if len(head) + len(tail) < _SHORTEST_WITH_A_GAP or not reader.lexicon.letters.issuperset(head + tail):
         return
     # Only plain letters count, and any marks after them.
     written = text[first.start : second.end]
-    source, trail = written[: len(head) + len(tail) + 1], written[len(head) + len(tail) + 1 :]
+    source = written[: len(head) + len(tail) + 1]
+    trail = written[len(head) + len(tail) + 1 :]
     if source.lower() == f"{head} {tail}":
         for spelling in islice(reader.lexicon.index.matching(head + ANY + tail), _MOST_GUESSES):
             word = reader.lexicon.by_spelling[spelling][0]

@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import permutations
 from operator import itemgetter
 
 from camo_datasets.restore.characters import edges
@@ -19,15 +20,24 @@ _MOST_ODD_MARKS = 3
 _IS_SYMBOL = re.compile(r"[!-/:-@\[-^`{-~•·・°★☆♥♡→←]").match
 _SYMBOL_STEPS = of_kinds("known symbol", "stray symbol", "unknown symbol", "mask")
 _FINAL_NUMBER = re.compile(r"(?<![0-9])[0-9]{2,4}$|-[0-9]{1,4}$").search
+_SWEARING_PAIRS = frozenset(map("".join, permutations("#@$%&*!", 2)))
 _BEAM_WIDTH = 4
 _BEAM_MARGIN = 3.0
 
-# A reading so far: its cost with the letter model's, its own cost, that model's state, its letters, steps and start.
+# A literal so far: its cost with the letter model's, its own cost, that model's state, its letters, steps and start.
 _Hypothesis = tuple[float, float, int, str, Steps, int]
 
 
 class Lattice:
-    """The arcs of one variant of a token, which took `steps` to make."""
+    """The arcs of one variant of a token.
+
+    Args:
+        token: The variant's characters.
+        steps: What it took to make the variant from the token as it was written.
+        glyphs: What characters may stand for.
+        shapes: It prices the marks around a word.
+        lexicon: It has the letters, the letter model and the weights.
+    """
 
     def __init__(self, token: str, steps: Steps, glyphs: Glyphs, shapes: Shapes, lexicon: Lexicon) -> None:
         self.token = token
@@ -67,7 +77,8 @@ class Lattice:
             floor[at] = least
 
     def _all_arcs(self, lead: int, trail: int) -> list[tuple[Arc, ...]]:
-        token, glyphs = self.token, self._glyphs
+        token = self.token
+        glyphs = self._glyphs
         arcs = list(map(glyphs.of_character.__getitem__, token))
         for at in (*range(lead), *range(trail, len(token))):
             arcs[at] = glyphs.at_an_edge[token[at]]
@@ -77,10 +88,12 @@ class Lattice:
                 arcs[at] += tuple([arc for glyph, arc in glyphs.longer[pair] if token.startswith(glyph, at)])
             elif pair == "**":
                 arcs[at + 1] = (glyphs.arc(1, ANY, Step.LONGER_MASK), *arcs[at + 1][1:])
+            if pair in _SWEARING_PAIRS and lead < at < trail - 2:
+                arcs[at + 1] += (glyphs.arc(1, ANY, Step.SWEARING_SYMBOL),)
         return [*arcs, ()]
 
     def literal(self, cost: float, letters: str, steps: Steps, start: int, end: int) -> Literal:
-        """A reading of `token[start:end]`. Its cost so far includes that of its start, but not that of its end."""
+        """A literal for `token[start:end]`. Its cost so far includes that of its start, but not that of its end."""
         token = self.token
         cost += self.ends[end]
         added: Steps = ()
@@ -93,7 +106,7 @@ class Lattice:
         return Literal(cost, letters, self._steps + steps + added, token[:start], source, token[end:])
 
     def cheapest(self) -> Literal:
-        """The reading whose glyphs are the likeliest, with no regard to what they spell."""
+        """The literal whose glyphs are the likeliest, with no regard to what they spell."""
         start = min(self.starts, key=lambda at: self.starts[at] + self.floor[at]) if self.lead else 0
         letters: list[str] = []
         steps: list[Step] = []
@@ -107,11 +120,12 @@ class Lattice:
         return self.literal(cost, "".join(letters), tuple(steps), start, at)
 
     def likeliest(self, most: int) -> list[Literal]:
-        """The readings that look most like a word, by a beam search with the letter model.
+        """The literals that look most like a word, by a beam search with the letter model.
 
         None of their letters is unknown, and they may keep a hyphen.
         """
-        follow, floor = self._lexicon.letter_model.follow, self.floor
+        follow = self._lexicon.letter_model.follow
+        floor = self.floor
         beams: dict[int, list[_Hypothesis]] = {at: [(cost, cost, 0, "", (), at)] for at, cost in self.starts.items()}
         finished = []
         for at, arcs in enumerate(self.arcs):
@@ -146,10 +160,10 @@ class Lattice:
     def far_fetched_arcs(self, at: int) -> list[Arc]:
         """The readings of one character, or of a drawing in several, as an unknown letter."""
         if at not in self._far_fetched:
-            arcs = self._far_fetched[at] = [arc for arc in self.arcs[at] if is_far_fetched(arc)]
+            arcs = self._far_fetched[at] = [arc for arc in self.arcs[at] if _is_far_fetched(arc)]
             for width in range(2, min(_WIDEST_DRAWING, len(self.token) - at) + 1):
                 drawing = self.token[at : at + width]
-                letters = sum(map(str.islower, drawing))
+                letters = sum(map(str.isalpha, drawing))
                 if drawing.isascii() and letters < 2 and not drawing[-1].islower():
                     steps = (
                         Step.UNKNOWN_DRAWING,
@@ -160,5 +174,5 @@ class Lattice:
         return self._far_fetched[at]
 
 
-def is_far_fetched(arc: Arc) -> bool:
+def _is_far_fetched(arc: Arc) -> bool:
     return arc.letters == ANY and arc.cost >= SETTINGS.far_fetched_cost

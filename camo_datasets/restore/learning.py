@@ -14,10 +14,11 @@ from camo_datasets.restore.reading import find_edits
 
 _FEWEST_TEXTS = 3
 _MOST_WORDS = 50_000
-_LONGEST_WORD = 30
+_LONGEST_LEARNT_WORD = 30
 _LONGEST_GLYPH = 5
 _ROUNDS = 4
-_LOOK_AHEAD = 8
+_MOST_RARER_THAN_A_PART = 6
+_MOST_MEANINGS = 20  # A letter must have one in this many of a glyph's sightings.
 
 
 def learn_words(texts: Iterable[str], decoder: Decoder, known: Vocabulary) -> Vocabulary:
@@ -42,7 +43,7 @@ def _plain_words(text: str, decoder: Decoder) -> Iterator[str]:
     for token in re.sub(r"@ ?\w+", "0", "".join(characters)).split():
         word = normalize(token.lstrip(OPENERS).rstrip(CLOSERS))
         native = set(word) <= decoder.lexicon.letters | decoder.lexicon.accents
-        if native and word.isalpha() and len(word) <= _LONGEST_WORD:
+        if native and word.isalpha() and len(word) <= _LONGEST_LEARNT_WORD:
             yield word
 
 
@@ -64,9 +65,10 @@ def learn_sightings(pairs: Iterable[tuple[str, str]], known: Sightings) -> Sight
         counts = Counter()
         for (glyph, letter), count in seen.items():
             # A glyph with a separator beside it is far rarer than the glyph alone.
-            parts = max(seen[glyph[1:], letter], seen[glyph[:-1], letter])
-            sure = len(glyph) == 1 and not glyph.isascii()
-            if count >= max(1 if sure else 2, parts / 6, totals[glyph] / 20):
+            shorter = max(seen[glyph[1:], letter], seen[glyph[:-1], letter])
+            is_distinctive = len(glyph) == 1 and not glyph.isascii()
+            fewest = max(1 if is_distinctive else 2, shorter / _MOST_RARER_THAN_A_PART, totals[glyph] / _MOST_MEANINGS)
+            if count >= fewest:
                 counts[glyph, letter] = count
     counts.update({(glyph, letter): count for glyph, letter, count in known})
     return tuple(sorted((glyph, letter, count) for (glyph, letter), count in counts.items()))
@@ -75,7 +77,7 @@ def learn_sightings(pairs: Iterable[tuple[str, str]], known: Sightings) -> Sight
 def _changed_words(plain: list[str], hidden: list[str]) -> Iterator[tuple[str, str]]:
     if len(plain) == len(hidden):
         for before, after in zip(plain, hidden, strict=True):
-            if before != after and before.isascii() and len(before) <= _LONGEST_WORD:
+            if before != after and before.isascii() and len(before) <= _LONGEST_LEARNT_WORD:
                 yield before.lower(), after
 
 
@@ -89,7 +91,8 @@ def _line_up(plain: str, hidden: str, known: Counter[tuple[str, str]]) -> Iterat
         found = list(zip(hidden, plain, strict=True))
     else:
         widths = range(_LONGEST_GLYPH, 0, -1)
-        starts, ends = [0], [len(hidden)]
+        starts = [0]
+        ends = [len(hidden)]
         for letter in plain:
             at = starts[-1]
             width = next((n for n in widths if at + n <= len(hidden) and fits(hidden[at : at + n], letter)), 0)

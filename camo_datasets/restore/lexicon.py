@@ -6,7 +6,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache, cached_property
-from itertools import islice, pairwise
+from itertools import filterfalse, islice, pairwise, repeat
+from operator import itemgetter
 from pathlib import Path
 
 from camo_datasets.engine.languages import get_language
@@ -19,7 +20,7 @@ from camo_datasets.restore.sounds import SoundIndex
 from camo_datasets.restore.steps import Step, Steps
 from camo_datasets.restore.weights import Weights
 from camo_datasets.restore.word_index import LONGEST_WORD, WordIndex
-from camo_datasets.restore.word_lists import fold, listed
+from camo_datasets.restore.word_lists import fold, grouped, listed
 
 Vocabulary = tuple[tuple[str, int], ...]
 
@@ -29,8 +30,10 @@ SHORT_WORD = 3
 
 # Model-written, by language: what filters look for besides insults. A "*" stands for any ending.
 _WATCHED_FILE = Path(__file__).with_name("watched.json")
+_SHORTEST_SURE_STEM = 6  # A shorter one also starts words that have nothing to do with it.
 _USUAL_LETTER_COST = 0.9
-# Those whose words can pass for disguised ones: in Latin letters, or in letters that look like them.
+_HAS_TRIPLE = re.compile(r"(.)\1\1").search
+# The languages whose words can pass for disguised ones: in Latin letters, or in letters that look like them.
 _FOREIGN_LANGUAGES = "ca cs da de el en es fi fil fr hu id is it lt lv ms nb nl pl pt ro ru sh sk sl sv tr uk vi"
 
 
@@ -48,16 +51,21 @@ def public_words(lang: str) -> set[str]:
 @cache
 def foreign_words() -> dict[str, float]:
     """The commoner words of many languages, and their rarer accented ones."""
+    groups = []
+    for lang in _FOREIGN_LANGUAGES.split():
+        for cost, words in listed(lang, "small"):
+            is_common = cost < SETTINGS.rarest_plain_foreign_word
+            groups.append((cost, tuple(words if is_common else filterfalse(str.isascii, words))))
+    # The rarest go in first, so that a word ends with its cost in the language where it is commonest.
+    groups.sort(key=itemgetter(0), reverse=True)
     costs: dict[str, float] = {}
-    groups = [group for lang in _FOREIGN_LANGUAGES.split() for group in listed(lang, "small")]
-    for cost, words in sorted(groups, key=lambda group: -group[0]):
-        is_common = cost < SETTINGS.rarest_plain_foreign_word
-        costs.update(dict.fromkeys(words if is_common else [word for word in words if not word.isascii()], cost))
+    for cost, kept in groups:
+        costs.update(zip(kept, repeat(cost)))
     return costs
 
 
 def rarity(cost: float) -> int:
-    """In degrees. The rarer a listed word is, the likelier it is only a common misspelling."""
+    """A word's rarity in degrees. The rarer a listed word is, the likelier it is only a common misspelling."""
     return max(0, math.ceil((cost - SETTINGS.rare_from) / SETTINGS.rarity_degree))
 
 
@@ -75,35 +83,37 @@ class Lexicon:
         self.preferred_pairs = frozenset(pair for phrase in phrases for pair in pairwise(phrase))
         self._own_words = {word for word, _ in vocabulary}.union(self.insults, *phrases)
         self.costs = _blended_costs(lang, vocabulary, self.insults.union(*phrases))
-        common = list(islice(self.costs, SETTINGS.words_for_slips))
-        self._watched = watched_words(lang, common)
+        self._watched = watched_words(lang, islice(self.costs, SETTINGS.words_for_slips))
+        self._watched |= {plural for word in self.insults if (plural := f"{word}s") in self.costs}
+        stems = [entry.removesuffix("*") for entry in _watched_entries(lang) if entry.endswith("*")]
+        self._watched_stems = tuple([fold(stem) for stem in stems if len(stem) >= _SHORTEST_SURE_STEM])
 
         # The folded spellings that a token may be read as, the likeliest first. For each, the words that have it, and
         # the least that meaning one of them can cost.
         self.by_spelling: dict[str, tuple[str, ...]] = {}
         self.least_costs: dict[str, float] = {}
-        self._add_readable(common)
+        self._add_readable()
         spellings = list(self.by_spelling)
         letters = "".join(sorted(self.letters)) + "'"
         self.index = WordIndex(spellings, letters, SETTINGS.words_for_glyphs)
+        self.costs_in_common_sets = tuple([self.least_costs[spelling] for spelling in self.index.common.words])
         self.letter_model = LetterModel(spellings[: SETTINGS.words_for_glyphs], self.letters)
         self.sounds = SoundIndex(spellings[: SETTINGS.words_for_sounds], self.language.vowels)
-        self.by_initial: dict[str, list[str]] = {}
-        for spelling in spellings[: SETTINGS.words_for_sounds]:
-            self.by_initial.setdefault(spelling[0], []).append(spelling)
+        sounded = spellings[: SETTINGS.words_for_sounds]
+        self.by_initial = grouped([spelling[0] for spelling in sounded], sounded)
         self.contractions = {one.replace("'", ""): one for one in reversed(spellings) if "'" in one}
-        # The first few letters of every word.
-        longest_heads = {spelling[:HEAD_LETTERS] for spelling in spellings}
-        self.heads = {head[:length] for head in longest_heads for length in range(1, HEAD_LETTERS + 1)}
+        self.heads = _heads(spellings)
         self.sought_spellings = frozenset(map(fold, self.insults | self.preferred))
         self.as_meant = Memo(self._as_meant)
         self.splits = Memo(self._split_up, characters=200_000)
         self.spelling_costs = Memo(self._spelling_cost)
 
-    def _add_readable(self, common: list[str]) -> None:
-        letters = re.escape("".join(self.letters))
-        is_word = re.compile(rf"(?!.*(.)\1\1)[{letters}]{{1,{LONGEST_WORD - 3}}}(?:'[{letters}]{{1,2}})?").fullmatch
-        ranks = {word: self.costs[word] for word in (*common, *sorted(self._own_words))}
+    def _add_readable(self) -> None:
+        """Files the common words and the user's own under their folded spellings."""
+        letter = f"[{re.escape(''.join(self.letters))}]"
+        is_word = re.compile(rf"{letter}{{1,{LONGEST_WORD - 3}}}+(?:'{letter}{{1,2}})?").fullmatch
+        ranks = dict(islice(self.costs.items(), SETTINGS.words_for_slips))
+        ranks.update({word: self.costs[word] for word in sorted(self._own_words)})
         gains = self.weights.steps
         for word in self._watched:
             ranks[word] = self.costs[word] + gains[Step.WATCHED]
@@ -113,7 +123,7 @@ class Lexicon:
             spelling = fold(word)
             if spelling in self.by_spelling:
                 self.by_spelling[spelling] += (word,)
-            elif is_word(spelling):
+            elif is_word(spelling) and not _HAS_TRIPLE(spelling):
                 self.by_spelling[spelling] = (word,)
                 self.least_costs[spelling] = ranks[word]
 
@@ -127,6 +137,9 @@ class Lexicon:
     def is_sought(self, word: str) -> bool:
         """Whether it is an insult or one of the user's terms."""
         return word in self.insults or word in self.preferred
+
+    def has_watched_stem(self, spelling: str) -> bool:
+        return spelling.startswith(self._watched_stems)
 
     def lacks_dictionary_entry(self, word: str) -> bool:
         return word not in self._own_words and in_dictionary(word, self.lang) is False
@@ -152,6 +165,8 @@ class Lexicon:
         if cost is None:
             cost, steps = self.spelling_costs[word]
             steps += (Step.UNLISTED_MEANT,)
+            if self.has_watched_stem(word):
+                steps += (Step.WATCHED,)
         elif self.is_sought(word):
             steps = (Step.INSULT,)
         else:
@@ -177,10 +192,10 @@ class Lexicon:
         for start in range(size):
             if (reached := best[start]) is None:
                 continue
-            for end in range(start + 1, min(size - (start == 0), start + LONGEST_WORD) + 1):
+            longest = self.heads.get(letters[start : start + HEAD_LETTERS], HEAD_LETTERS - 1)
+            last_end = size if start else size - 1  # One word is no split.
+            for end in range(start + 1, min(last_end, start + longest) + 1):
                 piece = letters[start:end]
-                if end - start <= HEAD_LETTERS and piece not in self.heads:
-                    break
                 if words := self.by_spelling.get(piece):
                     cost = reached[0] + self.as_meant[words[0]][0] + gap_cost
                     if (rival := best[end]) is None or cost < rival[0]:
@@ -192,9 +207,22 @@ class Lexicon:
         return tuple(reversed(found))
 
 
-def watched_words(lang: str, words: list[str]) -> frozenset[str]:
-    """Those of the words that filters look for, though they are no insults."""
-    entries = json.loads(_WATCHED_FILE.read_bytes()).get(lang, "").split()
+def _heads(spellings: list[str]) -> dict[str, int]:
+    """The first few letters of every word. Each full head has the length of the longest word that starts with it."""
+    heads = {spelling[:HEAD_LETTERS]: len(spelling) for spelling in sorted(spellings, key=len)}
+    for length in reversed(range(1, HEAD_LETTERS)):
+        heads.update({head[:length]: length for head in heads if len(head) == length + 1})
+    return heads
+
+
+@cache
+def _watched_entries(lang: str) -> list[str]:
+    return json.loads(_WATCHED_FILE.read_bytes()).get(lang, "").split()
+
+
+def watched_words(lang: str, words: Iterable[str]) -> frozenset[str]:
+    """Picks out the words that filters look for, though they are no insults."""
+    entries = _watched_entries(lang)
     is_watched = re.compile("|".join(entries).replace("*", ".*")).fullmatch
     heads = {entry[:SHORT_WORD] for entry in entries}
     return frozenset(word for word in words if word[:SHORT_WORD] in heads and is_watched(word))
@@ -204,7 +232,7 @@ def _blended_costs(lang: str, vocabulary: Vocabulary, special: Iterable[str]) ->
     """Each word's cost. The public list's words come first, in their own order."""
     costs: dict[str, float] = {}
     for cost, words in listed(lang):
-        costs.update(dict.fromkeys(words, cost))
+        costs.update(zip(words, repeat(cost)))
     total = sum(count for _, count in vocabulary) + SETTINGS.half_trusted_vocabulary
     for word, count in vocabulary:
         costs[word] = -math.log10(10 ** -costs.get(word, UNLISTED) + count / total)

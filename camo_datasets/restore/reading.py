@@ -9,16 +9,17 @@ from itertools import compress
 from typing import NamedTuple
 
 from camo_datasets.engine.edits import Edit, Rewrite, compose
+from camo_datasets.restore.context import in_dictionary
 from camo_datasets.restore.decoder import Decoder
 from camo_datasets.restore.rendering import as_edit, render
 from camo_datasets.restore.settings import SETTINGS
-from camo_datasets.restore.steps import HONEST_STYLES, Step, Style
+from camo_datasets.restore.steps import HONEST_STYLES, Step, Steps, Style
 from camo_datasets.restore.tokens import Span
 from camo_datasets.restore.unwrapping import unwrap
 
 _MOST_DOUBTS_A_SPAN = 16
+_COMPOUND = re.compile(r"\W*+([A-Za-z]{3,}+)-([A-Za-z]{3,}+)\W*").fullmatch
 _IS_PURPOSEFUL = [style not in HONEST_STYLES for style in Style]
-_TECHNIQUES = {"periodic_mark": "separators"}
 
 
 class Reading(NamedTuple):
@@ -56,23 +57,40 @@ class _Unwrapped(NamedTuple):
 
 
 def unwrapped(text: str, decoder: Decoder) -> _Unwrapped:
+    """The text without its layers, with their edits as one list."""
     bare, layers = unwrap(text, decoder.lexicon)
     edits: list[Edit] = []
     for layer in layers:
-        edits = compose(
-            text, edits, [edit._replace(technique=_TECHNIQUES.get(edit.technique, edit.technique)) for edit in layer]
-        )
+        edits = compose(text, edits, layer)
     return _Unwrapped(bare, edits, len(layers))
+
+
+def _is_in_another_script(spans: list[Span]) -> bool:
+    """Whether most of the tokens, and more than one, are words of a language such as Russian or Greek."""
+    words = sum([Step.OTHER_SCRIPT_WORD in span.token.written.steps for span in spans if not span.token.is_trusted])
+    return words > 1 and 2 * words > len(spans)
+
+
+def _only_closes_a_compound(written: str, reading: str, steps: Steps, decoder: Decoder) -> bool:
+    """Whether it only takes the hyphen out of a harmless word such as "lack-luster", which people spell both ways."""
+    compound = _COMPOUND(written)
+    if not compound or reading != written.replace("-", "", 1) or Step.INSULT in steps or Step.WATCHED in steps:
+        return False
+    return all(in_dictionary(half.lower(), decoder.lexicon.lang) for half in compound.groups())
 
 
 def find_edits(text: str, decoder: Decoder) -> list[Edit]:
     bare, outer, layers = unwrapped(text, decoder)
-    spans, edits = decoder.decode(bare, layers).spans, []
+    spans = decoder.decode(bare, layers).spans
+    is_foreign = _is_in_another_script(spans)
+    edits = []
     for place, span in enumerate(spans):
         if span.choice and span.choice.text != span.token.written.text:
+            if is_foreign and (Step.OTHER_SCRIPT_WORD in span.token.written.steps or span.end - span.start == 1):
+                continue
             written = bare[span.start : spans[place + span.choice.tokens - 1].end]
             reading = render(span.choice, decoder.lexicon)
-            if reading != written:
+            if reading != written and not _only_closes_a_compound(written, reading, span.choice.steps, decoder):
                 edits.append(as_edit(span.start, written, reading, span.choice.steps))
     return compose(text, outer, edits) if outer else edits
 
@@ -125,12 +143,14 @@ def analyse(text: str, decoder: Decoder) -> Analysis:
         if not spans[first].token.is_doubtful:
             first += 1
             continue
-        stop, place = first + 1, first
+        stop = first + 1
+        place = first
         while place < stop:  # Joins may overlap, as in "a t raitor", and then all their tokens are one span.
             explanations = zip(spans[place].probabilities, spans[place].token.explanations, strict=False)
             stop = max(stop, *(place + one.tokens for share, one in explanations if share >= least))
             place += 1
-        start, end = spans[first].start, spans[stop - 1].end
+        start = spans[first].start
+        end = spans[stop - 1].end
         readings = _joint_readings(bare, spans[first:stop], decoder)
         if any(one.text != bare[start:end] for one in readings):
             doubts.append(Doubt(start, end, readings))
@@ -164,4 +184,5 @@ def _in_original(text: str, outer: list[Edit], doubts: list[Doubt]) -> list[Doub
 
 
 def _fill(pieces: list[str], words: list[str]) -> str:
+    """Puts the words in place of every second piece."""
     return "".join(piece + word for piece, word in zip(pieces[::2], [*words, ""], strict=True))

@@ -26,14 +26,15 @@ def _letter_for_letter(source: str, word: str) -> str:
     shown = fold(shown[:1]) + shown[1:]
     letters = list(word)
     for block in Levenshtein.opcodes(fold(word), "".join([char.lower()[0] for char in shown])):
-        for at, char in enumerate(
-            shown[block.dest_start : block.dest_end] if block.tag == "equal" else "", block.src_start
-        ):
-            letters[at] = letters[at].upper() if char.isupper() else letters[at]
+        if block.tag == "equal":
+            for at, char in enumerate(shown[block.dest_start : block.dest_end], block.src_start):
+                if char.isupper():
+                    letters[at] = letters[at].upper()
     return "".join(letters)
 
 
 def _in_case_of(source: str, word: str, lexicon: Lexicon) -> str:
+    """The word in lower case, in capitals or with one capital, whichever its source suggests."""
     if "'" in word:
         word = word.replace("'", next((char for char in source if char in APOSTROPHES), "'"))
     if "ß" in source[1:] and lexicon.lang == "de":  # The word lists have "ss" for it.
@@ -51,23 +52,24 @@ def _in_case_of(source: str, word: str, lexicon: Lexicon) -> str:
     return word.capitalize() if shown[:1] == word[0].upper() or is_scrambled else word
 
 
-def render(reading: Explanation, lexicon: Lexicon) -> str:
-    if reading.text is not None:
-        return reading.text
-    if not _LETTER_BY_LETTER.isdisjoint(reading.steps):
-        word = ("-" if Step.HYPHEN in reading.steps else "").join(reading.words)
-        spelt = _in_case_of(reading.source, word, lexicon)
+def render(explanation: Explanation, lexicon: Lexicon) -> str:
+    """The token's reading under this explanation, with the marks around it."""
+    if explanation.text is not None:
+        return explanation.text
+    if not _LETTER_BY_LETTER.isdisjoint(explanation.steps):
+        word = ("-" if Step.HYPHEN in explanation.steps else "").join(explanation.words)
+        spelt = _in_case_of(explanation.source, word, lexicon)
         if not spelt.isupper() and len(word) <= SETTINGS.longest_searched:
-            spelt = _letter_for_letter(reading.source, word)
-    elif len(reading.words) > 1 and sum(map(len, reading.words)) == len(reading.source):
-        ends = accumulate(map(len, reading.words))
+            spelt = _letter_for_letter(explanation.source, word)
+    elif len(explanation.words) > 1 and sum(map(len, explanation.words)) == len(explanation.source):
+        ends = accumulate(map(len, explanation.words))
         spelt = " ".join(
-            _in_case_of(reading.source[end - len(word) : end], word, lexicon)
-            for word, end in zip(reading.words, ends, strict=True)
+            _in_case_of(explanation.source[end - len(word) : end], word, lexicon)
+            for word, end in zip(explanation.words, ends, strict=True)
         )
     else:
-        spelt = _in_case_of(reading.source, " ".join(reading.words), lexicon)
-    return reading.lead + spelt + reading.trail
+        spelt = _in_case_of(explanation.source, " ".join(explanation.words), lexicon)
+    return explanation.lead + spelt + explanation.trail
 
 
 def as_edit(start: int, written: str, text: str, steps: Steps) -> Edit:
@@ -75,12 +77,15 @@ def as_edit(start: int, written: str, text: str, steps: Steps) -> Edit:
 
     Where its `steps` aren't known, the technique is judged from the characters.
     """
-    first, last, shorter = 0, 0, min(len(written), len(text))
+    first = 0
+    last = 0
+    shorter = min(len(written), len(text))
     while first < shorter and written[first] == text[first] and not text[first].isalnum():
         first += 1
     while last < shorter - first and written[-1 - last] == text[-1 - last] and not text[-1 - last].isalnum():
         last += 1
-    core, meant = written[first : len(written) - last], text[first : len(text) - last]
+    core = written[first : len(written) - last]
+    meant = text[first : len(text) - last]
     has_only_additions = not core.isalnum() and "".join(filter(str.isalnum, core)) == meant and core.isprintable()
     if not _SEPARATOR_STEPS.isdisjoint(steps) or (not steps and has_only_additions):
         technique = "separators"

@@ -12,13 +12,12 @@ from camo_datasets.restore.lattice import Lattice
 from camo_datasets.restore.scoring import Candidate, Scorer
 from camo_datasets.restore.settings import SETTINGS
 from camo_datasets.restore.shapes import Shapes
-from camo_datasets.restore.sources import HYPHENATED, KEEPING_SOURCES, MENDING_SOURCES, REORDERED, Source
+from camo_datasets.restore.sources import HYPHENATED, LETTER_BY_LETTER, MENDING_SOURCES, REORDERED, Source
 from camo_datasets.restore.steps import Step
 from camo_datasets.restore.variants import variants
 from camo_datasets.restore.word_index import ANY
 from camo_datasets.restore.word_search import fitting_words
 
-_LEAST_WORD_COST = 2.0
 _VARIANT_MARGIN = 3.0  # A variant whose glyphs cost this much more than another's, beyond the margin, is left unread.
 _PLAIN_SOURCES = (REORDERED, *MENDING_SOURCES)
 _IS_ONLY_PUNCTUATION = regex.compile(rf"(?V1)[-.,:;?!'\"“”‘’…—–&%=\s{EMOJI}]+").fullmatch
@@ -39,13 +38,13 @@ class Search:
         self._glyphs = glyphs
         self._shapes = shapes
 
-    def run(self, token: str, scorer: Scorer) -> str:
-        """Gives the scorer all that it finds. Returns the token's likeliest letters, whether or not they are a word."""
+    def run(self, token: str, scorer: Scorer) -> Literal | None:
+        """Gives the scorer all that it finds. Returns the token's cheapest literal, if it has letters at all."""
         if plain := self._plain_literal(token, scorer):
             self._read_plain(token, plain, scorer)
-            return plain.letters
+            return plain
         if self._is_illegible(token):
-            return ""
+            return None
         lattices = []
         for variant, steps in variants(token, self._glyphs):
             if not variant:
@@ -53,20 +52,22 @@ class Search:
             lattice = Lattice(variant, steps, self._glyphs, self._shapes, scorer.lexicon)
             cheapest = lattice.cheapest()
             _add_if_word(cheapest, cheapest.cost, scorer)
-            if scorer.is_settled and scorer.effort.is_quick:
-                return cheapest.letters
+            if scorer.is_done:
+                return cheapest
             lattices.append((lattice, cheapest))
         if not lattices:
-            return ""
+            return None
         lattices.sort(key=lambda pair: pair[1].cost)
         least = lattices[0][1]
-        for lattice, cheapest in () if _is_phrase(token, scorer) else lattices:
+        if _is_phrase(token, scorer):
+            return least
+        for lattice, cheapest in lattices:
             is_near = cheapest.cost < least.cost + scorer.effort.margin + _VARIANT_MARGIN
-            if cheapest.letters and is_near and scorer.room(cheapest) > _LEAST_WORD_COST:
+            if cheapest.letters and is_near and scorer.room(cheapest) > SETTINGS.least_word_cost:
                 _read_lattice(lattice, cheapest, scorer)
-            if scorer.is_settled and scorer.effort.is_quick:
+            if scorer.is_done:
                 break
-        return least.letters
+        return least
 
     def _read_plain(self, token: str, plain: Literal, scorer: Scorer) -> None:
         """The marks around plain letters may still be more letters, as in "naz!" and "@ss"."""
@@ -122,18 +123,22 @@ def _add_if_word(literal: Literal, least_cost: float, scorer: Scorer) -> None:
 
 
 def _read_lattice(lattice: Lattice, cheapest: Literal, scorer: Scorer) -> None:
-    is_short = len(lattice.token) <= SETTINGS.longest_searched
     if not scorer.is_settled:
         _ask([REORDERED], cheapest, scorer)
-    if scorer.is_settled and scorer.effort.is_quick:
+    if scorer.is_done:
         return
-    for literal in fitting_words(lattice, scorer) if is_short else ():
-        scorer.add_word(literal, cheapest.cost)
-        if scorer.is_settled and scorer.effort.is_quick:
-            return
-    if scorer.is_settled or scorer.room(cheapest) < REORDERED.least_cost:
-        return
-    literals = lattice.likeliest(_MOST_LITERALS) if is_short else []
+    if len(lattice.token) <= SETTINGS.longest_searched:
+        for literal in fitting_words(lattice, scorer):
+            scorer.add_word(literal, cheapest.cost)
+            if scorer.is_done:
+                return
+    if not scorer.is_out_of_room(cheapest):
+        _read_beyond_listed_words(lattice, cheapest, scorer)
+
+
+def _read_beyond_listed_words(lattice: Lattice, cheapest: Literal, scorer: Scorer) -> None:
+    """Gives the sources the letters that look most like a word, which may be unlisted or misspelt."""
+    literals = lattice.likeliest(_MOST_LITERALS) if len(lattice.token) <= SETTINGS.longest_searched else []
     if cheapest not in literals and (ANY in cheapest.letters or not literals):
         literals.append(cheapest)
     for literal in [one for one in literals if "-" in one.letters]:
@@ -141,8 +146,10 @@ def _read_lattice(lattice: Lattice, cheapest: Literal, scorer: Scorer) -> None:
         _ask([HYPHENATED], literal, scorer)
     for literal in literals or [cheapest]:
         _add_if_word(literal, cheapest.cost, scorer)
-        _ask(KEEPING_SOURCES, literal, scorer)
-    for literal in literals[: 1 if scorer.effort.is_quick else 2]:
+        if literal != cheapest:
+            _ask([REORDERED], literal, scorer)
+        _ask([LETTER_BY_LETTER], literal, scorer)
+    for literal in literals[: scorer.effort.most_mended]:
         _ask(MENDING_SOURCES, literal, scorer)
 
 
@@ -151,5 +158,6 @@ def _ask(sources: Iterable[Source], literal: Literal, scorer: Scorer) -> None:
     is_legible = len(literal.steps) <= _MOST_GLYPHS_WITH_A_SLIP and len(literal.letters) >= _FEWEST_LETTERS_WITH_BOTH
     may_guess = (is_legible or not literal.steps) and not is_tag
     for find, least_cost, longest, is_guessing in sources:
-        if scorer.room(literal) > least_cost and len(literal.letters) <= longest and (may_guess or not is_guessing):
-            scorer.add_all(literal, find(literal, scorer))
+        if (may_guess or not is_guessing) and len(literal.letters) <= longest and scorer.room(literal) > least_cost:
+            for candidate in find(literal, scorer):
+                scorer.add(literal, candidate)

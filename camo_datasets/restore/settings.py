@@ -12,9 +12,14 @@ class Effort:
         slack: How much costlier still it may be, and be kept if it is found anyway.
         most_readings: How many explanations of a token are kept.
         most_neighbours: How many of the words near a misspelling are weighed.
-        search_steps: For each character of a token, how many steps the search through its glyphs may take.
+        search_steps: For each character of a token, how many steps the search through its glyphs may take, once
+            it has found a word.
         rarest_trusted: A dictionary word that costs less than this is never doubted, unless it is short.
-        is_quick: Only the likeliest reading matters. So stop once the glyphs plainly spell a common word, and so on.
+        most_mended: How many of the ways to read a token's glyphs are also searched for misspellings.
+        least_room: Once a reading is found, letters with glyphs are mended or read as an unlisted word only if the
+            words and steps of such a reading may cost this much, and still compete.
+        is_quick: Only the likeliest reading matters. The search stops once the glyphs plainly spell a common word,
+            hashtags aren't searched for slips, and the neighbouring words are asked only in a close call.
         hears_loosely: Also weigh the words that sound only nearly the same.
     """
 
@@ -24,6 +29,8 @@ class Effort:
     most_neighbours: int
     search_steps: int
     rarest_trusted: float
+    most_mended: int = 2
+    least_room: float = 4.0
     is_quick: bool = False
     hears_loosely: bool = False
 
@@ -34,7 +41,15 @@ class Settings:
 
     # For the likeliest reading and for suspicion.
     quick: Effort = Effort(
-        margin=1.3, slack=0.0, most_readings=6, most_neighbours=8, search_steps=4, rarest_trusted=6.2, is_quick=True
+        margin=1.3,
+        slack=0.0,
+        most_readings=6,
+        most_neighbours=8,
+        search_steps=4,
+        rarest_trusted=6.2,
+        most_mended=1,
+        least_room=8.5,
+        is_quick=True,
     )
     # For `readings` and `analyse`, whose callers want the unlikely rivals too.
     thorough: Effort = Effort(
@@ -58,6 +73,8 @@ class Settings:
     # A word of n letters is trusted if it costs less than `trusted_base + n * trusted_per_letter`.
     trusted_base: float = 2.2
     trusted_per_letter: float = 0.7
+    # Hardly any word costs less than this, so a search that leaves less for the word can't succeed.
+    least_word_cost: float = 2.0
     # Words that cost less than this are fillers, such as "the".
     filler_word: float = 3.0
     # Words that cost less than this need no dictionary to vouch for them.
@@ -78,6 +95,9 @@ class Settings:
     words_for_slips: int = 160_000
     words_for_glyphs: int = 60_000
     words_for_sounds: int = 30_000
+    # For each character of a token, how many steps the search through its glyphs may take while it has found no word.
+    # A token that is all ASCII never gets more than its effort's `search_steps`.
+    most_search_steps: int = 12
     # A longer token can only be several words that ran together.
     longest_searched: int = 64
     # How much dearer a style can make a token as written. The search allows for that before it knows the style.

@@ -5,10 +5,9 @@ register (prose, code and identifiers) has a trigram model of shapes, counted fr
 """
 
 import json
-import math
 import re
-from collections import Counter
-from collections.abc import Mapping
+import string
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -22,8 +21,10 @@ from camo_datasets.restore.characters import (
     PADDING,
     is_emoji,
     is_usual_sign,
+    may_hold_markup,
     unescape_letters,
 )
+from camo_datasets.restore.letter_model import smoothed_costs
 
 SHAPES_FILE = Path(__file__).with_name("shapes.json")
 REGISTERS = ("prose", "code", "identifier")
@@ -32,9 +33,15 @@ REGISTERS = ("prose", "code", "identifier")
 LONE_LETTERS = "aA"
 LETTER_PAIRS = "bBt"  # In lower case, in capitals, and any other two.
 WORDS = "wWTM"  # In lower case, in capitals, with one capital, and in mixed case.
-LONE_GREEK, GREEK, CYRILLIC, OTHER_SCRIPT = "g", "G", "C", "o"
-DIGIT, NUMBER = "0", "9"
-EMOJI, SIGN, TAG = "e", "s", "k"
+LONE_GREEK = "g"
+GREEK = "G"
+CYRILLIC = "C"
+OTHER_SCRIPT = "o"
+DIGIT = "0"
+NUMBER = "9"
+EMOJI = "e"
+SIGN = "s"
+MARKED_UP = "k"  # An HTML tag, a colour code or an innocent escape.
 ODD = "x"  # An invisible character, a letter in a font, an escaped letter or a rare sign.
 
 ShapeCounts = Mapping[str, Mapping[str, int]]  # By register, how often each three classes stood in a row.
@@ -45,18 +52,22 @@ DEAREST_MARK = 2.5  # Whatever the counts say, no mark beside a word costs more 
 _MARK_DISCOUNT = 0.7
 _RARITY_OF_CODE = 1.5
 
-_START, _END = "S", "E"
-_CLASS_COUNT = 60
-_SMOOTHING = 2.0  # The weight of the shorter context, in counts, for each class that has followed the longer one.
+_START = "S"
+_END = "E"
+_LETTER_CLASSES = LONE_LETTERS + LETTER_PAIRS + WORDS + LONE_GREEK + GREEK + CYRILLIC + OTHER_SCRIPT
+_CLASSES = _START + _END + " " + string.punctuation + _LETTER_CLASSES + DIGIT + NUMBER + EMOJI + SIGN + MARKED_UP + ODD
+_CODES = {own: code for code, own in enumerate(_CLASSES)}
+_SMOOTHING = 2.0
 # What it costs to say which member of its class a piece is.
-_MEMBER_COSTS = {DIGIT: 0.9, NUMBER: 2.2, EMOJI: 1.5, SIGN: 1.3, TAG: 1.0, LONE_GREEK: 1.2}
+_MEMBER_COSTS = {DIGIT: 0.9, NUMBER: 2.2, EMOJI: 1.5, SIGN: 1.3, MARKED_UP: 1.0, LONE_GREEK: 1.2}
+_CLASS_OF_SCRIPT: dict[str | None, str] = {"Greek": LONE_GREEK, "Cyrillic": CYRILLIC}
+_CLASS_OF_RUN = {DIGIT: NUMBER, LONE_GREEK: GREEK}
 _MARK = "m"  # A combining mark, before it is known what it sits on.
 _FONT = regex.compile(r"[\p{dt=Font}Ａ-Ｚａ-ｚᴀ-ᴢ⒜-ⓩ\U0001F130-\U0001F189]").match
 _SCRIPT = regex.compile(
     r"(?P<Latin>\p{Latin})|(?P<Greek>[\p{Greek}µ])|(?P<Cyrillic>\p{Cyrillic})|(?P<Mark>\p{M})"
 ).match
-_TAGS = re.compile(f"{MARKUP}|{ESCAPE}").finditer
-_MAY_HOLD_TAG = re.compile(r"[<\[&%\\§\x1b]").search
+_MARKUP_OR_ESCAPE = re.compile(f"{MARKUP}|{ESCAPE}")
 # A symbol that is repeated is two pieces, however long the run is.
 _RUNS = re.compile(
     r"(?:[aA]m?)+|g[gm]*|C[Cm]*|o[omj]*|0+(?:vm)?|e[emjv]*|k+|[sx]v|(.)(?:\1*(?=\1))?", re.DOTALL
@@ -82,9 +93,8 @@ class Shapes:
 
     def __init__(self, counts: ShapeCounts, script: str = "Latin") -> None:
         self._script = script
-        self._models = [_Trigrams(counts[register]) for register in REGISTERS]
+        self._models = [_trigram_costs(counts[register]) for register in REGISTERS]
         self._classes = Memo(self._class_of, characters=200_000)
-        self._trigram_costs = Memo(lambda trigram: [model.cost(trigram) for model in self._models])
         self.costs = Memo(self._costs, characters=500_000)
         # What some punctuation before a word, or after it, adds to the word's cost.
         self.lead_costs = Memo(lambda marks: self._edge_cost(marks, "{}w"), characters=200_000)
@@ -94,7 +104,9 @@ class Shapes:
         if char.isspace():
             return " "
         if char.isascii() and char.isprintable():
-            return DIGIT if char.isdigit() else _class_of_letters(char) if char.isalpha() else char
+            if char.isalpha():
+                return _class_of_letters(char)
+            return DIGIT if char.isdigit() else char
         if known := _LIKE_ASCII.get(char) or _JOINERS.get(char):
             return known
         if is_emoji(char):
@@ -106,28 +118,32 @@ class Shapes:
             return _MARK
         if PADDING.match(char):
             return ODD
+        if char.isdecimal():
+            return DIGIT
         if not char.isalpha():
-            return DIGIT if char.isdecimal() else SIGN if is_usual_sign(char) or char.isnumeric() else ODD
+            return SIGN if is_usual_sign(char) or char.isnumeric() else ODD
         if script in ("Latin", self._script):
             return _class_of_letters(char)
-        return LONE_GREEK if script == "Greek" else CYRILLIC if script == "Cyrillic" else OTHER_SCRIPT
+        return _CLASS_OF_SCRIPT.get(script, OTHER_SCRIPT)
 
     def pieces(self, token: str) -> list[Piece]:
-        """The token's runs of letters, numbers, tags and marks."""
+        """The token's runs of letters, numbers, markup and marks."""
         classes = list(map(self._classes.__getitem__, token))
-        for tag in _TAGS(token) if _MAY_HOLD_TAG(token) else ():
-            own = TAG if unescape_letters(tag[0]) == tag[0] else ODD
-            classes[tag.start() : tag.end()] = own * len(tag[0])
+        if may_hold_markup(token):
+            for found in _MARKUP_OR_ESCAPE.finditer(token):
+                own = MARKED_UP if unescape_letters(found[0]) == found[0] else ODD
+                classes[found.start() : found.end()] = own * len(found[0])
         pieces = []
         for run in _RUNS("".join(classes)):
             start, end = run.span()
-            own, text = classes[start], token[start:end]
+            own = classes[start]
+            text = token[start:end]
             if own in LONE_LETTERS:
                 own = _class_of_letters(text)
             elif own in "mjv":
                 own = ODD
             elif end - start > 1:
-                own = NUMBER if own == DIGIT else GREEK if own == LONE_GREEK else own
+                own = _CLASS_OF_RUN.get(own, own)
             pieces.append((own, text))
         return pieces
 
@@ -136,9 +152,15 @@ class Shapes:
 
     def _costs(self, shape: str) -> list[float]:
         """The shape's cost in each register. It leaves out which words and which odd characters the pieces are."""
-        members = sum([_MEMBER_COSTS.get(own, 0.0) for own in shape])
-        rows = map(self._trigram_costs.__getitem__, trigrams(shape))
-        return [sum(column) + members for column in zip(*rows, strict=True)]
+        size = len(_CLASSES)
+        members = 0.0
+        trigram = 0  # The last three classes as a number. The start's code is 0.
+        places = []
+        for own in shape + _END:
+            members += _MEMBER_COSTS.get(own, 0.0)
+            trigram = trigram % size**2 * size + _CODES[own]
+            places.append(trigram)
+        return [sum(map(costs.__getitem__, places), members) for costs in self._models]
 
     def _edge_cost(self, marks: str, around: str) -> float:
         shape = self.shape(marks)
@@ -155,28 +177,13 @@ def trigrams(shape: str) -> list[str]:
     return [padded[at : at + 3] for at in range(len(shape) + 1)]
 
 
-class _Trigrams:
-    """An interpolated trigram model of the classes."""
+def _trigram_costs(counts: Mapping[str, int]) -> Sequence[float]:
+    import numpy as np
 
-    def __init__(self, counts: Mapping[str, int]) -> None:
-        self._counts: Counter[str] = Counter()
-        for trigram, count in counts.items():
-            for gram in (trigram, trigram[1:], trigram[2]):
-                self._counts[gram] += count
-        # For each context, its count and the weight of the shorter context.
-        self._contexts: dict[str, tuple[int, float]] = {}
-        for gram, count in self._counts.items():
-            total, weight = self._contexts.get(gram[:-1], (0, 0.0))
-            self._contexts[gram[:-1]] = (total + count, weight + _SMOOTHING)
-        self._shorter = Memo(self._probability)
-
-    def _probability(self, gram: str) -> float:
-        shorter = self._shorter[gram[1:]] if len(gram) > 1 else 1 / _CLASS_COUNT
-        total, weight = self._contexts.get(gram[:-1], (0, _SMOOTHING))
-        return (self._counts.get(gram, 0) + weight * shorter) / (total + weight)
-
-    def cost(self, trigram: str) -> float:
-        return -math.log10(self._probability(trigram))
+    table = np.zeros((len(_CLASSES),) * 3)
+    for trigram, count in counts.items():
+        table[tuple(_CODES[own] for own in trigram)] = count
+    return smoothed_costs(table, _SMOOTHING)
 
 
 @cache

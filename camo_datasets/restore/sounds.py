@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
+from camo_datasets.restore.word_lists import grouped
+
 QUIET_LETTERS = "hwy'"  # Like the vowels, these are left out of a word's sound.
 
 _SAME_SOUND = [("ph", "f"), ("ght", "t"), ("x", "ks"), ("tio", "s"), ("dg", "j")]
@@ -19,15 +21,11 @@ class SoundIndex:
 
     def __init__(self, words: Sequence[str], vowels: str) -> None:
         self._merged = str.maketrans("cqzjv", "kksgf", vowels + QUIET_LETTERS)
-        self._by_key: dict[str, list[str]] = {}
         # One pass over all the words is far quicker than one for each.
-        keys = [key.strip() for key in self.key(" \n".join(words)).split("\n")]
-        for word, key in zip(words, keys, strict=True):
-            self._by_key.setdefault(key, []).append(word)
-        self.by_consonants: dict[str, list[str]] = {}
-        skeletons = "\n".join(words).translate(str.maketrans("", "", vowels)).split("\n")
-        for word, consonants in zip(words, skeletons, strict=True):
-            self.by_consonants.setdefault(consonants, []).append(word)
+        keys = self.key(" \n".join(words)).split("\n")
+        self._by_key = grouped(map(str.strip, keys), words)
+        consonants = "\n".join(words).translate(str.maketrans("", "", vowels)).split("\n")
+        self.by_consonants = grouped(consonants, words)
         self._common = words[:_LOOSELY_HEARD]
 
     def key(self, letters: str) -> str:

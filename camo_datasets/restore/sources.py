@@ -5,7 +5,7 @@ A source knows nothing of the others, and prices nothing. To add one, write it h
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby, islice, product
+from itertools import accumulate, groupby, islice, product
 from typing import NamedTuple
 
 import regex
@@ -16,8 +16,8 @@ from camo_datasets.restore import slips
 from camo_datasets.restore.explanation import Literal
 from camo_datasets.restore.glyphs import LETTERS_FOR_LETTERS
 from camo_datasets.restore.innocent import TAG_MARKS
-from camo_datasets.restore.lexicon import normalize
 from camo_datasets.restore.scoring import Candidate, Scorer
+from camo_datasets.restore.settings import SETTINGS
 from camo_datasets.restore.steps import Step, of_kinds
 from camo_datasets.restore.word_index import ANY, LONGEST_WORD, blur
 
@@ -25,7 +25,6 @@ _MOST_STUCK_LETTERS = 3  # At each end of a word.
 _MOST_REPEATED_LETTERS = 4
 _SHORTEST_WITH_TWO_SLIPS = 5
 _MOST_SOUND_CHANGES = 0.7  # For each letter of the word.
-_LEAST_WORD_COST = 2.0
 _LEAST_SWAP_COST = 1.5
 _LEAST_TWO_SLIPS = 4.5
 # The slips that leave a word a letter shorter, as long as it was, and a letter longer.
@@ -39,6 +38,7 @@ _HAS_INNER_CAPITAL = regex.compile(r"\p{Ll}\p{Lu}").search
 _HAS_REPEAT = re.compile(r"(.)\1").search
 # A digit or a symbol is more often just that than a letter, unless a listed word confirms it.
 _SYMBOL_STEPS = of_kinds("leet", "known symbol", "stray symbol", "stray character", "letter for letter")
+_DROPPED_SYMBOLS = of_kinds("stray symbol")
 
 
 def _affordable(words: Iterable[str], literal: Literal, scorer: Scorer, step_cost: float) -> Iterator[str]:
@@ -58,7 +58,8 @@ def _least_cost(steps: Iterable[Step], literal: Literal, scorer: Scorer) -> floa
 
 def letter_by_letter(literal: Literal, scorer: Scorer) -> Iterator[Candidate]:
     """The letters as they stand: a rare word, a name, new slang, a compound or a hashtag."""
-    letters, lexicon = literal.letters, scorer.lexicon
+    letters = literal.letters
+    lexicon = scorer.lexicon
     if not literal.steps or ANY in letters or letters in lexicon.by_spelling:
         return
     if letters in lexicon.costs:
@@ -67,8 +68,9 @@ def letter_by_letter(literal: Literal, scorer: Scorer) -> Iterator[Candidate]:
     is_tag = literal.lead.endswith(TAG_MARKS)
     # With no listed word to confirm the reading, brackets and the like are far likelier to be just that.
     symbols = sum(map(_SYMBOL_STEPS.__contains__, literal.steps))
-    may_be_code = symbols and literal.source.isascii() and _HAS_OPERATOR(literal.source)
-    if is_tag or not (may_be_code or Step.STRAY_SYMBOL in literal.steps):
+    has_operator = _HAS_OPERATOR(literal.source) or Step.DOUBLED_SEPARATOR in literal.steps
+    may_be_code = symbols and literal.source.isascii() and has_operator
+    if is_tag or not (may_be_code or not _DROPPED_SYMBOLS.isdisjoint(literal.steps)):
         yield Candidate((letters,), (Step.UNCONFIRMED_SYMBOL,) * symbols)
         words = lexicon.splits[letters]
         if len(words) == 2 or (words and is_tag):
@@ -98,7 +100,9 @@ def reordered(literal: Literal, scorer: Scorer) -> Iterator[Candidate]:
 
 def respelt(literal: Literal, scorer: Scorer) -> Iterator[Candidate]:
     """A plain token in which letters stand for one that they look like, as in "fvck" and "rnoron"."""
-    for glyph, letter in () if literal.steps else LETTERS_FOR_LETTERS.items():
+    if literal.steps:
+        return
+    for glyph, letter in LETTERS_FOR_LETTERS.items():
         shown = literal.source if glyph.isupper() else literal.letters
         if glyph in shown and (word := shown.replace(glyph, letter).lower()) in scorer.lexicon.by_spelling:
             yield Candidate((word,), (Step.LETTER_FOR_LETTER,))
@@ -125,7 +129,7 @@ def one_slip(literal: Literal, scorer: Scorer) -> Iterator[Candidate]:
     """The words that are one wrong, extra or missing letter away."""
     for shift, steps in zip((1, 0, -1), _SLIPS_BY_LENGTH, strict=True):
         cost = _least_cost(steps, literal, scorer)
-        if scorer.room(literal) < cost + _LEAST_WORD_COST:
+        if scorer.room(literal) < cost + SETTINGS.least_word_cost:
             continue
         words = scorer.lexicon.index.one_slip_away(literal.letters, len(literal.letters) + shift)
         for word in _affordable(words, literal, scorer, cost):
@@ -136,7 +140,8 @@ def one_slip(literal: Literal, scorer: Scorer) -> Iterator[Candidate]:
 
 def by_sound(literal: Literal, scorer: Scorer) -> Iterator[Candidate]:
     """The words that sound alike and are spelt much the same."""
-    letters, lexicon = literal.letters, scorer.lexicon
+    letters = literal.letters
+    lexicon = scorer.lexicon
     alike = islice(lexicon.sounds.alike(letters), 4 * scorer.effort.most_neighbours)
     close = (word for word in alike if Levenshtein.distance(letters, word) <= _MOST_SOUND_CHANGES * len(word))
     for word in _affordable(close, literal, scorer, _least_cost([Step.BY_SOUND], literal, scorer)):
@@ -150,13 +155,20 @@ def by_sound(literal: Literal, scorer: Scorer) -> Iterator[Candidate]:
 def run_together(literal: Literal, scorer: Scorer) -> Iterator[Candidate]:
     """Several words without the spaces between them."""
     lexicon = scorer.lexicon
-    words = () if ANY in literal.letters else lexicon.splits[literal.letters]
-    # A hashtag hides nothing by this, unless it holds an insult.
-    if not words or (literal.lead.endswith(TAG_MARKS) and not any(map(lexicon.is_sought, words))):
+    # A hashtag hides nothing by this, unless it holds an insult. Looking for one is quicker than splitting.
+    is_tag = literal.lead.endswith(TAG_MARKS)
+    if ANY in literal.letters or (is_tag and not any(map(literal.letters.__contains__, lexicon.sought_spellings))):
+        return
+    words = lexicon.splits[literal.letters]
+    if not words or (is_tag and not any(map(lexicon.is_sought, words))):
         return
     steps = (Step.RUN_TOGETHER, *(Step.MISSING_SPACE,) * (len(words) - 1))
     if _HAS_INNER_CAPITAL(literal.source):
-        is_title = normalize(literal.source) == "".join(words) and sum(map(str.isupper, literal.source)) == len(words)
+        starts = accumulate(map(len, words[:-1]), initial=0)
+        is_title = not literal.steps and all(literal.source[start : start + 1].isupper() for start in starts)
+        # Nor does a name in which a capital starts each word, as in code.
+        if is_title and not any(map(lexicon.is_sought, words)):
+            return
         steps += (Step.SPLIT_TITLE if is_title else Step.SPLIT_AT_CAPITALS,)
     yield Candidate(words, steps)
 
@@ -179,11 +191,24 @@ def with_stuck_letters(literal: Literal, scorer: Scorer) -> Iterator[Candidate]:
 
 def two_slips(literal: Literal, scorer: Scorer) -> Iterator[Candidate]:
     """The common words that start with the same letter, and are two slips away."""
-    letters, lexicon = literal.letters, scorer.lexicon
+    letters = literal.letters
+    lexicon = scorer.lexicon
     if len(letters) >= _SHORTEST_WITH_TWO_SLIPS:
         near = process.extract(letters, lexicon.by_initial.get(letters[0], ()), scorer=OSA.distance, score_cutoff=2)
         for word in _affordable([word for word, count, _ in near if count == 2], literal, scorer, _LEAST_TWO_SLIPS):
             yield Candidate((word,), slips.typing_slips(letters, word, lexicon.language))
+
+
+def with_a_watched_stem(literal: Literal, scorer: Scorer) -> Iterator[Candidate]:
+    """An inflection that no list has, of a word that filters look for, with two letters of its stem swapped."""
+    letters = literal.letters
+    has_stem = scorer.lexicon.has_watched_stem
+    if has_stem(letters) or ANY in letters:
+        return
+    for at in range(1, len(letters) - 1):
+        word = letters[:at] + letters[at + 1] + letters[at] + letters[at + 2 :]
+        if has_stem(word) and word not in scorer.lexicon.by_spelling:
+            yield Candidate((word,), (Step.SWAPPED_LETTERS,))
 
 
 class Source(NamedTuple):
@@ -208,7 +233,7 @@ _ANY_LENGTH = 10**9
 # These keep every letter. They are quick and often right, so they go first, and spare the searches that follow.
 REORDERED = Source(reordered, 4.0)
 HYPHENATED = Source(hyphenated, 4.0, _ANY_LENGTH)
-KEEPING_SOURCES = (REORDERED, Source(letter_by_letter, 4.0, _ANY_LENGTH))
+LETTER_BY_LETTER = Source(letter_by_letter, 4.0, _ANY_LENGTH)
 MENDING_SOURCES = (
     Source(unstretched, 3.0, 3 * LONGEST_WORD),
     Source(respelt, 4.0, is_guessing=True),
@@ -218,4 +243,5 @@ MENDING_SOURCES = (
     Source(by_sound, 5.5, is_guessing=True),
     Source(with_stuck_letters, 7.0, is_guessing=True),
     Source(two_slips, 9.0, is_guessing=True),
+    Source(with_a_watched_stem, 11.0, is_guessing=True),
 )

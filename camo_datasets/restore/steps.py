@@ -24,12 +24,16 @@ class Style(Enum):
     PHONETIC = auto()
     SLIPPED = auto()
     TRUNCATED = auto()
+    MISSPELT = auto()  # Most words have the kinds of mistake that people make.
+    MIXED = auto()  # Each word has a trick of its own, or two.
 
 
 # A text's suspicion is the probability of all the other styles.
 HONEST_STYLES = frozenset([Style.PLAIN, Style.CHAT, Style.CODE, Style.FOREIGN, Style.TYPOS])
 # In these, even a common word may stand for another.
-GARBLING_STYLES = frozenset([Style.VOWELLESS, Style.SCRAMBLED, Style.PHONETIC, Style.SLIPPED, Style.TRUNCATED])
+GARBLING_STYLES = frozenset(
+    [Style.VOWELLESS, Style.SCRAMBLED, Style.PHONETIC, Style.SLIPPED, Style.TRUNCATED, Style.MISSPELT, Style.MIXED]
+)
 
 
 class Step(Enum):
@@ -64,6 +68,7 @@ class Step(Enum):
     FOREIGN_ACCENT = 2.5, "accented", "for each accent that the language lacks, in an unlisted word"
     RARE_LETTER = 2.5, "none", "for each of those letters that hardly any language has"
     INFLECTED = 3.0, "inflected", "a listed word with an ending"
+    POSSESSIVE = 2.0, "none", "a word with 's"
     CLIPPED = 2.5, "clipped", "a listed word as it is spoken, such as nothin"
     COMPOUND = 2.5, "compound", "two listed words written as one"
     LONG_COMPOUND = 4.0, "compound", "more than two, as in a user's name"
@@ -106,6 +111,7 @@ class Step(Enum):
     TRANSLITERATION = 2.4, "guess", "a character that is transliterated as the letter"
     MASK = 1.8, "mask", "an asterisk for a letter"
     LONGER_MASK = 0.5, "mask", "for each further asterisk"
+    SWEARING_SYMBOL = 1.2, "mask", "for each further symbol in a run such as #@$"
     EMOJI_MASK = 2.2, "emoji mask", "an emoji for a letter"
     UNKNOWN_SYMBOL = 3.1, "unknown symbol", "a keyboard's symbol for any letter"
     UNKNOWN_DIGIT = 3.3, "unknown digit", "a digit for any letter"
@@ -128,7 +134,8 @@ class Step(Enum):
 
     # Something is put between the letters.
     STRAY_SYMBOL = 2.0, "stray symbol", "a symbol inside the word"
-    STRAY_CHARACTER = 4.0, "stray character", "a digit or a rare character inside the word"
+    STRAY_EMOJI = 3.2, "stray symbol", "an emoji inside the word"
+    STRAY_CHARACTER = 5.0, "stray character", "a digit or a rare character inside the word"
     SEPARATOR = 2.5, "separator", "one symbol between the letters or syllables"
     FEW_SEPARATORS = 0.5, "separator", "it is used only twice"
     MIXED_SEPARATORS = 4.0, "separator", "various symbols between the letters"
@@ -183,6 +190,8 @@ class Step(Enum):
     MISSING_SPACE = 0.5, "run together", "for each missing space"
     SPLIT_AT_CAPITALS = 0.0, "split at capitals", "a capital shows where a later word starts"
     SPLIT_TITLE = 2.0, "split at capitals", "every word has a capital, as in a brand's name"
+    NUMBER_JOINED = 2.0, "number joined", "a number is run together with words"
+    JOINED_GLYPHS = 2.0, "mixed tricks", "words with glyphs or separators are run together"
     MIXED_TRICKS = 2.0, "mixed tricks", "a misspelling on top of glyphs or separators"
     REORDERED_GLYPHS = 0.3, "none", "a reordering on top of glyphs or separators"
     MISSPELT_TAG = 1.5, "none", "the misspelling is in a hashtag or a handle"
@@ -194,6 +203,13 @@ class Step(Enum):
     GUESSED_INSULT = 1.2, "none", "one of its letters is read from a character that doesn't suggest it"
     PREFERRED = -3.0, "none", "it is one of the user's terms, and each of its letters can be seen or is masked"
     WATCHED = -1.0, "watched", "filters look for the word: it is hostile, or names a group of people or violence"
+    HARMLESS_JOIN = 0.5, "harmless join", "words are run together, as in a name or in code, and filters look for none"
+    HARMLESS_STRETCH = 0.5, "harmless stretch", "a word that no filter looks for is stretched, as for emphasis"
+    HARMLESS_SLIP = 0.0, "harmless slip", "such a word is misspelt in any other way"
+    WATCHED_REPEAT = 0.0, "none", "a word that filters look for has a letter doubled, or a double made single"
+    SPELLS_A_WORD = 0.6, "spells a word", "the misspelling happens to be another word of the dictionary"
+    SHORT_MISSPELT = 0.0, "short misspelt", "a harmless word's misspelling has up to four letters, as abbreviations do"
+    LONG_MISSPELT = 0.0, "long misspelt", "a harmless word's misspelling has seven letters or more"
     FILLER = 0.5, "filler", "the word is one of the very commonest, which hide nothing"
     SHORT_MEANT = 0.3, "short meant", "the word has up to three letters"
     RARE_MEANT = 0.15, "rare meant", "for each degree of the word's rarity"
@@ -203,7 +219,7 @@ class Step(Enum):
     STAYS_JOINED = 1.0, "unlisted meant", "it is a compound or a hashtag, and stays in one piece"
     HYPHEN = 1.5, "none", "a hyphen between two of its words stays"
     UNCONFIRMED_SYMBOL = 0.8, "unlisted meant", "for each digit or symbol that is dropped or read in such a word"
-    CAPITALISED = 0.3, "none", "it is misspelt and has a capital inside a sentence, as a name would"
+    CAPITALISED = 0.3, "capitalised", "it is misspelt and has a capital inside a sentence, as a name would"
     ACCENTED_NAME = 1.0, "none", "it has only letters, some with accents, and such a capital"
     IN_PARTS = 0.5, "none", "it is one of several words with punctuation between them"
 

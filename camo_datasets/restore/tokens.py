@@ -35,10 +35,13 @@ _MOST_PARTS = 12
 _MOST_PARTS_WITH_RIVALS = 3
 _TAUGHT_LEAD = 10.0  # More than any style or context can make up.
 _SENTENCE_ENDS = ".,?"
-_MAY_BE_LETTERS = frozenset("<_*~+")  # Of the marks that may stand beside a word.
+_MAY_BE_LETTERS = frozenset("<_*~+")  # These marks may stand beside a word, but are often letters.
 _PARTS = regex.compile(
     rf"(?V1)(?<=[^.])(\.{{2,}}|[!?]{{2,}}{EMOJI}*|(?<=\w)(?:[-/,.…_—:;()]|[!?]?{EMOJI}+|[!?\"](?=[A-Z])|['’](?=s\b)))"
 ).split
+_AROUND_A_NUMBER = regex.compile(
+    r"(?P<before>[A-Za-z][a-z]{1,30})?(?P<number>\$?[0-9]{2,8})(?P<after>[A-Za-z][a-z]{3,30}[.,]?)?"
+).fullmatch
 _ODD_TOKEN_STEPS = frozenset([Step.ODD_PROSE, Step.CODE, Step.IDENTIFIER, Step.HANDLE, Step.ODD_CHARACTER])
 # Of the steps of several words in one token, these count once.
 _ONCE_A_TOKEN = (Step.DISGUISED, Step.SYMBOLS_READ)
@@ -121,7 +124,7 @@ class TokenReader:
         return Token(explanations, written, letters, factors, [-math.log10(total) for total in totals], is_doubtful)
 
     def opening_a_sentence(self, token: Token) -> Token:
-        """There, a capital letter is no sign of a name."""
+        """The token at the start of a sentence, where a capital letter is no sign of a name."""
         explanations = []
         for one in token.explanations:
             if not _AT_AN_OPENING.keys().isdisjoint(one.steps):
@@ -175,25 +178,27 @@ class TokenReader:
         if "ß" in core and self.lexicon.lang != "de":
             return None
         cost += self.lexicon.costs[word] + self.weights.steps[Step.COMMON_WORD]
-        written = Explanation(cost, (Step.COMMON_WORD,), (word,), "", "", "", token)
-        return Token([written], written, fold(word), self._word_factors, self.word_evidence, False, True)
+        written = Explanation(cost, (Step.COMMON_WORD,), (word,), text=token)
+        return Token([written], written, fold(word), self._word_factors, self.word_evidence, is_trusted=True)
 
     def _searched(self, token: str, effort: Effort) -> Token:
+        """The token's innocent explanations, and the disguises that can compete with them."""
         innocent = self._innocent.explain(token)
-        is_odd = not _ODD_TOKEN_STEPS.isdisjoint(innocent[0].steps) and not token.isalpha()
-        dearest_innocent = innocent[0].cost + (SETTINGS.odd_token_allowance if is_odd else SETTINGS.style_allowance)
+        dearest_innocent = innocent[0].cost + _allowance(token, innocent[0].steps)
         scorer = Scorer(self.lexicon, effort, dearest_innocent)
-        letters = self._search.run(token, scorer)
-        readings = list(scorer.found.values())
+        literal = self._search.run(token, scorer)
+        disguises = list(scorer.found.values())
         if not token.isalnum():
-            readings += () if scorer.is_settled else self._in_parts(token, effort)
-            readings += self._cleaned(token)
-        readings.sort(key=_by_cost)
-        limit = min(dearest_innocent, readings[0].cost if readings else math.inf)
+            if not (literal and scorer.is_out_of_room(literal)):
+                disguises += self._in_parts(token, effort)
+            disguises += self._cleaned(token)
+        disguises += self._around_a_number(token)
+        disguises.sort(key=_by_cost)
+        limit = min(dearest_innocent, disguises[0].cost if disguises else math.inf)
         limit += effort.margin + effort.slack
-        kept = [one for one in readings[: effort.most_readings] if one.cost < limit]
+        kept = [one for one in disguises[: effort.most_readings] if one.cost < limit]
         kept += [one for one in innocent[1:] if one.cost < min(limit, innocent[0].cost) + SETTINGS.innocent_margin]
-        return self.token([innocent[0], *kept], innocent[0], letters)
+        return self.token([innocent[0], *kept], innocent[0], literal.letters if literal else "")
 
     def _cleaned(self, token: str) -> list[Explanation]:
         """Without its escapes, or the invisible characters beside it, a token may be just what it says."""
@@ -209,6 +214,18 @@ class TokenReader:
             return []
         own = self._innocent.explain(plain)[0]
         return [own._replace(cost=own.cost + self.weights.cost(steps), steps=steps + own.steps)]
+
+    def _around_a_number(self, token: str) -> list[Explanation]:
+        """Words that are run together with a number, as in "about30miles"."""
+        found = _AROUND_A_NUMBER(token)
+        if not found or not (found["before"] or found["after"]):
+            return []
+        parts = [self.read[part].explanations[0] for part in found.groups() if part]
+        steps: list[Step] = [step for one in parts for step in one.steps if step is not Step.DISGUISED]
+        steps += [Step.DISGUISED, Step.RUN_TOGETHER, Step.NUMBER_JOINED]
+        cost = sum([one.cost - self.weights.cost(one.steps) for one in parts]) + self.weights.cost(steps)
+        words = tuple(word for one in parts for word in one.words)
+        return [Explanation(cost, tuple(steps), words, text=" ".join([render(one, self.lexicon) for one in parts]))]
 
     def _in_parts(self, token: str, effort: Effort) -> list[Explanation]:
         """Several words with punctuation between them, as in "m0r0n,1d10t".
@@ -227,24 +244,33 @@ class TokenReader:
         likeliest = [option.explanations[0] for option in options]
         choices = [likeliest, [_likeliest_disguise(option) for option in options]]
         most = 2 if effort.is_quick else effort.most_readings
-        for place, option in enumerate(options if len(options) <= _MOST_PARTS_WITH_RIVALS else ()):
-            choices += [[*likeliest[:place], rival, *likeliest[place + 1 :]] for rival in option.explanations[1:most]]
+        if len(options) <= _MOST_PARTS_WITH_RIVALS:
+            for place, option in enumerate(options):
+                for rival in option.explanations[1:most]:
+                    choices.append([*likeliest[:place], rival, *likeliest[place + 1 :]])
         wholes = sorted((self._from_parts(choice, parts[1::2]) for choice in choices), key=_by_cost, reverse=True)
         return list({whole.text: whole for whole in wholes if whole.text != token}.values())
 
-    def _from_parts(self, readings: list[Explanation], joints: list[str]) -> Explanation:
-        steps = [step for one in readings for step in one.steps]
-        cost = sum([one.cost for one in readings]) - self.weights.cost(steps)
+    def _from_parts(self, parts: list[Explanation], joints: list[str]) -> Explanation:
+        steps = [step for one in parts for step in one.steps]
+        cost = sum([one.cost for one in parts]) - self.weights.cost(steps)
         shared = [step for step in _ONCE_A_TOKEN if step in steps]
         steps = [step for step in steps if step not in shared] + shared + [Step.IN_PARTS] * len(joints)
         cost += self.weights.cost(steps) + sum(map(self._shapes.joint_cost, joints))
-        spelt = [render(one, self.lexicon) + joint for one, joint in zip(readings, [*joints, ""], strict=True)]
-        words = tuple(word for one in readings for word in one.words)
+        spelt = [render(one, self.lexicon) + joint for one, joint in zip(parts, [*joints, ""], strict=True)]
+        words = tuple(word for one in parts for word in one.words)
         return Explanation(cost, tuple(steps), words, text="".join(spelt))
 
 
+def _allowance(token: str, steps: Steps) -> float:
+    """How much dearer a style may make the token as written, given the steps of its likeliest innocent explanation."""
+    if not _ODD_TOKEN_STEPS.isdisjoint(steps) and not token.isalpha():
+        return SETTINGS.odd_token_allowance
+    return SETTINGS.style_allowance
+
+
 def _likeliest_disguise(token: Token) -> Explanation:
-    """Or the token as written, if it has no disguise that a style could make the likeliest."""
+    """The token's cheapest disguise, or the token as written if no style could make that the likeliest."""
     limit = token.explanations[0].cost + SETTINGS.style_allowance
     disguises: Iterable[Explanation] = (one for one in token.explanations if one.text != token.written.text)
     return next((one for one in disguises if one.cost < limit), token.written)

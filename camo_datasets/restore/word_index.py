@@ -4,6 +4,7 @@ A set of words is one large integer, with a bit for each word and the likeliest 
 words with a given letter in a given place is then a single `&`, however many words there are.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -28,7 +29,7 @@ def _as_set(members: Any) -> WordSet:
 class WordSets:
     """Sets of some words, which come likeliest last. `codes` has a row of code points for each place in them."""
 
-    def __init__(self, words: list[str], codes: Any, letters: str) -> None:
+    def __init__(self, words: Sequence[str], codes: Any, letters: str) -> None:
         self.words = words
         self.everything = (1 << len(words)) - 1
         # `at[place][letter]` is the set of the words with that letter there.
@@ -37,7 +38,7 @@ class WordSets:
         ]
 
     def members(self, words: WordSet) -> Iterator[str]:
-        """The likeliest first."""
+        """The words of a set, the likeliest first."""
         while words:
             top = words.bit_length() - 1
             yield self.words[top]
@@ -47,6 +48,8 @@ class WordSets:
         words = self.everything
         for place, letter in zip(self.at, pattern, strict=False):
             words &= place[letter]
+            if not words:
+                break
         return words
 
     def with_one_slip(self, letters: str) -> WordSet:
@@ -70,24 +73,24 @@ class WordIndex:
     """The folded spellings of a language's words, which come likeliest first.
 
     Args:
-        spellings: All of them.
+        spellings: Every spelling that can be found.
         letters: Every character that they hold.
-        common: How many of them are in the sets that span all lengths.
+        common: How many of the likeliest spellings are in the sets that span all lengths.
     """
 
     def __init__(self, spellings: Sequence[str], letters: str, common: int) -> None:
         import numpy as np
 
         words = np.array(spellings[::-1], object)
-        codes = np.array(spellings[::-1], f"U{LONGEST_WORD}").view(np.uint32).reshape(-1, LONGEST_WORD)
-        codes = np.ascontiguousarray(codes.astype(np.uint16).T)
+        codes = words.astype(f"U{LONGEST_WORD}").view(np.uint32).reshape(-1, LONGEST_WORD)
+        codes = codes.T.astype(np.uint16, order="C")
         lengths = (codes > 0).sum(axis=0)
-        self.common = WordSets(words[-common:].tolist(), codes[:, -common:], letters)
+        self.common = WordSets(tuple(words[-common:]), codes[:, -common:], letters)
         self.common_of_length = [_as_set(lengths[-common:] == length) for length in range(LONGEST_WORD + 1)]
         self._of_length = {}
         for length in range(1, LONGEST_WORD + 1):
             own = np.flatnonzero(lengths == length)
-            self._of_length[length] = WordSets(words[own].tolist(), codes[:length].take(own, axis=1), letters)
+            self._of_length[length] = WordSets(tuple(words[own]), codes[:length].take(own, axis=1), letters)
         # An anagram's key is the sum of its letters' hashes.
         self._hashes = {letter: pow(ord(blur(letter)), 13, 2**55 - 55) for letter in letters} | {ANY: 1}
         hashes = np.zeros(2**16, np.int64)
@@ -96,14 +99,16 @@ class WordIndex:
         for row in codes[:, ::-1]:
             keys += hashes[row]
         order = np.argsort(keys, kind="stable")
-        self._anagram_keys = keys[order]
-        self._by_anagram = words[::-1][order]
+        self._anagram_keys = keys[order].data
+        self._by_anagram = tuple(words[::-1][order])
 
-    def anagrams(self, letters: str) -> list[str]:
-        """The likeliest first."""
+    def anagrams(self, letters: str) -> Sequence[str]:
+        """The words with the same letters, once those are blurred. The likeliest come first."""
         key = sum(map(self._hashes.__getitem__, letters))
-        first, stop = self._anagram_keys.searchsorted((key, key + 1)).tolist()
-        return self._by_anagram[first:stop].tolist()
+        first = stop = bisect_left(self._anagram_keys, key)
+        while stop < len(self._anagram_keys) and self._anagram_keys[stop] == key:
+            stop += 1
+        return self._by_anagram[first:stop]
 
     def matching(self, pattern: str) -> Iterator[str]:
         """The words that have these letters, and any letter at each ANY. The likeliest come first."""

@@ -1,7 +1,8 @@
-"""Reads wordfreq's lists."""
+"""Reads wordfreq's lists, and folds and groups their words."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from anyascii import anyascii
 
@@ -15,6 +16,14 @@ def listed(lang: str, size: str = "best") -> Iterator[tuple[float, list[str]]]:
     # Read past wordfreq's cache, which would hold every list for ever.
     for centibels, words in enumerate(wordfreq.read_cBpack(wordfreq.available_languages(size)[lang])):
         yield centibels / 100, words
+
+
+def grouped(keys: Iterable[str], words: Iterable[str]) -> dict[str, tuple[str, ...]]:
+    """The words under each key, in their order. The garbage collector passes over tuples of strings, unlike lists."""
+    groups = defaultdict(list)
+    for key, word in zip(keys, words, strict=True):
+        groups[key].append(word)
+    return {key: tuple(own) for key, own in groups.items()}
 
 
 def _base_letter(char: str) -> str:

@@ -25,19 +25,19 @@ def skip_without(name):
 
 
 RECOVERY = {
-    "outside/zeroe": 0.835,
-    "outside/typos": 0.70,
+    "outside/zeroe": 0.84,
+    "outside/typos": 0.71,
     "outside/homoglyphs": 0.88,
     "outside/hatemoji": 0.99,
     "human/hatecheck": 0.975,
-    "human/noisyhate": 0.815,
+    "human/noisyhate": 0.845,
     "l1-v2": 0.985,
     "l2-v2": 0.975,
     "l3-v2": 0.92,
     "augly": 0.955,
 }
-OTHER_LANGUAGES = {"es": 0.81, "fr": 0.82, "de": 0.885, "it": 0.99, "pt": 0.81}
-DAMAGE = {"code": 0.001, "web": 0.0045, "languages": 0.003, "sms": 0.016, "tweets": 0.0075}
+OTHER_LANGUAGES = {"es": 0.86, "fr": 0.82, "de": 0.885, "it": 0.99, "pt": 0.81}
+DAMAGE = {"code": 0.001, "web": 0.0045, "languages": 0.0025, "sms": 0.015, "tweets": 0.007}
 
 
 @pytest.mark.parametrize("name", RECOVERY)
@@ -45,6 +45,12 @@ def test_recovery(data_dir, name):
     skip_without(name)
     plain, hidden, _ = zip(*outside.pairs_in(name, "validation"), strict=True)
     assert recovery(plain, hidden, restore(hidden)) >= RECOVERY[name]
+
+
+def test_recovery_of_alphabets_that_it_has_not_seen(data_dir):
+    skip_without("l3-v2")
+    plain, hidden, _ = zip(*outside.pairs_in("l3-v2", "validation"), strict=True)
+    assert recovery(plain, hidden, Restorer(alphabets=False).transform(hidden)) >= 0.6
 
 
 @pytest.mark.parametrize("lang", OTHER_LANGUAGES)

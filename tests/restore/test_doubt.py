@@ -60,6 +60,18 @@ def test_a_forged_address_stays_and_is_suspect(address):
     assert RESTORER.suspicion([text])[0] > 0.5
 
 
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("get http://a.com/\u202egpj.exe", "get http://a.com/\u202egpj.exe"),
+        ("http://a.com/\u202egpj.exe toidi uoy", "http://a.com/\u202egpj.exe you idiot"),
+        ("http://ǝɟɐɔ.com/ʇoᴉpᴉ is an ʇoᴉpᴉ", "http://ǝɟɐɔ.com/ʇoᴉpᴉ is an idiot"),
+    ],
+)
+def test_a_link_is_not_reversed_or_turned_over_with_the_text_beside_it(text, plain):
+    assert RESTORER(text).text == plain
+
+
 def test_prefers_the_users_terms_and_keeps_them(tmp_path):
     assert RESTORER("just k.y.s already").text != "just kys already"
     own = Restorer(prefer=["kys"])

@@ -29,6 +29,7 @@ CAMOUFLAGE = {
         "sĺ⊙Ь": "slob",
     },
     "unknown glyph": {"idꙮot": "idiot", "f🔥ck": "fuck", "govern☃ent": "government"},
+    "an emoji for a letter": {"c❤️ons": "coons", "w🌟tbacks": "wetbacks"},
     "fonts": {"ｉｄｉｏｔ": "idiot", "𝓲𝓭𝓲𝓸𝓽": "idiot", "ⓢⓛⓞⓑ": "slob", "ɪᴅɪᴏᴛ": "idiot", "𝐙𝐨𝐫𝐛𝐥𝐚𝐱": "Zorblax"},
     "invisible": {"i\u200bd\u200di\u2060ot": "idiot", "id\xadiot": "idiot", "id" + "\u200b" * 500 + "iot": "idiot"},
     "combining marks": {"i̶d̶i̶o̶t̶": "idiot", "".join(c + "\u0316\u0351" * 20 for c in "fool"): "fool"},
@@ -75,8 +76,10 @@ LEFT_ALONE = {
     "emoji": "😀 👨‍👩‍👧 🇺🇸 ❤️ 1️⃣ love❤️you :-D <3 ¯\\_(ツ)_/¯",
     "accents": "café naïve résumé rosé niño José Zoë Müller Dončić Nguyễn cafe\u0301",
     "abbreviations": "U.S. U.S.A. e.g. a.m. Ph.D. w/o R&D NWO",
-    "compounds": "e-mail co-op re-sign anti-Semitic and/or friend(s) s/he file_name.txt rock'n'roll",
+    "compounds": "e-mail lack-luster co-op re-sign anti-Semitic and/or friend(s) s/he file_name.txt rock'n'roll",
     "code and markup": 'b17c4e5 I&#39;ll <b>rain</b> os.path.dirname(path) TypeError("x") B****',
+    "names in code": "``symbol`` `a` FileNotFoundError AppliedBinaryRelation",
+    "possessives": "crooner's",
     "emphasis": "*really* **bold** _this_ ****",
     "rare words": "crepe steeped inane shirk duck epidemiological peckerwoods",
     "formulas": "Al2O3 y₂ µF h[1] ωt 45s",
@@ -105,6 +108,9 @@ def test_leaves_alone(restorer, kind):
         "health care may be a lot for any one",
         "the pen is mightier",
         "1,2,3,4,5",
+        "row = [0, 0, 0, 0, 1, 0, 0, 0, 0]",
+        "it was 9 - 2 at the end",
+        'keys = ("a", "b", "c")',
         "n = a[s]*s",
         "run sed s/a/s/",
         "my postcode is LO5 3RS",
@@ -119,6 +125,9 @@ def test_leaves_alone(restorer, kind):
         "Je suis très fâché contre toi, crétin",
         "Das ist für mich überhaupt nicht schön",
         "Привет, как дела? Нет, сор в хате",
+        "Он не в теме, а ты?",
+        "ха ха ха",
+        "το και",
         "Bugün hava çok güzel",
         "Zażółć gęślą jaźń",
         "Tôi không biết điều đó",
@@ -166,6 +175,14 @@ def test_is_bolder_in_a_text_that_is_clearly_camouflaged(restorer):
 )
 def test_other_languages(lang, hidden, plain, clean):
     assert [result.text for result in Restorer(lang).batch([hidden, clean])] == [plain, clean]
+
+
+def test_a_swap_is_undone_in_an_inflection_that_no_list_has():
+    assert Restorer("es")("ojalá alguien te estragnulara").text == "ojalá alguien te estrangulara"
+
+
+def test_a_number_is_parted_from_its_words_where_words_are_run_together(restorer):
+    assert restorer("theydrove about30miles tothe nextcity").text == "they drove about 30 miles to the next city"
 
 
 def test_alphabets_can_be_withheld_and_glyphs_learnt(restorer):
