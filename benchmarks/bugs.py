@@ -10,6 +10,7 @@ from random import Random
 from benchmarks.outside import Pair
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.engine.languages import get_language
+from camo_datasets.restore.context import in_dictionary
 
 _LOOK_ALIKES = {"o": "0", "l": "1", "i": "1", "a": "@", "e": "3", "s": "$"}
 _WORD = re.compile(r"(?<!\S)[a-z]{5,}(?!\S)")
@@ -34,7 +35,8 @@ def _substitute_letter(word: str, at: int, random: Random) -> str:
 
 def _substitute_word(word: str, at: int, random: Random) -> str:
     """The attack takes a neighbour in a word embedding, which is often the word in its other number."""
-    return word.removesuffix("s") if word.endswith("s") else f"{word}s"
+    other = word.removesuffix("s") if word.endswith("s") else f"{word}s"
+    return other if in_dictionary(other, "en") else word
 
 
 BUGS: dict[str, Callable[[str, int, Random], str]] = {
