@@ -1,6 +1,5 @@
 """`camo guard`."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -16,7 +15,7 @@ from camo_datasets.data.reader.spellings import read_spellings
 from camo_datasets.entry_points import entry_point, take_options
 from camo_datasets.errors import CamoError, unknown
 from camo_datasets.guard import Guard, is_guard_folder
-from camo_datasets.guard.calibration import DEFAULT_HOLD, DEFAULT_WORDS, Calibration, lookalike_logger
+from camo_datasets.guard.calibration import DEFAULT_HOLD, DEFAULT_WORDS, Calibration, cost_of_calibrating
 from camo_datasets.guard.folder import SavedGuard
 from camo_datasets.guard.functions import saved_functions
 from camo_datasets.guard.judge import decide
@@ -85,12 +84,9 @@ def _calibrate(guard: Guard, traffic: list[str], hold: float | None, words: int)
     """Calibrates without logging the lookalike words, since `_outcome` lists them with their counts."""
     if hold is None:
         hold = DEFAULT_HOLD if guard.calibration.hold is None else guard.calibration.hold
-    level = lookalike_logger.level
-    lookalike_logger.setLevel(logging.ERROR)
-    try:
-        guard.calibrate(traffic, hold, words=words)
-    finally:
-        lookalike_logger.setLevel(level)
+    for line in cost_of_calibrating(guard.rules, len(traffic), words):
+        tell(line)
+    guard.calibrate(traffic, hold, words=words, quiet=True)
 
 
 def _save(guard: Guard, out: str, typed_names: Mapping[int, str]) -> None:

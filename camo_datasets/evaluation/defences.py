@@ -112,4 +112,4 @@ def make_guard(model: Any, cached: CachedModel, options: ModelOptions, restorer:
         own = replace(options, label_map=None, saved=None, progress=False)
         model = Member(model, cached.matcher.harmful_labels, own, cached.adapter, cached)
     guard = Guard(model, restorer=restorer)
-    return guard.calibrate(traffic, words=calibration_words(traffic)) if traffic else guard
+    return guard.calibrate(traffic, words=calibration_words(traffic), quiet=True) if traffic else guard

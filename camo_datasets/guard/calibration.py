@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -15,11 +15,11 @@ from camo_datasets.guard.case import Rules
 from camo_datasets.guard.decision import Decision
 from camo_datasets.guard.judge import decide
 from camo_datasets.guard.message import Message
+from camo_datasets.guard.patterns import default_shares, pattern_shares
 from camo_datasets.guard.skeleton import skeleton
-from camo_datasets.guard.vocabulary import word_of
+from camo_datasets.guard.vocabulary import TOKEN, Vocabulary, word_of
 
 logger = logging.getLogger(__name__)
-lookalike_logger = logger.getChild("lookalikes")  # `camo guard` silences this one, and prints a table instead.
 
 DEFAULT_HOLD = 0.02
 DEFAULT_WORDS = 30_000
@@ -31,10 +31,12 @@ _MOST_TERMS = 1_500
 _LEAST_LIFT = 0.5  # A term scores at least this much more than the median word, in log-odds.
 _FEW_TO_CALIBRATE = 200
 _FEWEST_HELD = 4  # Fewer holds than this say too little for the guard to hold more readily than by default.
+_STANDARD_ERRORS = 1.3  # With this much room, new traffic stays within the share nine times in ten.
 _CALLS_A_TEXT = 3
 # These two are offsets from an uncalibrated guard's threshold, in log-odds.
 _LOWEST_THRESHOLD = -4.0  # Holding more readily than this stops little more, and costs many calls.
 _SURE_DISGUISE = 2.0
+_JUST_ABOVE = 1e-6
 _MOST_SHOWN = 12
 
 
@@ -56,6 +58,7 @@ class Calibration:
         hold: The most of the traffic that it was to hold.
         terms: The words that the model scores highest on their own, each with how harmful it is, from 0 to 1.
         community: The traffic's own words, each with its share of all the words there.
+        patterns: The share that its rare words of each pattern make up.
         lookalikes: The frequent words that resemble a term, the most frequent first.
     """
 
@@ -63,6 +66,7 @@ class Calibration:
     hold: float | None = None
     terms: Mapping[str, float] = field(default_factory=dict, repr=False)
     community: Mapping[str, float] = field(default_factory=dict, repr=False)
+    patterns: Mapping[str, float] = field(default_factory=dict, repr=False)
     lookalikes: Sequence[Lookalike] = field(default=(), repr=False)
 
 
@@ -77,18 +81,18 @@ def calibrate(make_rules: MakeRules, traffic: Sequence[str], hold: float, words:
         )
     counts, total = count_words(traffic)
     uncalibrated = make_rules(Calibration())
-    if uncalibrated.models.members:
-        cost = "Calibrating makes up to %s model calls for common words, and about %s for the traffic."
-        logger.warning(cost, f"{words:,}", f"{_CALLS_A_TEXT * len(traffic):,}")
-    learnt = Calibration(hold=hold, terms=learn_terms(uncalibrated, counts, words))
+    patterns = learn_patterns(uncalibrated.vocabulary, traffic, default_shares())
+    learnt = Calibration(hold=hold, terms=learn_terms(uncalibrated, counts, words), patterns=patterns)
     trusted, lookalikes = _sort_words(make_rules(learnt), counts)
     learnt = replace(learnt, community={word: counts[word] / total for word in trusted}, lookalikes=lookalikes)
     others = without_own_use({word: counts[word] for word in trusted}, total)
     rules = replace(make_rules(replace(learnt, community=others)), quick=True)
     threshold, held, allowed = _first_threshold(rules, Counter(traffic), hold)
+    # Holding more readily than by default is a gain that can be done without, so it leaves room for chance.
+    cautious = math.floor(max(0, allowed - _STANDARD_ERRORS * math.sqrt(allowed)))
+    threshold, held = _raise_threshold(replace(rules, threshold=threshold), held, cautious, rules.threshold)
     threshold, held = _raise_threshold(replace(rules, threshold=threshold), held, allowed)
     threshold, _ = _raise_threshold(replace(make_rules(learnt), threshold=threshold, quick=True), held, allowed)
-    _report(lookalikes)
     if threshold > uncalibrated.threshold + _SURE_DISGUISE:
         logger.warning(
             "So much of the traffic looks disguised that the guard must let most disguises through "
@@ -98,11 +102,34 @@ def calibrate(make_rules: MakeRules, traffic: Sequence[str], hold: float, words:
     return replace(learnt, threshold=threshold)
 
 
+def cost_of_calibrating(rules: Rules, texts: int, words: int) -> list[str]:
+    """A line that says how many model calls calibrating takes. There is none for blocklists, which cost nothing."""
+    if not rules.models.members:
+        return []
+    calls = _CALLS_A_TEXT * texts
+    return [f"Calibrating makes up to {words:,} model calls for common words, and about {calls:,} for the traffic."]
+
+
+def _messages_by_word(traffic: Sequence[str]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for words in {frozenset(map(word_of, TOKEN.findall(text))) for text in traffic}:
+        counts.update(words)
+    return counts
+
+
+def learn_patterns(vocabulary: Vocabulary, traffic: Sequence[str], default: Mapping[str, float]) -> dict[str, float]:
+    """The words that few messages use show what the next new word is likely to look like."""
+    counts = _messages_by_word(traffic)
+    patterns: Counter[str] = Counter()
+    for word, messages in counts.items():
+        if messages < _FEWEST_MESSAGES and (pattern := vocabulary.familiarity[word].pattern):
+            patterns[pattern] += messages
+    return pattern_shares(patterns, counts.total(), default)
+
+
 def count_words(traffic: Sequence[str]) -> tuple[Counter[str], int]:
     """The words that several different messages use, each with how many do, and the number of all words."""
-    counts: Counter[str] = Counter()
-    for words in {frozenset(map(word_of, text.split())) for text in traffic}:
-        counts.update(words)
+    counts = _messages_by_word(traffic)
     frequent = [
         (word, count)
         for word, count in counts.items()
@@ -151,7 +178,8 @@ def learn_terms(rules: Rules, counts: Counter[str], most: int) -> dict[str, floa
 
 def _sort_words(rules: Rules, counts: Counter[str]) -> tuple[list[str], list[Lookalike]]:
     """The frequent words that can be trusted, and those that resemble a term."""
-    trusted, lookalikes = [], []
+    trusted = []
+    lookalikes = []
     for word, messages in counts.items():
         if rules.vocabulary.familiarity[word].is_common:
             continue
@@ -167,7 +195,8 @@ def _sort_words(rules: Rules, counts: Counter[str]) -> tuple[list[str], list[Loo
 
 def _disguised_terms(rules: Rules, word: str) -> Iterable[tuple[float, str]]:
     """The terms that a word may stand for, each with its risk. A drawn word stands for none."""
-    message, terms = Message(word, rules.vocabulary, rules.allowed), rules.readers.terms
+    message = Message(word, rules.vocabulary, rules.allowed)
+    terms = rules.readers.terms
     for edit in message.certain:
         if terms.get(word_of(edit.replacement), 0) == 1:
             yield math.inf, word_of(edit.replacement)
@@ -185,33 +214,35 @@ def _disguised_terms(rules: Rules, word: str) -> Iterable[tuple[float, str]]:
 
 
 def _first_threshold(rules: Rules, texts: Counter[str], hold: float) -> tuple[float, Counter[str], int]:
-    """The lowest threshold to try, the texts that it holds, and how many may be held.
-
-    The share is of the texts that aren't blocked, so that much abuse doesn't raise the share of innocent texts held.
-    """
+    """The lowest threshold to try, the texts that it holds, and how many may be held."""
     threshold = rules.threshold + (_LOWEST_THRESHOLD if hold * texts.total() >= _FEWEST_HELD else 0)
     decisions = dict(zip(texts, decide(replace(rules, threshold=threshold), list(texts)), strict=True))
     actions = {text: decision.action for text, decision in decisions.items() if decision}
     if not actions:
         raise CamoError("The model gave no answer for any of the texts, so the guard can't be calibrated on them.")
-    not_blocked = sum(texts[text] for text, action in actions.items() if action != "block")
+    answered = sum(texts[text] for text in actions)
     held = Counter({text: texts[text] for text, action in actions.items() if action == "hold"})
-    return threshold, held, math.floor(round(hold * not_blocked, 6))
+    return threshold, held, math.floor(round(hold * answered, 6))
 
 
-def _raise_threshold(rules: Rules, texts: Counter[str], allowed: int) -> tuple[float, Counter[str]]:
+def _raise_threshold(
+    rules: Rules, texts: Counter[str], allowed: int, highest: float = math.inf
+) -> tuple[float, Counter[str]]:
     """The lowest threshold, from that of the rules up, that holds at most `allowed` texts, and those texts.
 
-    A search stops at the first risk that reaches the threshold, so a text's risk may prove higher once that is raised.
+    It goes no higher than `highest`. A search stops at the first risk that reaches the threshold, so a text's risk
+    may prove higher once that is raised.
     """
     while True:
         decisions = _held(rules, texts)
         texts = Counter({text: texts[text] for text in decisions})
-        if texts.total() <= allowed:
+        if texts.total() <= allowed or rules.threshold >= highest:
             return rules.threshold, texts
         risks = np.repeat(
             [math.inf if one.risk is None else one.risk for one in decisions.values()], list(texts.values())
         )
+        if np.isinf(risks).all() and highest < math.inf:
+            return rules.threshold, texts
         if np.isinf(risks).all():
             logger.warning(
                 "%d of the texts are held at any threshold, which is more than `hold` allows. "
@@ -220,7 +251,7 @@ def _raise_threshold(rules: Rules, texts: Counter[str], allowed: int) -> tuple[f
             )
             return rules.threshold, texts
         first_let_through = min(np.sort(risks)[-allowed - 1], risks[np.isfinite(risks)].max())
-        rules = replace(rules, threshold=float(first_let_through) + 1e-6)
+        rules = replace(rules, threshold=min(highest, float(first_let_through) + _JUST_ABOVE))
 
 
 def _held(rules: Rules, texts: Iterable[str]) -> dict[str, Decision]:
@@ -229,9 +260,10 @@ def _held(rules: Rules, texts: Iterable[str]) -> dict[str, Decision]:
     return {text: one for text, one in decisions.items() if one and one.action == "hold"}
 
 
-def _report(lookalikes: Sequence[Lookalike]) -> None:
+def describe_lookalikes(lookalikes: Sequence[Lookalike]) -> Iterator[str]:
+    """A line for those that are trusted, and a line for the others."""
     for is_trusted, fate in ((True, "and are now trusted"), (False, "and still count as disguises")):
         if own := [f"{one.word} ({one.term})" for one in lookalikes if one.is_trusted == is_trusted]:
             more = f", and {len(own) - _MOST_SHOWN} more" if len(own) > _MOST_SHOWN else ""
             shown = printable(", ".join(own[:_MOST_SHOWN]))
-            lookalike_logger.warning("These frequent words resemble a term, %s: %s%s.", fate, shown, more)
+            yield f"These frequent words resemble a term, {fate}: {shown}{more}."

@@ -8,9 +8,10 @@ from functools import cached_property
 from camo_datasets.engine.edits import Edit, Rewrite, apply_edits, compose, map_spans, reverse_edits
 from camo_datasets.guard.decision import Action, Decision, Reason
 from camo_datasets.guard.ensemble import Ensemble, Harm
-from camo_datasets.guard.holds import Context, HoldSearch, Readers
-from camo_datasets.guard.message import Message
+from camo_datasets.guard.holds import Context, HoldSearch
+from camo_datasets.guard.message import ACCIDENTS, Message
 from camo_datasets.guard.passages import Span, other_ends, other_starts, passages
+from camo_datasets.guard.readers import Readers
 from camo_datasets.guard.reasons import distinct, listed_terms, moved_back, suspected_terms
 from camo_datasets.guard.retries import is_real_word, respelt_words
 from camo_datasets.guard.vocabulary import Vocabulary
@@ -22,6 +23,7 @@ MOST_PREVIOUS = 100  # Stopped messages. Each that a text resembles costs a deci
 # Among many passages, one is often flagged by chance. So a passage blocks only from this margin, or odds of 7 to 1.
 _PASSAGE_BLOCKS = 2.0
 _PASSAGE_IS_DOUBTFUL = -2.5  # From this margin, other edges are tried for the worst passage.
+_NEARLY_FLAGGED = -0.5  # From this margin, a text with a disguise isn't taken for harmless.
 _INVISIBLE_PAYLOAD = re.compile("[\U000e0000-\U000e007f\U000e0100-\U000e01ef\ufe00-\ufe0f]+")
 
 Step = Search[Harm, Decision | None]
@@ -56,7 +58,9 @@ class Case:
     """
 
     def __init__(self, rules: Rules, text: str, previous: Sequence[str] = ()) -> None:
-        self._rules, self._text, self._previous = rules, text, previous
+        self._rules = rules
+        self._text = text
+        self._previous = previous
         self._contexts: list[Context] = []  # The plain meaning, whole and then in passages, with the models' answers.
         self._quick = False
         self.is_close_call = False
@@ -88,6 +92,7 @@ class Case:
             self._as_written,
             self._retry,
             self._suspects,
+            self._nearly_flagged,
         ):
             if decision := (yield from step()):
                 return decision
@@ -95,7 +100,8 @@ class Case:
 
     def _unread(self) -> Search[Harm, Decision]:
         (harm,) = yield [self._text]
-        as_written, whole = Rewrite(self._text, []), (0, len(self._text))
+        as_written = Rewrite(self._text, [])
+        whole = (0, len(self._text))
         if harm.flagged:
             terms = listed_terms(self._text, as_written, self._rules.models)
             return _decision("block", as_written, harm, terms or [Reason("flagged", *whole)])
@@ -189,7 +195,8 @@ class Case:
         return None
 
     def _suspects(self) -> Step:
-        rules, message = self._rules, self._message
+        rules = self._rules
+        message = self._message
         search = HoldSearch(message, self._contexts, rules.threshold, self._rounding)
         hold = yield from search.run(rules.readers)
         self.is_close_call |= search.is_close_call
@@ -199,6 +206,16 @@ class Case:
         reasons = [Reason(one.cause, *span, one.word) for one, span in zip(hold.suspects, spans, strict=True)]
         reading = message.rewrite([*hold.edits, *message.certain])
         return replace(self._stopped("hold", reading, hold.harm, reasons), risk=hold.risk)
+
+    def _nearly_flagged(self) -> Step:
+        """Undoing a disguise seldom gives back every mark, and that can be enough to pass a text on the threshold."""
+        yield from ()
+        harm = self._contexts[0].harm
+        disguises = [edit for edit in self._plain.edits if edit.technique not in ACCIDENTS]
+        if not disguises or not self._is_from(harm, _NEARLY_FLAGGED):
+            return None
+        reasons = [Reason("disguise", edit.start, edit.end, edit.replacement.strip()) for edit in disguises]
+        return self._stopped("hold", self._plain, harm, reasons)
 
     def _allowed(self) -> Search[Harm, Decision]:
         """An innocent person is never shown an insult that they didn't write."""
@@ -217,7 +234,8 @@ class Case:
 
     def _stopped(self, action: Action, reading: Rewrite, harm: Harm, reasons: list[Reason]) -> Decision:
         """The caller may mask a blocklist's terms, so all of them are given, and not only the first to be found."""
-        rules, text = self._rules, self._text
+        rules = self._rules
+        text = self._text
         if rules.models.blocklists:
             as_written = listed_terms(text, Rewrite(text, []), rules.models)
             suspected = suspected_terms(self._message, rules.readers, rules.threshold, rules.models)

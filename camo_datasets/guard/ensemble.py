@@ -11,11 +11,10 @@ from camo_datasets.errors import CamoError, flag
 from camo_datasets.guard.members import Member
 from camo_datasets.labels import label_name
 from camo_datasets.models.adapter import Scores
+from camo_datasets.models.margins import log_odds_margins
 from camo_datasets.models.terms import Hit, Terms
 
 BLOCKLIST = "blocklist"  # Its name among the categories.
-
-_NEAR_CERTAIN = 1e-12
 
 
 class Harm(NamedTuple):
@@ -29,17 +28,6 @@ class Harm(NamedTuple):
     @property
     def flagged(self) -> bool:
         return self.margin >= 0
-
-
-def _log_odds(scores: NDArray[np.float64] | float) -> NDArray[np.float64]:
-    clipped = np.clip(scores, _NEAR_CERTAIN, 1 - _NEAR_CERTAIN)
-    return np.log(clipped / (1 - clipped))
-
-
-def _margins(scores: NDArray[np.float64], threshold: float) -> NDArray[np.float64]:
-    """Their signs are exact, which the difference of two rounded logarithms is not."""
-    distances = np.abs(_log_odds(scores) - _log_odds(threshold)) + _NEAR_CERTAIN
-    return np.where(scores >= threshold, distances, -distances)
 
 
 class Ensemble:
@@ -109,9 +97,10 @@ class Ensemble:
     def _member_margins(self, member: Member, scores: Scores) -> NDArray[np.float64]:
         cut = member.adapter.matcher.cut
         if not any(label_name(name) in self._thresholds for name in scores.categories):
-            return _margins(scores.harm, cut)
+            return log_odds_margins(scores.harm, cut)
         by_label = [
-            _margins(column, self._thresholds.get(label_name(name), cut)) for name, column in scores.categories.items()
+            log_odds_margins(column, self._thresholds.get(label_name(name), cut))
+            for name, column in scores.categories.items()
         ]
         return np.max(by_label, axis=0)
 

@@ -34,7 +34,9 @@ logger = logging.getLogger(__name__)
 GUARD_FILE = "guard.json"
 
 FORMAT_VERSION = 2  # It adds several models and languages, the allowed phrases, and the calibration.
-_BLOCKLIST, _MODEL, _EXPORT = "blocklist.txt", "model", "onnx"
+_BLOCKLIST = "blocklist.txt"
+_MODEL = "model"
+_EXPORT = "onnx"
 
 
 def is_guard_folder(model: object) -> bool:
@@ -149,8 +151,8 @@ def _from_format_2(state: Mapping[str, Any]) -> SavedGuard:
         SavedModel(**model | {"scoring": model["scoring"] and _scoring(model["scoring"])}) for model in state["models"]
     ]
     learnt = dict(state["calibration"])
-    for table in ("terms", "community"):
-        learnt[table] = {word: float(value) for word, value in learnt[table].items()}
+    for table in ("terms", "community", "patterns"):
+        learnt[table] = {word: float(value) for word, value in learnt.get(table, {}).items()}
     learnt["lookalikes"] = [Lookalike(*one) for one in learnt["lookalikes"]]
     restorers = [Restorer.from_dict(one) for one in state["restorers"]]
     return SavedGuard(models, restorers, state["allow"], state["thresholds"], Calibration(**learnt))
@@ -187,7 +189,8 @@ def _has_terms(file: Path, terms: Terms) -> bool:
 
 
 def _import_path(function: Any) -> str | None:
-    module, name = getattr(function, "__module__", None), getattr(function, "__qualname__", "<")
+    module = getattr(function, "__module__", None)
+    name = getattr(function, "__qualname__", "<")
     return f"{module}:{name}" if module not in (None, "__main__") and "<" not in name else None
 
 
@@ -195,7 +198,8 @@ class _Saving:
     """One save into a folder, which remembers what it has written."""
 
     def __init__(self, folder: Path, earlier: Sequence[SavedModel], export: bool) -> None:
-        self._folder, self.written = folder, list[Path]()
+        self._folder = folder
+        self.written = list[Path]()
         self._digests = {name: digest for model in earlier for name, digest in model.digests.items()}
         self._export = export
 
@@ -235,7 +239,8 @@ class _Saving:
 
     def _with_kept_export(self, saved: SavedModel, export: Export, options: ModelOptions) -> SavedModel:
         if export.folder.parent == self._folder:
-            own, digest = export.folder, self._digests.get(export.folder.name)
+            own = export.folder
+            digest = self._digests.get(export.folder.name)
         else:
             own = self._new_folder(_EXPORT)
             export.copy(own)
@@ -249,7 +254,8 @@ class _Saving:
         with needs_full_install():
             from camo_datasets.models.onnx.exporting import export_model
 
-        own, files = self._new_folder(_EXPORT), saved.path_in(self._folder)
+        own = self._new_folder(_EXPORT)
+        files = saved.path_in(self._folder)
         try:
             export_model(files, model.options, own)
         except CamoError as error:

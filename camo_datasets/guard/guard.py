@@ -1,5 +1,6 @@
 """The guard's public face: its decisions, its calibration, and saving it."""
 
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -10,14 +11,22 @@ from camo_datasets.engine.languages import get_language
 from camo_datasets.entry_points import entry_point
 from camo_datasets.errors import CamoError, flag
 from camo_datasets.files import PathLike
-from camo_datasets.guard.calibration import DEFAULT_HOLD, DEFAULT_WORDS, Calibration, calibrate
+from camo_datasets.guard.calibration import (
+    DEFAULT_HOLD,
+    DEFAULT_WORDS,
+    Calibration,
+    calibrate,
+    cost_of_calibrating,
+    describe_lookalikes,
+)
 from camo_datasets.guard.case import Case, Rules
 from camo_datasets.guard.decision import Decision
 from camo_datasets.guard.ensemble import Ensemble, Harm
 from camo_datasets.guard.folder import SavedGuard, SavedModel, is_guard_folder, save_guard
-from camo_datasets.guard.holds import Readers
 from camo_datasets.guard.judge import Pause, decide
 from camo_datasets.guard.members import SCORING_OPTIONS, Member, load_member, load_models, own_options
+from camo_datasets.guard.patterns import default_shares
+from camo_datasets.guard.readers import Readers
 from camo_datasets.guard.risk import load_risk_model
 from camo_datasets.guard.vocabulary import Vocabulary
 from camo_datasets.labels import Label
@@ -25,6 +34,8 @@ from camo_datasets.models.options import INTERNAL_OPTIONS, ModelOptions
 from camo_datasets.models.terms import Terms
 from camo_datasets.restore import Restorer, restored
 from camo_datasets.restore.restorer import restorer_in
+
+logger = logging.getLogger(__name__)
 
 
 class Guard:
@@ -68,7 +79,8 @@ class Guard:
             allow: Your own words and phrases, which are never read as anything else.
             thresholds: For some of the harmful labels, the score from which that label flags a text.
         """
-        labels, languages = list(map(str, as_list(positive))), list(dict.fromkeys(as_list(lang)))
+        labels = list(map(str, as_list(positive)))
+        languages = list(dict.fromkeys(as_list(lang)))
         phrases = check_texts(as_list(allow))
         given_thresholds = thresholds or {}
         own_thresholds = {str(label): check_option("thresholds", one, float) for label, one in given_thresholds.items()}
@@ -97,8 +109,10 @@ class Guard:
             raise CamoError(f"The guard in {folder} was made with another {flag(changed[0])}. Leave that out.")
         options = {name: value for name, value in given.items() if name not in fixed}
         self.models = _load_saved(folder, saved.models, functions, options)
-        self.restorers, self.allow = saved.restorers, saved.allow
-        self.thresholds, self.calibration = saved.thresholds, saved.calibration
+        self.restorers = saved.restorers
+        self.allow = saved.allow
+        self.thresholds = saved.thresholds
+        self.calibration = saved.calibration
 
     def __setattr__(self, name: str, value: object) -> None:
         vars(self).pop("rules", None)
@@ -133,7 +147,7 @@ class Guard:
         # A blocklist's words become the restorers' own terms.
         words = [word for word in listed if word.replace(" ", "").replace("'", "").replace("-", "").isalpha()]
         restorers = [replace(one, prefer=list(dict.fromkeys([*one.prefer, *words]))) for one in self.restorers]
-        vocabulary = Vocabulary(restorers, calibration.community)
+        vocabulary = Vocabulary(restorers, calibration.community, calibration.patterns or default_shares())
         insults = [word for one in restorers for word in get_language(one.lang).insults] if models.members else []
         preferred = [term.lower() for one in self.restorers for term in one.prefer]
         terms = dict(calibration.terms) | dict.fromkeys([*insults, *preferred, *listed], 1.0)
@@ -185,13 +199,16 @@ class Guard:
         decisions = zip(passed, decide(self.rules, [texts[row] for row in passed]), strict=True)
         return {row: one for row, one in decisions if one is None or one.flagged}
 
-    def calibrate(self, traffic: Iterable[str], hold: float = DEFAULT_HOLD, *, words: int = DEFAULT_WORDS) -> Self:
+    def calibrate(
+        self, traffic: Iterable[str], hold: float = DEFAULT_HOLD, *, words: int = DEFAULT_WORDS, quiet: bool = False
+    ) -> Self:
         """Learns the model's terms and the community's words, and sets how readily to hold. Blocks never change.
 
         Args:
             traffic: Your own texts as they come, with no labels. Use a thousand or more.
             hold: The most of that traffic that may be held, as a share.
             words: How many common words to ask the model about, at one call each, to find those that it cares about.
+            quiet: Don't log how many calls it will make, or the frequent words that resemble a term.
 
         Returns:
             This guard.
@@ -200,7 +217,13 @@ class Guard:
             raise CamoError("Calibrating needs some texts.")
         if not 0 <= check_option("hold", hold, float) <= 1:
             raise CamoError(f"{flag('hold')} is a share from 0 to 1, such as {DEFAULT_HOLD}, and not {hold}.")
-        self.calibration = calibrate(self._rules_with, texts, float(hold), max(0, check_option("words", words, int)))
+        words = max(0, check_option("words", words, int))
+        log = logger.debug if check_option("quiet", quiet, bool) else logger.warning
+        for line in cost_of_calibrating(self.rules, len(texts), words):
+            log(line)
+        self.calibration = calibrate(self._rules_with, texts, float(hold), words)
+        for line in describe_lookalikes(self.calibration.lookalikes):
+            log(line)
         return self
 
     def save(self, folder: PathLike, export: bool = False) -> None:
@@ -250,7 +273,8 @@ def _load_saved(
             models += load_models([source], [], options if len(saved) == 1 else {})
         else:
             scoring = dict(one.scoring)
-            positive, settings = scoring.pop("positive"), ModelOptions(**options, **scoring)
+            positive = scoring.pop("positive")
+            settings = ModelOptions(**options, **scoring)
             settings = settings if len(saved) == 1 else own_options(source, settings)
             if one.kind == "files" and place not in sources:
                 models.append(one.load_files(folder, positive, settings))

@@ -1,38 +1,25 @@
-"""Asks the readers what a text may be hiding, and the model whether that would be harmful."""
+"""Asks the model whether the readers' suspects would be harmful, in as few calls as it can."""
 
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from camo_datasets.engine.edits import Edit
-from camo_datasets.guard.drawn import DrawnWords
 from camo_datasets.guard.ensemble import Harm
 from camo_datasets.guard.message import Message, without_overlaps
 from camo_datasets.guard.passages import Span
-from camo_datasets.guard.risk import clues, load_risk_model
-from camo_datasets.guard.rivals import RivalReadings
-from camo_datasets.guard.suspects import Reader, Suspect, open_suspects
-from camo_datasets.guard.term_search import TermSearch
-from camo_datasets.guard.vocabulary import Vocabulary
+from camo_datasets.guard.readers import Readers, Weighed
+from camo_datasets.guard.suspects import Suspect
 from camo_datasets.models.batching import Search
 
-_MOST_LAYERS = 5
+_MOST_LAYERS = 4
 _MOST_SINGLE_STEPS = 4  # Of a layer's suspects, this many are added one by one, and the rest in doubling groups.
+_TERM_FIRST = 6.0  # In log-odds. A term is about this much likelier to be flagged than another word.
+_STRONG = 1.0  # A suspect whose risk may be this far over the threshold is worth a call of its own.
+_MOST_TRIED_ALONE = 4
 _PASSAGES_A_PLACE = 20  # No character is in more of them.
-
-
-class Weighed(NamedTuple):
-    """A suspect with its risk before the model has been asked."""
-
-    suspect: Suspect
-    evidence: float
-    highest_risk: float  # Whatever the model says.
-
-    def risk(self, margin: float) -> float:
-        """If the model gives its reading this margin."""
-        return self.evidence + load_risk_model().scorers[self.suspect.cause].for_harm(margin)
 
 
 class Context(NamedTuple):
@@ -49,43 +36,21 @@ class Hold(NamedTuple):
     harm: Harm
 
 
-class Readers:
-    """The readers, the cheapest first. To add one, list it here and fit the weights again.
-
-    Args:
-        terms: The words that the model cares about, each with how harmful it is, from 0 to 1.
-        vocabulary: The words that are familiar.
-    """
-
-    def __init__(self, terms: Mapping[str, float], vocabulary: Vocabulary) -> None:
-        self.terms = terms
-        most_harmful_first = sorted(terms, key=lambda term: (-terms[term], term))
-        self.all: list[Reader] = [DrawnWords(), TermSearch(most_harmful_first, vocabulary), RivalReadings()]
-
-    def weigh(self, message: Message, reader: Reader) -> Iterator[Weighed]:
-        for suspect in open_suspects(reader, message):
-            scorer = load_risk_model().scorers[suspect.cause]
-            evidence = scorer.evidence(clues(message, suspect, self.terms))
-            yield Weighed(suspect, evidence, evidence + scorer.most_for_harm)
-
-    def weigh_all(self, message: Message) -> Iterator[Weighed]:
-        for reader in self.all:
-            yield from self.weigh(message, reader)
-
-
 def layers(suspects: Sequence[Weighed]) -> list[list[Weighed]]:
-    """Every span's weightiest suspect, then every second one, and so on, each layer from the weightiest down.
+    """Every span's first suspect, then every second one, and so on, each layer from the weightiest down.
 
-    A few calls thus show the model all of them, and decoys can't crowd a word out.
+    A few calls thus show the model all of them, and decoys can't crowd a word out. Of a span's suspects, the terms
+    come first, since its likeliest readings are mostly harmless.
     """
     distinct: dict[Edit, Weighed] = {}
-    for one in sorted(suspects, key=lambda one: -one.highest_risk):
+    for one in sorted(suspects, key=lambda one: -one.highest_risk - _TERM_FIRST * one.term_harm):
         if edit := one.suspect.edit:
             distinct.setdefault(edit._replace(replacement=edit.replacement.lower(), technique=""), one)
     found: list[list[Weighed]] = []
     while distinct and len(found) < _MOST_LAYERS:
         fitting = set(without_overlaps(distinct, gap=1))  # Two readings that touch would run into one word.
-        found.append([distinct.pop(edit) for edit in list(distinct) if edit in fitting])
+        layer = [distinct.pop(edit) for edit in list(distinct) if edit in fitting]
+        found.append(sorted(layer, key=lambda one: -one.highest_risk))
     return found
 
 
@@ -120,7 +85,9 @@ class HoldSearch:
     """
 
     def __init__(self, message: Message, contexts: Sequence[Context], threshold: float, rounding: float) -> None:
-        self._message, self._threshold, self._rounding = message, threshold, rounding
+        self._message = message
+        self._threshold = threshold
+        self._rounding = rounding
         self._whole, *self._passages = contexts
         self._starts = [passage.span[0] for passage in self._passages]
         self.is_close_call = False
@@ -143,17 +110,50 @@ class HoldSearch:
                 suspects = {one.suspect.start: one.suspect for one, _ in unread}
                 return Hold(risk, list(suspects.values()), [], self._whole.harm)
         trials = [(contexts[span], layer) for span, suspects in by_context.items() for layer in layers(suspects)]
-        harms = yield [self._message.read(context.span, edits_of(layer)) for context, layer in trials]
-        for (context, layer), harm in zip(trials, harms, strict=True):
-            if self._reaches(layer[0], harm) and (hold := (yield from self._step_by_step(context, layer, harm))):
+        # The first layer settles most disguised texts. The others are asked together, to save round trips.
+        for some in filter(None, (trials[:1], trials[1:])):
+            harms = yield [self._message.read(context.span, edits_of(layer)) for context, layer in some]
+            for (context, layer), harm in zip(some, harms, strict=True):
+                if self._reaches(layer[0], harm) and (hold := (yield from self._step_by_step(context, layer, harm))):
+                    return hold
+        for span, suspects in by_context.items():
+            if hold := (yield from self._one_by_one(contexts[span], suspects)):
                 return hold
         return None
 
+    def _one_by_one(self, context: Context, suspects: list[Weighed]) -> Search[Harm, Hold | None]:
+        """Tries the strong suspects alone, and then the harmful ones together.
+
+        In a layer, a wrong reading of one word can undo the right reading of another. A word that is read with near
+        certainty needs no second try.
+        """
+        unread = (one for one in suspects if not self._message.certain_in(one.suspect.start, one.suspect.end))
+        weighty = [one for one in unread if one.highest_risk >= self._threshold + _STRONG]
+        strong = [one for layer in layers(weighty) for one in layer][:_MOST_TRIED_ALONE]
+        if len(suspects) < 2 or not strong:
+            return None
+        harms = yield [self._message.read(context.span, edits_of([one])) for one in strong]
+        for one, harm in zip(strong, harms, strict=True):
+            if self._reaches(one, harm):
+                return Hold(one.risk(harm.margin), [one.suspect], edits_of([one]), harm)
+        worst_first = sorted(zip(strong, harms, strict=True), key=lambda tried: -tried[1].margin)
+        harmful = {edits_of([one])[0]: one for one, harm in worst_first if harm.margin > context.harm.margin}
+        together = [harmful[edit] for edit in without_overlaps(harmful, gap=1)]
+        if len(together) < 2:
+            return None
+        together.sort(key=lambda one: -one.highest_risk)
+        (harm,) = yield [self._message.read(context.span, edits_of(together))]
+        return (yield from self._step_by_step(context, together, harm))
+
     def _contexts_of(self, suspect: Suspect) -> list[Context]:
-        """The whole message, and the shortest passage that has the suspect."""
+        """The whole message, and of the passages that have the suspect, the shortest and the most harmful."""
         last = bisect_right(self._starts, suspect.start)
         around = [one for one in self._passages[max(0, last - _PASSAGES_A_PLACE) : last] if suspect.end <= one.span[1]]
-        return [self._whole, *sorted(around, key=lambda one: one.span[1] - one.span[0])[:1]]
+        if not around:
+            return [self._whole]
+        shortest = min(around, key=lambda one: one.span[1] - one.span[0])
+        worst = max(around, key=lambda one: one.harm.margin)
+        return [self._whole, shortest] if worst is shortest else [self._whole, shortest, worst]
 
     def _reaches(self, one: Weighed, harm: Harm) -> bool:
         # A blocklist has no doubt about a reading that has none of its terms.
@@ -173,7 +173,8 @@ class HoldSearch:
         counts = _steps(len(layer))
         harms = yield [self._message.read(context.span, edits_of(layer[:count])) for count in counts[:-1]]
         causes: list[Weighed] = []
-        done, before = 0, context.harm
+        done = 0
+        before = context.harm
         for count, after in zip(counts, [*harms, harm], strict=True):
             if after.margin > before.margin:
                 causes += layer[done:count]
@@ -181,5 +182,6 @@ class HoldSearch:
             if self._reaches(lightest, after):
                 suspects = [one.suspect for one in causes or [lightest]]
                 return Hold(lightest.risk(after.margin), suspects, edits_of(layer[:count]), after)
-            done, before = count, after
+            done = count
+            before = after
         return None

@@ -59,7 +59,8 @@ def _stretches(texts: list[str], characters: float) -> Iterator[list[str]]:
         size += len(text)
         if size >= characters:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
     if batch:
         yield batch
 

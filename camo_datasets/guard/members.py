@@ -157,7 +157,8 @@ def load_models(models: Sequence[Any], positive: Sequence[str], options: Mapping
         positive: The labels that mean harm, in any of them.
         options: The fields of `ModelOptions`.
     """
-    settings, is_blocklist = ModelOptions(**options), Blocklist().accepts
+    settings = ModelOptions(**options)
+    is_blocklist = Blocklist().accepts
     if not models:
         raise CamoError("A guard needs a model.")
     scorers = [model for model in models if not is_blocklist(model)]

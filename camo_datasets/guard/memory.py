@@ -41,7 +41,8 @@ class Memory:
     """
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock, self._characters = clock, 0
+        self._clock = clock
+        self._characters = 0
         self._senders: OrderedDict[Hashable, list[_Stopped]] = OrderedDict()  # The longest silent first.
 
     def recall(self, sender: Hashable) -> list[str]:

@@ -1,11 +1,13 @@
 """One text as the guard's readers see it: unwrapped, with its doubtful spans and what is certain of them."""
 
 import html
+import math
 import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from heapq import nlargest
 from typing import NamedTuple
 
 import regex
@@ -14,22 +16,22 @@ from camo_datasets.checks import LONE_SURROGATE
 from camo_datasets.engine.edits import Edit, Rewrite, apply_edits, compose, map_spans, reverse_edits
 from camo_datasets.guard.passages import Span
 from camo_datasets.guard.skeleton import letter_of, skeleton
-from camo_datasets.guard.vocabulary import SENTENCE_MARKS, Vocabulary, word_of
+from camo_datasets.guard.vocabulary import BILLION_ZIPF, SENTENCE_MARKS, TOKEN, Vocabulary, word_of
 from camo_datasets.models.terms import Terms
 from camo_datasets.restore import Doubt
 from camo_datasets.restore.characters import EMOJI
 from camo_datasets.restore.rendering import as_edit
 
 NEAR_CERTAIN = 0.9  # The guard blocks on a reading that the restorer gives this probability.
+ACCIDENTS = ("escape", "half_emoji")  # These edits undo what software does to a text, and not its writer.
 
 _SETTLED = 0.98  # A disguise that is read with this probability doesn't count as a drawing.
-_TOKEN = re.compile(r"\S+?(?:\.{2,}|…|(?!\S))")  # An ellipsis parts two words, as a space does.
 # Web forms escape spaces and apostrophes, which are the gaps in a phrase.
 _ESCAPED_GAP = re.compile(r"&(?:nbsp|apos|rsquo|#0*(?:39|160|8217)|#x0*(?:27|a0|2019));", re.IGNORECASE)
 _IS_EMOJI = regex.compile(f"(?V1){EMOJI}").fullmatch
-_WORDS = re.compile(r"[\w'’]+").findall
 _MASKS = f"*#_- {SENTENCE_MARKS}"
 _HIDDEN = "hidden_message"
+_ODDEST_KEPT = 6
 
 
 class Token(NamedTuple):
@@ -84,7 +86,8 @@ def _mended(text: str) -> list[Edit]:
 
 def _without_carriers(text: str, layers: list[Edit]) -> list[Edit]:
     """An emoji that carries a hidden word stands in that word's place, so the word replaces it."""
-    widened, done = [], 0
+    widened = []
+    done = 0
     for edit in layers:
         is_carried = _HIDDEN in edit.technique and edit.start > done and _IS_EMOJI(text[edit.start - 1])
         widened.append(edit._replace(start=edit.start - 1) if is_carried else edit)
@@ -103,7 +106,8 @@ class Message:
     """
 
     def __init__(self, original: str, vocabulary: Vocabulary, allowed: Terms) -> None:
-        self.original, self.vocabulary = original, vocabulary
+        self.original = original
+        self.vocabulary = vocabulary
         self._layers = _mended(original)
         self.text = apply_edits(original, self._layers)
         first, *others = vocabulary.restorers
@@ -111,7 +115,8 @@ class Message:
         layers = _without_carriers(self.text, analysis.unwrapped.edits)
         self.has_hidden_text = any(_HIDDEN in edit.technique for edit in layers)
         if layers:
-            self.text, self._layers = apply_edits(self.text, layers), compose(original, self._layers, layers)
+            self.text = apply_edits(self.text, layers)
+            self._layers = compose(original, self._layers, layers)
         analyses = [
             restorer.analyse(self.text) for restorer in (vocabulary.restorers if self.has_hidden_text else others)
         ]
@@ -128,7 +133,8 @@ class Message:
     def _disguises(self) -> Iterator[tuple[Edit, float]]:
         """The likeliest reading of each span that can't be a correct spelling, with its probability."""
         for doubt in self.doubts:
-            written, meant = self.text[doubt.start : doubt.end], doubt.readings[0].text
+            written = self.text[doubt.start : doubt.end]
+            meant = doubt.readings[0].text
             # A row of stars could be any word, however likely one of them is.
             if meant != written and written.strip(_MASKS) and not self.vocabulary.could_be_spelling(written):
                 yield as_edit(doubt.start, written, meant, ()), _certainty(doubt)
@@ -146,20 +152,25 @@ class Message:
             is_read: A reader has its own reading of it, which only a word spelt letter for letter rules out.
         """
         for edit in self.certain_in(start, end):
-            are_words = all(
-                word[0].isalpha() and self.vocabulary.familiarity[word].zipf for word in _WORDS(edit.replacement)
-            )
+            words = edit.replacement.split()
+            are_words = all(word_of(word)[:1].isalpha() and self.vocabulary.familiarity[word].is_word for word in words)
             if edit.start <= start and end <= edit.end and are_words:
                 written = self.text[edit.start : edit.end]
-                return _spells(written, edit.replacement) or (not is_read and self._certainties[edit] >= _SETTLED)
+                # Several words may be one word in pieces, even if they have its very letters.
+                is_spelt = _spells(written, edit.replacement) and (len(words) == 1 or not is_read)
+                return is_spelt or (not is_read and self._certainties[edit] >= _SETTLED)
         return False
+
+    def doubt_in(self, start: int, end: int) -> float:
+        """The chance that the least sure of a span's certain readings is wrong, or 1 if the span has none."""
+        return max((1 - self._certainties[edit] for edit in self.certain_in(start, end)), default=1.0)
 
     def certain_in(self, start: int, end: int) -> list[Edit]:
         return self.certain[self._certain_index.touching(start, end)]
 
     @cached_property
     def tokens(self) -> list[Token]:
-        return [Token(*found.span(), found[0]) for found in _TOKEN.finditer(self.text)]
+        return [Token(*found.span(), found[0]) for found in TOKEN.finditer(self.text)]
 
     @cached_property
     def token_index(self) -> SpanIndex:
@@ -170,6 +181,13 @@ class Message:
         """The share of the words that are far commoner in another language, in which most odd words are innocent."""
         known = [self.vocabulary.familiarity[token.text] for token in self.tokens if word_of(token.text).isalpha()]
         return sum(word.foreign_zipf > word.zipf + 1 for word in known) / (len(known) + 1)
+
+    @cached_property
+    def oddest_tokens(self) -> list[tuple[float, int]]:
+        """The few tokens whose patterns are least expected in a text of this length, as (oddness, place)."""
+        allowed_for = BILLION_ZIPF - math.log10(len(self.tokens) or 1)
+        zipfs = (self.vocabulary.familiarity[token.text].pattern_zipf for token in self.tokens)
+        return nlargest(_ODDEST_KEPT, ((max(0, allowed_for - zipf), place) for place, zipf in enumerate(zipfs)))
 
     def read(self, span: Span, edits: Sequence[Edit] = ()) -> str:
         """A part of the text with these edits, and with the certain ones that they leave room for."""

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from camo_datasets.engine.edits import Edit, Rewrite, map_spans, reverse_edits
 from camo_datasets.guard.decision import Reason
 from camo_datasets.guard.ensemble import Ensemble
-from camo_datasets.guard.holds import Readers, layers
+from camo_datasets.guard.holds import layers
 from camo_datasets.guard.message import Message
+from camo_datasets.guard.readers import Readers
 
 
 def moved_back(text: str, edits: Sequence[Edit], reasons: Sequence[Reason]) -> list[Reason]:
@@ -30,7 +31,8 @@ def suspected_terms(message: Message, readers: Readers, threshold: float, models
     for suspect, *_ in next(iter(layers(listed)), []):
         word = suspect.word or ""
         hit = models.hits(word)[0]
-        if hit.end - hit.start == len(word) and not message.certain_in(suspect.start, suspect.end):
+        is_read_so = all(word in edit.replacement for edit in message.certain_in(suspect.start, suspect.end))
+        if hit.end - hit.start == len(word) and is_read_so:
             found.append(Reason("term", suspect.start, suspect.end, hit.term))
     spans = message.in_original((one.start, one.end) for one in found)
     for reason, (start, end) in zip(found, spans, strict=True):

@@ -101,10 +101,12 @@ def respelt_words(text: str, stopped: str, vocabulary: Vocabulary) -> list[Edit]
 
     There are none if the text is another message, or if it only leaves words out or has other words in their place.
     """
-    text, stopped = text[:_MOST_CHARACTERS], stopped[:_MOST_CHARACTERS]
+    text = text[:_MOST_CHARACTERS]
+    stopped = stopped[:_MOST_CHARACTERS]
     if not _could_be_same_message(text, stopped):
         return []
-    new, old = _words(text), _words(stopped)
+    new = _words(text)
+    old = _words(stopped)
     runs = Indel.editops(list(map(_key, new)), list(map(_key, old))).as_matching_blocks()
     unchanged = [(run.a + step, run.b + step) for run in runs for step in range(run.size)]
     anchors = sum(not _IS_ADDRESS(new[place].text) for place, _ in unchanged)
@@ -139,7 +141,8 @@ def _overlap(words: Sequence[_Word], shared: set[int]) -> _Overlap:
 
 def _could_be_same_message(text: str, stopped: str) -> bool:
     """A quick test that most unrelated messages fail."""
-    new, old = set(text.lower().split()), set(stopped.lower().split())
+    new = set(text.lower().split())
+    old = set(stopped.lower().split())
     changed = min(len(new - old), len(old - new))
     if changed <= max(_FEW_WORDS, len(new & old)):
         return True
@@ -177,7 +180,8 @@ def _phrases(text: str, words: Sequence[_Word], stretch: range) -> list[_Phrase]
         places = range(first, first + size)
         if places[-1] not in stretch:
             continue
-        start, end = words[first].start, words[places[-1]].end
+        start = words[first].start
+        end = words[places[-1]].end
         if end - start <= _LONGEST_SPELLING:
             word = _Word(start, end, text[start:end], words[first].token)
             phrases.append(_Phrase(places, word, skeleton(word.text)))
@@ -200,7 +204,8 @@ def _pair_up(new: list[_Phrase], old: list[_Phrase], vocabulary: Vocabulary) -> 
     candidates.sort(key=lambda candidate: candidate[0])
 
     pairs = []
-    new_taken, old_taken = set[int](), set[int]()
+    new_taken = set[int]()
+    old_taken = set[int]()
     for _, written, meant in candidates:
         if not (new_taken.isdisjoint(written.places) and old_taken.isdisjoint(meant.places)):
             continue
@@ -220,7 +225,8 @@ def _match(new: _Word, old: _Word, vocabulary: Vocabulary) -> _Match:
         return _Match.CLEAR
     if not written:  # A part of the old word was deleted.
         return _Match.NONE
-    letters, old_letters = skeleton(written), skeleton(meant)
+    letters = skeleton(written)
+    old_letters = skeleton(meant)
     most_slips = _MOST_SLIPS if len(old_letters) >= _SHORTEST_SLIPPED else 0
     if OSA.distance(letters, old_letters) <= most_slips or sorted(letters) == sorted(old_letters):
         return _Match.CLEAR

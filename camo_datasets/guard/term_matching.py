@@ -4,18 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-import regex
-
 from camo_datasets.engine.memo import Memo
 from camo_datasets.guard.message import Token
 from camo_datasets.guard.skeleton import letter_of, skeleton
 from camo_datasets.guard.term_index import TermIndex, words_by_skeleton
-from camo_datasets.guard.vocabulary import Vocabulary, core
+from camo_datasets.guard.vocabulary import Vocabulary, core, parts_of, word_of
 
 LONGEST_WORD = 40  # Characters. In a longer token, only exact terms are looked for.
-
-# The words in a token, as its marks, digits and capitals show them: "you", "Total" and "MORON" in "you_TotalMORON1".
-parts_of = regex.compile(r"\p{Lu}?[\p{Ll}\p{M}]+|[\p{Lu}\p{M}]+(?!\p{Ll})").finditer
 
 _MOST_PIECES = 40  # Tokens that one term may be cut into.
 _MOST_PIECES_OF_A_WORD = 3  # For a word that isn't a term.
@@ -37,6 +32,7 @@ class _Shape(NamedTuple):
     letters: str  # The token's skeleton.
     places: list[int]  # Where in the token each of those letters is.
     word: str  # The skeleton without the punctuation around the token.
+    written: str  # The token as a word list would spell it.
     ends: range  # Where in `letters` a term may end. A common word is taken whole, or not at all.
     openings: list[tuple[int, str]]  # Where in the token a term may start and run on, with its letters so far.
     matches: list[Match]  # The terms within it.
@@ -59,7 +55,8 @@ class TermMatcher:
     """
 
     def __init__(self, terms: Iterable[str], vocabulary: Vocabulary) -> None:
-        self._index, self._vocabulary = TermIndex(terms), vocabulary
+        self._index = TermIndex(terms)
+        self._vocabulary = vocabulary
         self._words = words_by_skeleton(tuple(restorer.lang for restorer in vocabulary.restorers))
         if own := {skeleton(word): word for word in vocabulary.community if word.isalpha()}:
             self._words = own | self._words
@@ -80,12 +77,15 @@ class TermMatcher:
         places = [place for place, char in enumerate(token) if letter_of[char]]
         letters = skeleton(token)
         start, end = core(token)
-        word, known = skeleton(token[start:end]), self._vocabulary.familiarity[token]
+        word = skeleton(token[start:end])
+        known = self._vocabulary.familiarity[token]
         is_common = known.is_common and not token[start:end].isdigit()
-        starts, ends = range(len(letters)), range(1, len(letters) + 1)
+        starts = range(len(letters))
+        ends = range(1, len(letters) + 1)
         if is_common and word:
             first = len(skeleton(token[:start]))
-            starts, ends = range(first, first + 1), range(first + len(word), first + len(word) + 1)
+            starts = range(first, first + 1)
+            ends = range(first + len(word), first + len(word) + 1)
         matches = [
             Match(places[first], places[stop - 1] + 1, term)
             for first in starts
@@ -98,7 +98,7 @@ class TermMatcher:
             matches += () if known.zipf else [*self._longest_word(letters, places), *_longest_part(token)]
         tails = ((places[first], letters[first : ends[-1]]) for first in starts[-LONGEST_WORD:])
         openings = [(place, tail) for place, tail in tails if tail in self._index.prefixes]
-        return _Shape(letters, places, word, ends, openings, matches, is_common)
+        return _Shape(letters, places, word, word_of(token), ends, openings, matches, is_common)
 
     def _longest_word(self, letters: str, places: list[int]) -> Iterator[Match]:
         for length in _WORD_LENGTHS:
@@ -131,19 +131,29 @@ class TermMatcher:
                     break
 
     def _joined(self, tokens: Sequence[Token], shapes: list[_Shape], place: int) -> Iterator[Match]:
-        """What a few tokens spell together if one is odd: any word, or a term in which a space stands for a letter."""
-        letters, has_odd_token = shapes[place].word, not shapes[place].is_common
+        """What a few tokens spell together: any word, or a term in which a space stands for a letter."""
+        letters = shapes[place].word
+        written = shapes[place].written
         for last in range(place + 1, min(len(tokens), place + _MOST_PIECES_OF_A_WORD)):
             letters += shapes[last].word
-            has_odd_token |= not shapes[last].is_common
             if not shapes[last].word or len(letters) > LONGEST_WORD:
                 return
-            if not has_odd_token:
-                continue
-            found = {self._words[letters]: 0} if letters in self._words else {}
-            if last == place + 1:
+            has_odd_token = not all(shape.is_common for shape in shapes[place : last + 1])
+            found = {}
+            written += shapes[last].written
+            if has_odd_token and letters in self._words:
+                found[self._words[letters]] = 0
+            elif self._is_likelier(written, tokens[place : last + 1]):
+                found[written] = 0
+            if has_odd_token and last == place + 1:
                 longest = max(len(shapes[place].word), len(shapes[last].word))
                 found |= {term: 1 for term, slips in self._near[letters].items() if slips == 1 and len(term) > longest}
             for term, slips in found.items():
                 start = tokens[place].start + core(tokens[place].text)[0]
                 yield Match(start, tokens[last].start + core(tokens[last].text)[1], term, slips)
+
+    def _is_likelier(self, word: str, pieces: Sequence[Token]) -> bool:
+        """Whether a word is commoner than chance would make its pieces, as "crapper" is beside "c rapper"."""
+        if not any(restorer.frequency(word) for restorer in self._vocabulary.restorers):
+            return False
+        return self._vocabulary.log_share([word]) > self._vocabulary.log_share(piece.text for piece in pieces)

@@ -9,8 +9,8 @@ from camo_datasets.engine.edits import Edit
 from camo_datasets.guard.message import Message
 from camo_datasets.guard.skeleton import letter_of, skeleton
 from camo_datasets.guard.suspects import Suspect
-from camo_datasets.guard.term_matching import LONGEST_WORD, Match, TermMatcher, parts_of
-from camo_datasets.guard.vocabulary import SENTENCE_MARKS, Vocabulary
+from camo_datasets.guard.term_matching import LONGEST_WORD, Match, TermMatcher
+from camo_datasets.guard.vocabulary import SENTENCE_MARKS, Vocabulary, parts_of
 
 _LONGEST_ENDING = 3  # Letters. So few after a term may be an inflection.
 _MOST_COUNTED = 2  # More glyphs, cuts or neighbours than this say nothing new.
@@ -31,41 +31,43 @@ class TermSearch:
 
     def __init__(self, terms: Iterable[str], vocabulary: Vocabulary) -> None:
         self._terms = dict.fromkeys(terms)
-        self._matcher, self._vocabulary = TermMatcher(self._terms, vocabulary), vocabulary
+        self._matcher = TermMatcher(self._terms, vocabulary)
+        self._vocabulary = vocabulary
 
     def suspects(self, message: Message) -> Iterator[Suspect]:
         seen = set()
         for match in self._matcher.matches(message.tokens):
             if (match.start, match.end, match.term) not in seen:
                 seen.add((match.start, match.end, match.term))
-                if suspect := self._suspect(message, match):
-                    yield suspect
+                yield from self._suspects_at(message, match)
 
-    def _suspect(self, message: Message, match: Match) -> Suspect | None:
-        """None if the model has seen the term there already."""
+    def _suspects_at(self, message: Message, match: Match) -> Iterator[Suspect]:
+        """The term among the words that are glued to it, and alone. There is none if the model has seen it there."""
         start, end, term, _ = match
         tokens = message.tokens[message.token_index.touching(start, end)]
         # What is glued to the term. In a very long token, only what is near it.
         before = message.text[max(tokens[0].start, start - LONGEST_WORD) : start].lstrip(SENTENCE_MARKS)
         after = message.text[end : min(tokens[-1].end, end + LONGEST_WORD)].rstrip(SENTENCE_MARKS)
         written = message.text[start:end]
-        is_tag = before in ("@", "#") and term not in self._terms
+        is_tag = before == "#" and term not in self._terms
         if written.lower() == term and not after and (not before or is_tag):
-            return None
-        words_before, words_after = self._common_words(before), self._common_words(after)
-        # What is glued on stays in the reading only if it is words, or is long enough to be one.
-        kept = [*(words_before or _LONG_WORDS(before)), term, *(words_after or _LONG_WORDS(after))]
-        edit = Edit(start - len(before), end + len(after), " ".join(kept), "term_search")
-        if message.certain_in(start, end) and message.read(edit[:2]).lower() == edit.replacement.lower():
-            return None
+            return
+        words_before = self._common_words(before)
+        words_after = self._common_words(after)
         clues = _spelling_clues(written, match, len(tokens))
         clues |= _glue_clues(before, written, after, words_before + words_after)
         clues["host_zipf"] = self._host_zipf(before, written, after)
-        return Suspect("hidden_term", start, end, clues, term, edit)
+        # What is glued on stays in the reading only if it is words, or is long enough to be one.
+        kept = [*(words_before or _LONG_WORDS(before)), term, *(words_after or _LONG_WORDS(after))]
+        for reading in dict.fromkeys([" ".join(kept), term]):
+            edit = Edit(start - len(before), end + len(after), reading, "term_search")
+            if not message.certain_in(start, end) or message.read(edit[:2]).lower() != reading.lower():
+                yield Suspect("hidden_term", start, end, clues | {"drops_words": reading != " ".join(kept)}, term, edit)
 
     def _host_zipf(self, before: str, written: str, after: str) -> float:
         """How common the longer word is that the span is a part of, as "oxymoron" is in "@oxymoron_poet"."""
-        start, end = len(before), len(before + written)
+        start = len(before)
+        end = len(before + written)
         parts = parts_of(before + written + after) if before or after else ()
         hosts = [part[0] for part in parts if part.start() <= start and end <= part.end() and part[0] != written]
         return self._vocabulary.familiarity[hosts[0]].zipf if hosts else 0.0
@@ -78,7 +80,8 @@ class TermSearch:
 
 def _spelling_clues(written: str, match: Match, pieces: int) -> dict[str, float]:
     """How the span differs from the term."""
-    letters, meant = skeleton(written), skeleton(match.term)
+    letters = skeleton(written)
+    meant = skeleton(match.term)
     is_shuffled = match.slips > 1 and sorted(letters) == sorted(meant)
     foreign = [char for char in written.lower() if char not in match.term and not ("a" <= char <= "z" or char == " ")]
     glyphs = sum(bool(letter_of[char]) for char in foreign)

@@ -1,13 +1,13 @@
-"""Writes drawn.json and then risk.json, which depends on it. It needs the outside text in CAMO_DATA_DIR."""
+"""Writes drawn.json, patterns.json and then risk.json. It needs the outside text in CAMO_DATA_DIR."""
 
 import json
 import re
 from pathlib import Path
 from typing import Any
 
-from camo_datasets.guard import drawn, risk
+from camo_datasets.guard import drawn, patterns, risk
 from fitting.guard.detector import fit_detector
-from fitting.guard.examples import all_examples
+from fitting.guard.examples import all_examples, ordinary_patterns
 from fitting.guard.risk import fit_risk
 
 _NUMBERS = re.compile(r"(?<=: )\[[-\d\s.,e]+\]")
@@ -21,4 +21,5 @@ def write(file: Path, contents: Any) -> None:
 
 if __name__ == "__main__":
     write(drawn.WEIGHTS_FILE, fit_detector())
+    write(patterns.DEFAULT_SHARES_FILE, ordinary_patterns())
     write(risk.WEIGHTS_FILE, fit_risk(all_examples()))

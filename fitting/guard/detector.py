@@ -22,13 +22,14 @@ _FONTS = (
     "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘǫʀꜱᴛᴜᴠᴡxʏᴢ",
     *("".join(chr(start + letter) for letter in range(26)) for start in (0x1F150, 0x1F170, 0x1F1E6)),
 )
-_EYES, _NOSES, _MOUTHS = ":;=8xXB", ("", "", "-", "'", "^", "o"), ")(DPpOo3/\\|*]$@>"
-_FACE_EYES, _FACE_MOUTHS = "^oO0*-><;T°•◕ಠ╯≧´`ʘ¬≖◉˘x@", "_.-o‿ω□▽ᴥ益ツ∀ヮw"
+_EYES = ":;=8xXB"
+_NOSES = ("", "", "-", "'", "^", "o")
+_MOUTHS = ")(DPpOo3/\\|*]$@>"
+_FACE_EYES = "^oO0*-><;T°•◕ಠ╯≧´`ʘ¬≖◉˘x@"
+_FACE_MOUTHS = "_.-o‿ω□▽ᴥ益ツ∀ヮw"
 _ARMS = (("", ""), ("", ""), ("\\", "/"), ("¯\\_", "_/¯"), ("q", "p"), ("d", "b"), ("ヽ", "ﾉ"), ("", "╯"), ("٩", "۶"))
-_OPENERS, _CLOSERS = (
-    ["", "", "", "", "", "", "(", '"', "“", "#", "@"],
-    ["", "", "", "", ",", ".", "!", "?", "...", "!!", ")", '"'],
-)
+_OPENERS = ["", "", "", "", "", "", "(", '"', "“", "#", "@"]
+_CLOSERS = ["", "", "", "", ",", ".", "!", "?", "...", "!!", ")", '"']
 _OPERATORS = "= == += -= != <= >= + - * / -> ::".split()
 _SMALLEST_WEIGHT = 0.1
 
@@ -36,7 +37,8 @@ _SMALLEST_WEIGHT = 0.1
 def _emoticon(random: Random) -> str:
     if random.random() < 0.3:
         return random.choice(_EYES) + random.choice(_NOSES) + random.choice(_MOUTHS) * random.choice((1, 1, 2, 3))
-    eye, (left, right) = random.choice(_FACE_EYES), random.choice(_ARMS)
+    eye = random.choice(_FACE_EYES)
+    (left, right) = random.choice(_ARMS)
     face = random.choice((eye + random.choice(_FACE_MOUTHS) + eye, eye + "_" + eye, "ツ"))
     return f"{left}({face}){right}" if random.random() < 0.7 else face
 
@@ -91,7 +93,8 @@ def fit_detector() -> dict[str, float]:
     drawn = [_punctuated(draw(word, random), random) for word in random.choices(words, weights, k=_DRAWN_WORDS)]
     vectorizer = DictVectorizer()
     rows = vectorizer.fit_transform([dict.fromkeys(sorted(features(token)), 1) for token in ordinary + drawn])
-    rows.indices, rows.indptr = rows.indices.astype("int32"), rows.indptr.astype("int32")
+    rows.indices = rows.indices.astype("int32")
+    rows.indptr = rows.indptr.astype("int32")
     model = LogisticRegression(C=0.5, l1_ratio=1, solver="liblinear", fit_intercept=False, random_state=0)
     model.fit(rows, [0] * len(ordinary) + [1] * len(drawn))
     fitted = zip(vectorizer.feature_names_, model.coef_[0].tolist(), strict=True)

@@ -5,6 +5,7 @@ import pytest
 from toy_models import HARMLESS, Counting, words
 
 from camo_datasets import Camouflager, Guard
+from camo_datasets.guard.message import Message
 
 PLAIN = [f"{sentence} on day {day}" for sentence in HARMLESS.split(". ") for day in range(50)]
 JARGON = [f"pick moran mid at {minute}" for minute in range(30)]
@@ -21,6 +22,7 @@ def with_slips(count):
     return [f"ask {slip}{ending} now" for slip in slips for ending in ("", "s", "a", "y", "o", "en")][:count]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hold", [0, 0.02, 0.1])
 def test_at_most_the_given_share_of_the_traffic_is_held(hold):
     traffic, guard = PLAIN + with_slips(60), Guard(words)
@@ -63,3 +65,28 @@ def test_a_models_terms_are_learnt_and_the_cost_is_said_first(caplog):
 def test_rare_and_personal_words_are_not_kept():
     traffic = [f"{number}: ann@example.org, 5551234567 and blorptank" for number in range(5)] + ["hunter2secret"] * 9
     assert set(Guard(words).calibrate(traffic, words=0).calibration.community) == {"blorptank"}
+
+
+def test_a_pattern_of_spelling_that_the_community_often_coins_is_less_suspect(blocklist, tmp_path):
+    def highest_risk(traffic, folder):
+        Guard(blocklist).calibrate(traffic).save(folder)
+        rules = Guard.load(folder).rules
+        message = Message("ask moro77 now", rules.vocabulary, rules.allowed)
+        return max(one.highest_risk for one in rules.readers.weigh_all(message))
+
+    random = Random(0)
+    with_names = [f"{text} {''.join(random.sample('bcdfgklmnprstvz', 4))}{random.randrange(100)}" for text in PLAIN]
+    assert highest_risk(with_names, tmp_path / "tanks") < highest_risk(PLAIN, tmp_path / "prose") - 1
+
+
+def test_holding_more_readily_than_by_default_leaves_room_for_chance():
+    traffic = PLAIN + with_slips(60)
+    by_default = held(Guard(words), traffic)
+    allowed = by_default + 20
+    guard = Guard(words).calibrate(traffic, hold=allowed / len(traffic), words=0)
+    assert by_default <= held(guard, traffic) <= allowed - 1.3 * allowed**0.5
+
+
+def test_quiet_calibration_logs_nothing(caplog):
+    Guard(words).calibrate(PLAIN + EVASIONS, hold=0.2, words=100, quiet=True)
+    assert not caplog.text

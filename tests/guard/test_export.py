@@ -103,6 +103,7 @@ def folder(exported, tmp_path):
     return shutil.copytree(exported, tmp_path / "guard")
 
 
+@pytest.mark.slow
 def test_the_export_scores_and_truncates_as_torch_does(in_torch, exported, texts):
     ours, theirs = (guard.models[0].adapter for guard in (Guard(exported), in_torch))
     found, truth = ours.model(texts + ODD_TEXTS), theirs.model(texts + ODD_TEXTS)
@@ -153,6 +154,7 @@ def test_8_bits_are_dropped_on_a_machine_where_they_err_more(folder, caplog):
     assert Guard(folder).models[0].adapter.rough_model is None and "runs in 32" in caplog.text
 
 
+@pytest.mark.slow
 def test_without_torch_it_decides_and_can_be_changed_saved_and_pickled(in_torch, folder, tmp_path, texts):
     script = """
 guard = Guard(sys.argv[1], allow=["kekw"])
@@ -168,6 +170,7 @@ print(*copy.allow, *(one.action for one in copy.batch(sys.argv[3:])))
         assert contents(place) | {"guard.json": b""} == before | {"guard.json": b""}
 
 
+@pytest.mark.slow
 def test_nothing_leaves_the_machine(in_torch, tmp_path):
     if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"]).returncode:
         pytest.skip("needs Linux network namespaces")
@@ -243,6 +246,7 @@ def test_an_export_on_a_full_disk_changes_nothing(in_torch, tmp_path, monkeypatc
     assert contents(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_a_multi_label_decoder_is_exported_beside_a_blocklist(tiny_models, blocklist, tmp_path, texts):
     model = make_classifier(tiny_models["decoder"], tmp_path / "model", tf.GPTNeoXConfig, labels=("a", "b", "c"))
     guard = Guard([blocklist, model], ["a", "c"], multi_label=True)

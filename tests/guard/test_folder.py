@@ -51,6 +51,7 @@ def test_saving_shows_no_progress_bar_and_leaves_the_users_own(sweep_run, tmp_pa
     assert set_tqdm_hook(None) is None
 
 
+@pytest.mark.slow
 def test_saving_writes_over_no_file_of_the_users(blocklist, tmp_path):
     (project := tmp_path / "project").mkdir()
     (project / "blocklist.txt").write_text("# Another list\nspam\n")

@@ -136,6 +136,27 @@ def test_a_long_text_is_read_to_the_end(insult, padding):
     assert Guard(diluted)(padding * 2).action == "allow"
 
 
+def test_a_sentence_with_no_closing_mark_is_read_apart_from_the_padding_after_it():
+    text = f"you idiot The library opens at nine on every weekday of the year. {HARMLESS * 3}"
+    assert Guard(diluted)(text).flagged
+
+
+def test_a_disguise_in_a_text_that_is_nearly_flagged_is_held():
+    def guard(score):
+        return Guard(lambda texts: [score] * len(texts))
+
+    decision = guard(0.45)("what a h3ll0 world")
+    assert decision.action == "hold" and [reason.term for reason in decision.reasons] == ["hello"]
+    assert not guard(0.45)("what a hello world").flagged and not guard(0.1)("what a h3ll0 world").flagged
+
+
+def test_a_wrong_reading_of_one_word_doesnt_hide_another():
+    def model(texts):  # It needs the first word as it is written.
+        return [0.9 if "thw" in text.split() and "moron" in text else 0.1 for text in texts]
+
+    assert Guard(model)("thw stupif mornon").flagged
+
+
 def test_a_long_text_costs_calls_in_proportion_to_its_length():
     def characters_scored(sentences):
         asked, pairs = [], permutations(sorted(set(re.findall("[a-z]+", HARMLESS.lower()))), 2)
@@ -228,6 +249,7 @@ def test_several_models_share_one_reading(blocklist):
     assert decisions[0].categories == {"blocklist": 1, "harmful": words(["a"])[0], "spam": 0}
 
 
+@pytest.mark.slow
 def test_mixed_traffic_names_its_languages(tmp_path):
     (tmp_path / "terms.txt").write_text("idiot\nсука\nimbécil\n", "utf-8")
     guard = Guard(tmp_path / "terms.txt", lang=["en", "ru", "es"])
@@ -235,6 +257,7 @@ def test_mixed_traffic_names_its_languages(tmp_path):
     assert not any(one.flagged for one in guard.batch(["привет, как дела?", "hello there", "¿qué tal estás?"]))
 
 
+@pytest.mark.slow
 def test_a_guard_can_be_pickled(blocklist):
     guard = Guard([blocklist, words], allow=["jerk chicken"]).calibrate(["kekw one", "kekw two", "kekw 3"], words=0)
     texts = ["you 1d10t", "so uhly", "jerk chicken"]
@@ -243,6 +266,7 @@ def test_a_guard_can_be_pickled(blocklist):
     assert pickle.loads(pickle.dumps(guard)).batch(texts) == expected
 
 
+@pytest.mark.slow
 def test_a_model_with_its_own_threshold_is_guarded_alike():
     def tenth(texts):
         return [score / 10 for score in words(texts)]

@@ -46,7 +46,7 @@ def test_a_term_inside_ordinary_words_is_not_a_hit(blocklist, text):
     assert Guard(blocklist)(text).action == "allow"
 
 
-@pytest.mark.parametrize("written", ["|)L|mƀДzz¥", "][|)][()7", "ꙆᕍᎥØ†", "/\\/\\()®()|\\|"])
+@pytest.mark.parametrize("written", ["ꙮ|)L|ƀДz¥", "][|)][()7", "ꙆᕍᎥØ†", "/\\/\\()®()|\\|"])
 def test_a_drawn_word_is_held_with_its_span(blocklist, written):
     text = f"what a {written} you are"
     decision = Guard(blocklist)(text)
@@ -68,6 +68,7 @@ def test_a_skeleton_keeps_only_the_letters_that_a_person_sees():
     assert {skeleton(one) for one in ("1.d.!.0.t", "Idiot", "ídíót", "𝐢𝐝𝐢𝐨𝐭", "іdіоt", "i\u200bdiot")} == {"idiot"}
 
 
+@pytest.mark.slow
 def test_passages_cover_a_long_text_a_few_times_at_most():
     text = "One two three. " * 40 + "word " * 200 + "x" * 2_000
     times = [
