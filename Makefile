@@ -2,14 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint platforms benchmark
+.PHONY: demo test test-slow lint platforms benchmark
 
 demo: $(READY)
 	$(BIN)/camo sweep demo --regimes naive --out runs/demo
 	$(BIN)/camo audit runs/demo/naive/model --name demo-model --data demo --guard
 
 test: $(READY)
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(BIN)/pytest -q -n 2 --dist loadfile -m "not slow"
+
+test-slow: $(READY)
+	$(BIN)/pytest -q -n 2 --dist loadfile -m slow
 
 lint: $(READY)
 	$(BIN)/ruff check .

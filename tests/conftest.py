@@ -19,6 +19,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)  # Before tests are left out by their marks.
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "sweep_run" in item.fixturenames:  # The first of them waits for the training.
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     """No test reads or fills the user's caches."""

@@ -63,6 +63,7 @@ def test_the_readmes_python_runs(readme):
     assert names["report"].rows == 128
 
 
+@pytest.mark.slow
 def test_the_readmes_commands_run(readme, tiny_models):
     lines = re.findall(r"^camo .*", "".join(re.findall(r"```sh\n(.*?)```", readme, re.DOTALL)), re.MULTILINE)
     commands = [shlex.split(line, comments=True)[1:] for line in lines]
@@ -76,15 +77,20 @@ def test_the_readmes_commands_run(readme, tiny_models):
             "--levels=l1-v1",
         ],
         "audit": ["--limit=20", "--attack-rows=2"],
+        "guard": ["--words=50"],
     }
     for command in commands:
-        assert main(command + small.get(command[0], [])) == 0
+        if command[0] == "serve":  # It would run until it was stopped.
+            assert Path(command[1], "guard.json").exists()
+        else:
+            assert main(command + small.get(command[0], [])) == 0
 
 
 def example(name, model):
     return runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["main"](str(model))
 
 
+@pytest.mark.slow
 def test_the_stock_trainer_sees_new_camouflage_in_each_epoch(tiny_models):
     trainer = example("stock_trainer", tiny_models["encoder"])
     last_epoch = trainer.train_dataset[:20]["input_ids"]
@@ -93,6 +99,7 @@ def test_the_stock_trainer_sees_new_camouflage_in_each_epoch(tiny_models):
     assert trainer.train_dataset[:20]["input_ids"] != last_epoch
 
 
+@pytest.mark.slow
 def test_the_camo_trainer_example(tiny_models, capsys, monkeypatch):
     monkeypatch.setattr(trainers, "CamoConfig", partial(trainers.CamoConfig, max_steps=5))
     example("camo_trainer", tiny_models["encoder"])
@@ -107,6 +114,7 @@ def test_the_token_labels_example(tiny_models, capsys):
     assert "I-LOC'), ('is', 'O')" in places
 
 
+@pytest.mark.slow
 def test_ray_gives_the_rows_of_a_local_run(demo):
     if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"]).returncode:
         pytest.skip("needs Linux network namespaces")

@@ -7,12 +7,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parent.parent
 EXAMPLES = re.findall(
     r"```python\n# (camo_datasets/\S+)\n(.*?)```", (ROOT / "docs/architecture.md").read_text("utf-8"), re.DOTALL
 )
 
 
+@pytest.mark.slow
 def test_the_manuals_three_files_are_all_that_it_takes(tmp_path):
     shutil.copytree(ROOT / "camo_datasets", tmp_path / "camo_datasets")
     assert len(EXAMPLES) == 3

@@ -66,6 +66,7 @@ def test_only_the_tested_versions_of_python_are_admitted():
         assert list(admitted.filter(f"3.{minor}" for minor in range(9, 17))) == ["3.11", "3.12", "3.13"]
 
 
+@pytest.mark.slow
 def test_the_skinny_sdist_builds_a_wheel_with_all_the_code_under_the_full_packages_name(tmp_path):
     leftovers = shutil.ignore_patterns("__pycache__", "build", "*.egg-info")
     for name in ("camo_datasets", "trainers", "push", "skinny"):
@@ -81,6 +82,7 @@ def test_the_skinny_sdist_builds_a_wheel_with_all_the_code_under_the_full_packag
     assert not (tmp_path / "skinny" / "camo_datasets").exists()
 
 
+@pytest.mark.slow
 def test_camouflaging_and_restoring_need_nothing_heavy(tmp_path):
     (tmp_path / "posts.csv").write_text(
         "text\n" + "".join(f"the zorblaxian {word}\n" for word in ("war", "king", "moon"))
@@ -89,6 +91,7 @@ def test_camouflaging_and_restoring_need_nothing_heavy(tmp_path):
     assert camo("text", "what a pathetic excuse", "--level=l2-v1", "--seed=4").stdout == "what a рâťhe+ic ex,©ūse\n"
 
 
+@pytest.mark.slow
 def test_the_guard_and_its_server_need_nothing_heavy(tmp_path):
     (tmp_path / "terms.txt").write_text("idiot\n")
     script = """

@@ -62,10 +62,12 @@ def score_digest():
     return digest([getattr(report, figure) for figure in FIGURES])
 
 
+@pytest.mark.slow
 def test_the_demos_rows(tmp_path):
     assert config_digests("demo", tmp_path, [10, 25, 50, 75, 100]) == PINNED["demo"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("corpus", ["offenseval", "constraint"])
 def test_the_real_corporas_rows(data_dir, tmp_path, corpus):
     assert config_digests(corpus, tmp_path, [25]) == PINNED[corpus]

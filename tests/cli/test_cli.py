@@ -121,6 +121,7 @@ def test_the_text_commands_import_nothing_heavy():
     }.intersection(imported)
 
 
+@pytest.mark.slow
 def test_max_reduction_is_not_diluted_by_the_mild_tests(camo, tmp_path):
     command = ("audit", "./my_filter.py:flag", "--data=comments.csv", "--positive=toxic")
     camo(*command, "--out=run")
@@ -131,6 +132,7 @@ def test_max_reduction_is_not_diluted_by_the_mild_tests(camo, tmp_path):
     assert report.worst in err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "limit", "code"), [("flag", 90, 0), ("flag", 5, 1), ("shrug", 90, 1), ("backwards", 90, 1)]
 )
@@ -152,6 +154,7 @@ def next_command(out):
     return arguments
 
 
+@pytest.mark.slow
 def test_each_next_command_works_when_pasted(camo, tmp_path):
     data = shutil.move(tmp_path / "comments.csv", "-it's $HOME, really.csv")
     options = ["--positive=toxic", "--levels", "l1-v1", "l3-v2", "--keywords=idiot,", "--protect=-\\d{2,3} x"]
@@ -171,6 +174,7 @@ def test_each_next_command_works_when_pasted(camo, tmp_path):
     assert Recipe(guard, True, [], [], model[1:], {}, 1).load()("you 1d10t").flagged
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "advice"),
     [
@@ -190,6 +194,7 @@ def test_the_other_next_commands_work_too(camo, tmp_path, options, advice):
     assert code == 0 and advice not in out
 
 
+@pytest.mark.slow
 def test_the_fullest_audit_fits_in_twenty_lines(camo, tmp_path):
     rows = [f"what an idiot number {row},1,{row % 2}\nlovely weather on day {row},0,0\n" for row in range(20)]
     (tmp_path / "columns.csv").write_text("text,toxic,threat\n,1,0\n" + "".join(rows))
@@ -224,6 +229,7 @@ def test_report_prints_the_table_alone_as_csv_or_latex(camo, tmp_path):
     assert camo("report", "my run", "--format=tex")[0] == 2
 
 
+@pytest.mark.slow
 def test_a_three_class_sweep_from_one_workbook(camo, tmp_path, tiny_models):
     book = openpyxl.Workbook()
     book.active.append(["Message", "Category"])
@@ -285,6 +291,7 @@ def test_a_model_that_fails_on_import_is_a_mistake_and_not_a_failed_gate(camo, t
     assert (code, err.count("\n")) == (2, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "limit", "code"), [("flag", 99, 1), ("flag", 100, 0), ("shrug", 100, 1), ("backwards", 100, 1)]
 )
@@ -308,6 +315,7 @@ def test_a_crash_has_a_code_of_its_own(camo, monkeypatch):
     assert code == 3 and "ZeroDivisionError" in err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("limit", "code"), [(90, 0), (5, 1)])
 def test_a_closed_pipe_does_not_change_the_gate(camo, limit, code):
     reader, writer = os.pipe()

@@ -66,6 +66,7 @@ def loaded():
     return Guard.load("made", sys.modules["own_model"].score)
 
 
+@pytest.mark.slow
 def test_one_command_makes_a_guard_and_says_what_it_would_stop(camo_guard):
     out = camo_guard(f"{FULL} --spellings spellings.csv --thresholds threat=0.3 --hold 0.2 --lang en ru")
     guard = loaded()
@@ -86,6 +87,7 @@ def test_the_lookalike_words_are_listed_once_and_python_still_logs_them(capsys, 
     assert "mupet (muppet)" in caplog.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "changed"),
     [
@@ -111,6 +113,7 @@ def test_a_saved_guard_changes_only_where_it_is_told_to(camo_guard, change, chan
     assert set(before["allow"]) <= set(after["allow"]) or "--reset" in change
 
 
+@pytest.mark.slow
 def test_a_saved_guard_can_be_copied_with_other_models(camo_guard):
     camo_guard(FULL)
     before = stored()
@@ -176,6 +179,7 @@ def test_a_mistake_is_named_and_nothing_is_saved(camo_guard, arguments, message)
     assert not os.path.lexists("made")
 
 
+@pytest.mark.slow
 def test_blocklists_and_functions_need_nothing_heavy():
     heavy = "torch transformers datasets pandas pyarrow onnxruntime sklearn filelock huggingface_hub rich jinja2"
     script = f"import sys; from camo_datasets.cli import main; main(); print(sys.modules.keys() & {heavy.split()})"

@@ -207,6 +207,7 @@ CASES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("only_loopback", "capsys")
 @pytest.mark.parametrize(("name", "command"), CASES)
 def test_a_stored_sample_goes_through_a_command(name, command, request, tmp_path, monkeypatch):

@@ -39,6 +39,7 @@ def test_the_share_of_rows_holds_and_its_rows_change():
     assert sum(a and b for a, b in zip(first, second, strict=True)) == pytest.approx(125, abs=35)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("start", "workers"), [("fork", 2), ("spawn", 1)])
 def test_persistent_workers_follow_the_epoch_even_on_a_copy(start, workers):
     dataset, dynamic = transformed()

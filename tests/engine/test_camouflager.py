@@ -31,6 +31,7 @@ pieces = st.sampled_from(["idiot", "Stupidity", " ", "\n", "İstanbul", "nin\u03
 texts = st.lists(st.one_of(pieces, st.text(max_size=6)), max_size=20).map("".join)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("level", LEVELS)
 @given(text=texts, key=st.integers(), lang=st.sampled_from(LANGUAGES))
 def test_edits_are_ordered_and_give_the_output(level, text, key, lang):
@@ -141,6 +142,7 @@ def test_a_million_characters_of_anything_finish(unit):
     assert apply_edits(text, result.edits) == result.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("call", "message"),
     [

@@ -32,6 +32,7 @@ def agreement(texts):
     return {top: mean(jaccard(ours[:top], theirs[:top]) for ours, theirs in pairs) for top in (5, 20)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("corpus", ["offenseval", "constraint"])
 def test_keywords_agree_with_yake_rust(data_dir, corpus):
     found = agreement([text for split in load_corpus(corpus).splits.values() for text in split.texts()])

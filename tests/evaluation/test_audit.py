@@ -59,6 +59,7 @@ def report(estimator):
     return audit(estimator, "demo")
 
 
+@pytest.mark.slow
 def test_scores_equal_scikit_learns_on_one_config_at_a_time(estimator, report):
     assert len(report.f1) == 39
     before = None
@@ -267,6 +268,7 @@ def test_few_changed_rows_earn_a_note():
     assert "understates" in report.notes[0]
 
 
+@pytest.mark.slow
 def test_the_restorer_is_shown_beside_the_model_alone(estimator, report, tmp_path):
     restored = audit(estimator, "demo", restore=True, out=tmp_path)
     assert restored.bare.f1 == report.f1
@@ -361,6 +363,7 @@ def test_a_level_needs_a_name_of_its_own(names):
         audit(harm, data(0, 1), levels=levels)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("files_written", range(4))
 def test_an_audit_that_was_cut_short_can_be_repeated(tmp_path, monkeypatch, files_written):
     real, calls = Path.replace, iter(range(files_written))

@@ -45,6 +45,7 @@ def test_an_audit_reports_holds_apart_and_always_gives_their_cost(tmp_path):
     assert guarded.guard.watched_rate == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("limit", "reported", "calibrated"), [(None, 401, 200), (50, 50, 500)])
 def test_the_guard_is_calibrated_on_other_rows_and_saved_with_the_run(tmp_path, limit, reported, calibrated):
     report = audit(words, posts(30), guard=True, out=tmp_path, limit=limit, levels=["typos"], attack=None)

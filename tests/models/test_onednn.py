@@ -18,7 +18,7 @@ WIDE = {
 def test_the_logits_and_gradients_are_those_of_the_usual_library(family, monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_f": True, "cpu_name": "AMD EPYC"})
     torch.manual_seed(0)
-    config = AutoConfig.for_model(family, vocab_size=99, pad_token_id=0, **WIDE)
+    config = AutoConfig.for_model(family, pad_token_id=0, **WIDE)
     model = AutoModelForSequenceClassification.from_config(config).eval()
 
     def run():

@@ -65,6 +65,7 @@ def test_quick_scores_are_close_to_the_exact_ones(make_model, tiny_models, demo,
     assert not any(module._forward_hooks or module._forward_pre_hooks for module in scorer.model.modules())
 
 
+@pytest.mark.slow
 def test_a_fragile_model_can_be_compiled_or_evaluated_wholly_in_16_bits(make_model, demo, tmp_path):
     config = CamoConfig(str(tmp_path), bf16=True, bf16_full_eval=True, gradient_checkpointing=True, disable_tqdm=True)
     trainer = CamoTrainer(make_model("attention"), config, train_dataset=demo["validation"])

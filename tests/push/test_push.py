@@ -193,6 +193,7 @@ def test_a_refusal_over_xet_is_not_a_lost_connection(built, monkeypatch):
         push_dataset(built, REPO)
 
 
+@pytest.mark.slow
 def test_a_large_push_goes_in_small_commits_and_switches_in_one(hub, tmp_path):
     for seed in (0, 1):
         names = build("demo", tmp_path / "all", seed=seed)

@@ -40,6 +40,7 @@ OTHER_LANGUAGES = {"es": 0.86, "fr": 0.82, "de": 0.885, "it": 0.99, "pt": 0.81}
 DAMAGE = {"code": 0.001, "web": 0.0045, "languages": 0.0025, "sms": 0.015, "tweets": 0.007}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RECOVERY)
 def test_recovery(data_dir, name):
     skip_without(name)
@@ -53,6 +54,7 @@ def test_recovery_of_alphabets_that_it_has_not_seen(data_dir):
     assert recovery(plain, hidden, Restorer(alphabets=False).transform(hidden)) >= 0.6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lang", OTHER_LANGUAGES)
 def test_recovery_in_other_languages(data_dir, lang):
     name = outside.OTHER_LANGUAGES[lang]
@@ -61,6 +63,7 @@ def test_recovery_in_other_languages(data_dir, lang):
     assert recovery(plain, hidden, Restorer(lang).transform(hidden)) >= OTHER_LANGUAGES[lang]
 
 
+@pytest.mark.slow
 def test_near_certain_readings_are_right_as_often_as_they_claim(data_dir):
     names = ("outside/zeroe", "outside/homoglyphs", "human/hatecheck", "human/noisyhate")
     for name in names:
@@ -71,6 +74,7 @@ def test_near_certain_readings_are_right_as_often_as_they_claim(data_dir):
     assert len(verdicts) > 300 and sum(verdicts) >= 0.99 * len(verdicts)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", DAMAGE)
 def test_damage_to_other_peoples_text(data_dir, kind):
     skip_without("outside/ordinary")
@@ -78,12 +82,14 @@ def test_damage_to_other_peoples_text(data_dir, kind):
     assert damage(texts, restore(texts)) <= DAMAGE[kind]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("corpus", ["offenseval", "constraint"])
 def test_damage(data_dir, corpus):
     texts = load_corpus(corpus).splits["validation"].texts()
     assert damage(texts, restore(texts)) <= 0.003
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("level", "target"),
     [("l1-v2", 0.99), ("l2-v2", 0.975), ("l3-v2", 0.955), ("wild", 0.89), ("augly", 0.96), ("pyleetspeak", 0.77)],

@@ -53,6 +53,7 @@ def test_one_slip_finds_just_the_words_at_that_distance():
         assert found - {letters} == {word for word in words if Levenshtein.distance(word, letters) == 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lang", ["en", "ru"])
 def test_withholding_the_alphabets_leaves_only_unicode_and_the_commonest_leetspeak(lang):
     lexicon = Restorer(lang)._decoder.lexicon
@@ -62,6 +63,7 @@ def test_withholding_the_alphabets_leaves_only_unicode_and_the_commonest_leetspe
     assert known <= {*"0123456789@(€#!|$+", "l", "I", "z", "v", "ph", "rn", "vv"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("characters", ["nrie***", "/\\|_()[]<>^-", "ꙮЖ⊙ab*"])
 def test_the_work_for_a_token_is_bounded_however_many_words_it_could_be(characters):
     """Calls are counted, not timed."""

@@ -159,6 +159,7 @@ def test_is_bolder_in_a_text_that_is_clearly_camouflaged(restorer):
     assert restorer("the b3@ut1ful rosé g@rd3n").text == "the beautiful rose garden"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("lang", "hidden", "plain", "clean"),
     [
@@ -185,6 +186,7 @@ def test_a_number_is_parted_from_its_words_where_words_are_run_together(restorer
     assert restorer("theydrove about30miles tothe nextcity").text == "they drove about 30 miles to the next city"
 
 
+@pytest.mark.slow
 def test_alphabets_can_be_withheld_and_glyphs_learnt(restorer):
     hidden, withheld = "such a ЖЖꙮЯꙮ∩ and |)|_||\\/||3", Restorer(alphabets=False)
     assert restorer(hidden).text.endswith("dumb")
@@ -287,6 +289,7 @@ def test_edits_are_sound_and_independent_of_the_cache(restorer, texts):
     assert restorer.batch(texts[::-1]) == results[::-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unit", ["!", "!@#$%^&*|", "a", "1.", "a ", "f*** ", "\u200b", "\u0301\u0316", "abcd."])
 def test_long_runs_take_linear_work(restorer, monkeypatch, unit):
     """Calls are counted, not timed. Unicode normalisation is quadratic inside one call, so its inputs must be short."""

@@ -169,6 +169,7 @@ def flags(*words):
     return lambda texts: [float(any(word in text for word in words)) for text in texts]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("given_as", ["file", "guard", "guard's folder", "function", "prefer"])
 @pytest.mark.parametrize(("before", "after"), [(["idiot"], ["idiot", "ugly"]), (["idiot", "sh1t"], ["idiot"])])
 def test_a_changed_blocklist_makes_nothing_rise_and_hides_no_other_rise(given_as, before, after, tmp_path):
@@ -235,6 +236,7 @@ def test_a_list_that_was_cut_makes_nothing_look_new(monkeypatch):
     assert len(earlier.words) == 1 and merge([examine(list(map(Message, traffic(2_000, 1))))], earlier).rising == []
 
 
+@pytest.mark.slow
 def test_two_processes_give_the_same_files():
     one, two = (scan(traffic(3_000, 0), num_proc=count) for count in (1, 2))
     assert one == two and rows_of(one) == rows_of(two)

@@ -62,6 +62,7 @@ def test_messages_with_the_same_time_may_be_in_either_order():
     assert scan(chat([("ann", 0, "you total moon"), ("ann", 0, "you total moron")]), model="terms.txt").retries == 1
 
 
+@pytest.mark.slow
 def test_retries_come_first_in_the_spellings_and_senders_are_not_stored():
     others = [(f"u{n}", n, f"he is such a l0s3r on day {n}") for n in range(5)]
     summary = scan(chat([*others, *CHAT]), model="terms.txt")

@@ -31,6 +31,7 @@ def is_running(process):
         return False
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="It needs signals.")
 @pytest.mark.parametrize(("how", "code"), [("SIGTERM", 143), ("SIGKILL", -9)])
 def test_a_stopped_scan_leaves_no_worker_and_no_copy_of_its_input(how, code, tmp_path):

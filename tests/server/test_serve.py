@@ -136,6 +136,7 @@ def server(tmp_path_factory):
         yield running
 
 
+@pytest.mark.slow
 def test_the_routes_answer_as_the_library_does(server):
     exec(MODEL, names := {})
     guard, texts = Guard(names["score"], LABELS), ["you 1d10t", "hello"]
@@ -299,6 +300,7 @@ def test_the_docs_call_from_node_works(server):
     assert done.stdout.strip() == re.findall(r"// Prints: (.*)", script)[0], done.stderr
 
 
+@pytest.mark.slow
 def test_the_key_the_deadline_and_sigterm(tmp_path):
     with serving_the_model(tmp_path, "--workers=1", "--timeout=3", key="s3cret") as server:
         with pytest.raises(openai.AuthenticationError):
@@ -316,6 +318,7 @@ def test_the_key_the_deadline_and_sigterm(tmp_path):
         assert has_ended(worker) and "Traceback" not in server.log()
 
 
+@pytest.mark.slow
 def test_a_saved_guard_is_reloaded_under_load_with_the_memory_kept_unless_it_is_bad(tmp_path):
     (tmp_path / "terms.txt").write_text("moron\n")
     Guard(tmp_path / "terms.txt").save(folder := tmp_path / "guard")
@@ -336,6 +339,7 @@ def test_a_saved_guard_is_reloaded_under_load_with_the_memory_kept_unless_it_is_
         assert (server.metric("camo_reloads"), server.metric("camo_reload_failing")) == (2, 0)
 
 
+@pytest.mark.slow
 def test_a_blocklist_file_is_reloaded_and_a_lost_worker_is_replaced(tmp_path):
     (tmp_path / "terms.txt").write_text("idiot\n")
     (tmp_path / "ok.csv").write_text("text\nhello\n")

@@ -70,6 +70,7 @@ def test_a_run_stores_its_scores_settings_and_predictions_but_no_local_path(swee
     assert not list(sweep_run.glob("*/checkpoints"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("owner", "method", "call"),
     [
@@ -97,6 +98,7 @@ def test_a_killed_sweep_resumes_to_the_same_model(run_sweep, undisturbed, tmp_pa
         assert len(calls) == 58 + 66 - 51  # From the checkpoint at step 51 of 66.
 
 
+@pytest.mark.slow
 def test_a_run_grows_by_regimes_and_seeds_and_refuses_other_settings(run_sweep, undisturbed, tmp_path):
     folder = shutil.copytree(undisturbed, tmp_path / "run")
     for other in ({"epochs": 1}, {"seed": 1}, {"limit": 50}):
@@ -117,11 +119,13 @@ def test_the_paper_recipe_is_table_2():
     assert (recipe.patience * 200, recipe.dropout) == (1_600, 0.1)
 
 
+@pytest.mark.slow
 def test_the_paper_recipe_runs(run_sweep, tmp_path):
     details = run_sweep(tmp_path, recipe="paper", epochs=1).reports[0].details
     assert details["steps"] == details["best_step"] == 11
 
 
+@pytest.mark.slow
 def test_two_processes_write_once_and_score_as_one_does(tiny_models, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -153,6 +157,7 @@ def test_a_newer_results_format_is_refused(tmp_path):
         Run.load(tmp_path)
 
 
+@pytest.mark.slow
 def test_four_gpus_in_one_process_do_not_change_the_recipe(run_sweep, undisturbed, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(TrainingArguments, "n_gpu", property(lambda self: 4))
     assert run_sweep(tmp_path).reports[0].details["steps"] == 66
@@ -160,6 +165,7 @@ def test_four_gpus_in_one_process_do_not_change_the_recipe(run_sweep, undisturbe
     assert "one of 4 GPUs" in caplog.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "error"),
     [
@@ -179,6 +185,7 @@ def test_a_wrong_option_is_named(run_sweep, tmp_path, options):
         run_sweep(tmp_path, **options)
 
 
+@pytest.mark.slow
 def test_a_sweep_attacks_as_an_audit_does_and_can_add_the_attack_later(run_sweep, tmp_path, monkeypatch):
     naive = partial(run_sweep, regimes=["naive"], epochs=3, learning_rate=3e-3)
     budget = {"attack_rows": 6, "attack_queries": 30}

@@ -32,6 +32,7 @@ def make_trainer(tmp_path, tiny_models, demo):
     return make
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "regime"), [("encoder", "static-50"), ("decoder", "robust"), ("encoder-decoder", "dynamic-25")]
 )
@@ -97,6 +98,7 @@ def test_one_trainers_max_length_is_not_the_next_ones(tiny_models, tmp_path):
         CamoTrainer(model_init=list)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("regime", "percent", "second_epoch"), [("naive", 0, 0), ("static-75", 75, 0), ("dynamic-75", 75, 1)]
 )
@@ -121,6 +123,7 @@ def test_an_epoch_has_each_row_once_in_batches_of_like_length(make_trainer, demo
     assert [epochs[row]["input_ids"] for row in range(len(epochs))] != first
 
 
+@pytest.mark.slow
 def test_persistent_workers_change_neither_training_nor_evaluation(make_trainer, demo):
     alone, helped = make_trainer(), make_trainer(dataloader_num_workers=2, dataloader_persistent_workers=True)
     seen = {alone: [], helped: []}
@@ -174,6 +177,7 @@ def test_later_datasets_keep_their_text_and_have_their_labels_matched(tmp_path, 
     assert trainer.predict(rows.remove_columns("label")).predictions.shape == (2, 2)
 
 
+@pytest.mark.slow
 def test_a_stock_script_needs_only_the_class_changed(tmp_path, tiny_models, demo):
     tokenizer = AutoTokenizer.from_pretrained(tiny_models["encoder"])
     tokenized = demo["validation"].map(lambda rows: tokenizer(rows["text"]), batched=True)
@@ -269,6 +273,7 @@ def test_close_calls_in_16_bits_are_settled_in_32():
     assert len(asked) < 2_600
 
 
+@pytest.mark.slow
 def test_a_loss_of_the_users_own_is_the_stock_trainers_on_a_long_batch(tiny_models, tmp_path):
     rows = Dataset.from_dict({"text": [f"{'idiot ' * 120}{row}" for row in range(32)], "label": [0, 1] * 16})
 
