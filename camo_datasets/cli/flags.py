@@ -44,6 +44,7 @@ def _list_action(item: Callable[[str], Any], container: Callable[[list[Any]], An
 # In these options, a comma or a space may be part of the value.
 _OWN_SYNTAX: dict[str, dict[str, Any]] = {
     "keywords": {"type": lambda value: value if value in ("yake", "random") else _split(value)},
+    "attack": {"nargs": "?", "const": "guided", "metavar": "NAME"},
     "protect": {"action": "append", "metavar": "REGEX"},
 }
 

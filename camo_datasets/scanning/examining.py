@@ -16,7 +16,7 @@ from camo_datasets.guard.decision import Action
 from camo_datasets.restore import Restorer
 from camo_datasets.restore.characters import EDGE_PADDING
 
-DEFAULT_SUSPICION = 0.63  # It marks 1% of the ordinary texts that the restorer is measured on.
+DEFAULT_SUSPICION = 0.56  # It marks 1% of the ordinary texts that the restorer is measured on.
 UNREADABLE = ""  # This stands in for the word of a spelling that can't be read.
 
 # A longer spelling could be a whole message, which the summary must not hold.
