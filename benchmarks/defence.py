@@ -61,27 +61,33 @@ def audited(guard: Guard, data: Any, attack: Budget | None, levels: Any = ("l3-v
     return figures
 
 
+def minilm_guard(models: Path, restorer: Restorer | None = None) -> Guard:
+    return guard_for(models / "minilm-offenseval/naive/model", ["OFF"], texts_of("offenseval", "train"), restorer)
+
+
 def minilm(models: Path) -> Figures:
-    guard = guard_for(models / "minilm-offenseval/naive/model", ["OFF"], texts_of("offenseval", "train"))
+    guard = minilm_guard(models)
     plain = texts_of("offenseval", "test")
     figures = audited(guard, "offenseval", Budget(), PAPER_LEVELS)
     disguised = [one.text for one in Camouflager("l3-v2").batch(plain)]
     yield "minilm", figures | {"calls": calls_for(guard, plain), "disguised_calls": calls_for(guard, disguised)}
-    yield "cut-and-glued", audited(guard, "offenseval", Budget(levels=["cut-and-glued"]))
-    yield "1000-queries", audited(guard, "offenseval", Budget(queries=1_000, rows=40))
+
+
+def cut_and_glued(models: Path) -> Figures:
+    yield "cut-and-glued", audited(minilm_guard(models), "offenseval", Budget(levels=["cut-and-glued"]))
+
+
+def more_queries(models: Path) -> Figures:
+    yield "1000-queries", audited(minilm_guard(models), "offenseval", Budget(queries=1_000, rows=80))
 
 
 def withheld(models: Path) -> Figures:
-    model, restorer = models / "minilm-offenseval/naive/model", Restorer(alphabets=False)
-    yield (
-        "withheld",
-        audited(guard_for(model, ["OFF"], texts_of("offenseval", "train"), restorer), "offenseval", Budget()),
-    )
+    yield "withheld", audited(minilm_guard(models, Restorer(alphabets=False)), "offenseval", Budget())
 
 
 def toxic_bert(models: Path) -> Figures:
     guard = guard_for("unitary/toxic-bert", ["toxic"], texts_of("offenseval", "train"))
-    yield "toxic-bert", audited(guard, "offenseval", Budget(rows=60))
+    yield "toxic-bert", audited(guard, "offenseval", Budget())
 
 
 def blocklist(models: Path) -> Figures:
@@ -121,7 +127,8 @@ def other_text(models: Path) -> Figures:
 
 
 RUNS: dict[str, Callable[[Path], Figures]] = {
-    run.__name__: run for run in (minilm, withheld, toxic_bert, blocklist, spanish, fake_news, other_text)
+    run.__name__: run
+    for run in (minilm, cut_and_glued, more_queries, withheld, toxic_bert, blocklist, spanish, fake_news, other_text)
 }
 
 

@@ -21,7 +21,7 @@ DOCS = figures.FILE.parent
 PAGES = [DOCS.parent / "README.md", DOCS / "results.md", DOCS / "replication.md"]
 TITLES = {
     "minilm": "MiniLM",
-    "withheld": "MiniLM, with every alphabet withheld",
+    "withheld": "MiniLM, if the guard knows none of the attacker's look-alike letters",
     "cut-and-glued": "MiniLM, with only cut and glued words",
     "1000-queries": "MiniLM, with 1,000 queries",
     "toxic-bert": "`unitary/toxic-bert`",
@@ -71,7 +71,9 @@ def headline(*names: str) -> str:
         [TITLES[name], _success(entry, "bare_rate"), f"**{_success(entry, 'rate')}**", *_cost(entry)]
         for name, entry in _entries("defence", names)
     ]
-    return markdown(["model", "gets through", "behind the guard", "harmless, newly held", "newly blocked"], rows)
+    return markdown(
+        ["model", "gets through, no guard", "with the guard", "harmless tweets held", "harmless tweets blocked"], rows
+    )
 
 
 def attacked(*names: str) -> str:

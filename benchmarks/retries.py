@@ -5,16 +5,10 @@ levels. The figures in the docs are from the other half.
 """
 
 import argparse
-import tempfile
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from random import Random
 from typing import NamedTuple
-
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
 
 from benchmarks import outside
 from camo_datasets import Guard
@@ -23,10 +17,11 @@ from camo_datasets.attack.search import ATTACK_LEVELS, Budget
 from camo_datasets.data.loading import load_corpus
 from camo_datasets.engine import Edit, apply_edits
 from camo_datasets.engine.config import CamouflageConfig
-from camo_datasets.engine.languages import get_language
 from camo_datasets.engine.levels import get_level
 from camo_datasets.guard.memory import MESSAGES_A_SENDER
 from camo_datasets.guard.retries import respelt_words
+from fitting.guard.examples import insults, tfidf
+from fitting.guard.texts import Labelled
 
 ROWS = 500  # Stopped messages, for each corpus and model.
 CONFIG = CamouflageConfig()
@@ -44,13 +39,6 @@ class Stopped(NamedTuple):
     offending: list[Target]  # The model passes the text without these.
 
 
-def insult_blocklist() -> Guard:
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "insults.txt")
-        file.write_text("\n".join(sorted(get_language("en").insults)), "utf-8")
-        return Guard(str(file))
-
-
 def _corpora() -> dict[str, list[tuple[str, int]]]:
     splits = load_corpus("offenseval").splits.values()
     return {
@@ -60,8 +48,7 @@ def _corpora() -> dict[str, list[tuple[str, int]]]:
 
 
 def _tfidf(rows: list[tuple[str, int]]) -> Guard:
-    model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=10)).fit(*zip(*rows, strict=True))
-    return Guard(lambda texts: model.predict_proba(texts)[:, 1].tolist())
+    return Guard(tfidf(Labelled([text for text, _ in rows], [label for _, label in rows])))
 
 
 def _replaced(text: str, words: list[Target], replacements: list[str]) -> str:
@@ -157,7 +144,7 @@ def main() -> None:
         own = [row for row in rows if outside.is_development(row[0]) == development]
         other = [row for row in rows if outside.is_development(row[0]) != development]
         clean = [text for text, label in own if not label]
-        for model, guard in {"blocklist": insult_blocklist(), "TF-IDF": _tfidf(other)}.items():
+        for model, guard in {"blocklist": Guard(insults()), "TF-IDF": _tfidf(other)}.items():
             stopped = list(islice(stopped_messages(guard, [text for text, _ in own]), ROWS))
             _report(f"{corpus}, {model} | missed", missed_retries(guard, stopped, levels), development)
             _report(f"{corpus}, {model} | newly held", held_follow_ups(guard, stopped, clean), development)

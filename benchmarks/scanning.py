@@ -7,12 +7,13 @@ from statistics import mean
 
 from benchmarks import outside
 from benchmarks.harness import tweets
-from benchmarks.retries import insult_blocklist, respelt_versions, stopped_messages
-from camo_datasets import Restorer, scan
+from benchmarks.retries import respelt_versions, stopped_messages
+from camo_datasets import Guard, Restorer, scan
 from camo_datasets.attack.search import ATTACK_LEVELS
 from camo_datasets.engine import apply_edits
 from camo_datasets.scanning import Message, Summary, examine, merge
 from camo_datasets.scanning.examining import DEFAULT_SUSPICION
+from fitting.guard.examples import insults
 
 SETS = {
     "the authors' l1-v1": ("l1-v1", None),
@@ -63,7 +64,7 @@ def _chat(texts: list[str], random: Random) -> list[dict[str, object]]:
 def retrying_senders() -> None:
     """Each planted sender retries one to three stopped messages, with the attack's spellings, until they pass."""
     random = Random(0)
-    guard = insult_blocklist()
+    guard = Guard(insults())
     texts = [row["text"] for row in outside.read_rows("outside/game_chat") if not outside.is_development(row["text"])]
     rows = _chat(texts, random)
     stopped = stopped_messages(guard, texts)
