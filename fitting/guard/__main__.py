@@ -7,7 +7,7 @@ from typing import Any
 
 from camo_datasets.guard import drawn, patterns, risk
 from fitting.guard.detector import fit_detector
-from fitting.guard.examples import all_examples, ordinary_patterns
+from fitting.guard.examples import all_examples, check_readers, ordinary_patterns
 from fitting.guard.risk import fit_risk
 
 _NUMBERS = re.compile(r"(?<=: )\[[-\d\s.,e]+\]")
@@ -20,6 +20,7 @@ def write(file: Path, contents: Any) -> None:
 
 
 if __name__ == "__main__":
+    check_readers()
     write(drawn.WEIGHTS_FILE, fit_detector())
     write(patterns.DEFAULT_SHARES_FILE, ordinary_patterns())
     write(risk.WEIGHTS_FILE, fit_risk(all_examples()))

@@ -26,6 +26,7 @@ from camo_datasets.guard.clues import clues
 from camo_datasets.guard.message import Message
 from camo_datasets.guard.patterns import default_shares
 from camo_datasets.guard.suspects import Suspect, open_suspects
+from camo_datasets.guard.term_search import TermSearch
 from camo_datasets.guard.vocabulary import TOKEN, Vocabulary, word_of
 from camo_datasets.models.terms import Terms
 from camo_datasets.restore.context import in_dictionary
@@ -207,7 +208,7 @@ def _coincidences(texts: Sequence[_Text], random: Random) -> Iterator[Example]:
     pairs = {" ".join(pair) for one in texts for pair in _ACROSS_A_STOP(one.text.lower())}
     words = [word for word in wordfreq.top_n_list("en", 20_000)[500:] if word.isalpha() and len(word) > 3]
     rules = _rules(Terms.literal([*words, *sorted(pairs)]), "en", [])
-    _, term_search, _ = rules.readers.all
+    term_search = next(reader for reader in rules.readers.all if isinstance(reader, TermSearch))
     by_kind = defaultdict(list)
     for text, _, span, _ in texts:
         message = Message(text, rules.vocabulary, rules.allowed)
@@ -267,6 +268,21 @@ def _harmless_disguises(texts: list[str]) -> Iterator[_Text]:
     for text, level in zip(texts, cycle(_HARMLESS_LEVELS), strict=False):
         for edit in Camouflager(level)(text).edits[:1]:
             yield _Text(apply_edits(text, [edit]), None, (edit.start, edit.start + len(edit.replacement)))
+
+
+def check_readers() -> None:
+    """Stops before the long work if a reader would have no disguise to learn from."""
+    rules = _rules(insults(), "en", [])
+    random = Random(0)
+    spellings = (spelling for word in sorted(get_language("en").insults) for spelling in _spellings(word, "en", random))
+    unused = list(rules.readers.all)
+    for spelling in spellings:
+        message = Message(f"you {spelling}", rules.vocabulary, rules.allowed)
+        unused = [reader for reader in unused if not any(open_suspects(reader, message))]
+        if not unused:
+            return
+    name = type(unused[0]).__name__
+    raise SystemExit(f"{name} finds none of the examples. Add its disguise to _spellings in fitting/guard/examples.py.")
 
 
 def all_examples() -> list[Example]:
