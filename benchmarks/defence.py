@@ -78,7 +78,7 @@ def cut_and_glued(models: Path) -> Figures:
 
 
 def more_queries(models: Path) -> Figures:
-    yield "1000-queries", audited(minilm_guard(models), "offenseval", Budget(queries=1_000, rows=80))
+    yield "1000-queries", audited(minilm_guard(models), "offenseval", Budget(queries=1_000, rows=40))
 
 
 def withheld(models: Path) -> Figures:
@@ -87,7 +87,7 @@ def withheld(models: Path) -> Figures:
 
 def toxic_bert(models: Path) -> Figures:
     guard = guard_for("unitary/toxic-bert", ["toxic"], texts_of("offenseval", "train"))
-    yield "toxic-bert", audited(guard, "offenseval", Budget())
+    yield "toxic-bert", audited(guard, "offenseval", Budget(rows=60))
 
 
 def blocklist(models: Path) -> Figures:

@@ -31,6 +31,7 @@ _KINDS = {
     "s": r"[^\x00-\x7f]",
 }
 EMOJI_KIND = "j"
+OTHER_SCRIPT_KINDS = "cuo"
 EVERYDAY_KINDS = "aAp"  # The named kinds of letter and mark that plain English text has.
 _PATTERNS = {kind: regex.compile(f"(?V1){pattern}") for kind, pattern in _KINDS.items()}
 

@@ -3,6 +3,7 @@
 It is a logistic regression on short runs of those kinds, fitted to random alphabets by `python -m fitting.guard`.
 """
 
+import html
 import json
 import math
 from collections.abc import Iterator, Mapping
@@ -13,7 +14,7 @@ from pathlib import Path
 import regex
 
 from camo_datasets.engine.memo import Memo
-from camo_datasets.guard.character_kinds import kind_of, script_of
+from camo_datasets.guard.character_kinds import OTHER_SCRIPT_KINDS, kind_of, script_of
 from camo_datasets.guard.message import Message
 from camo_datasets.guard.suspects import Suspect
 from camo_datasets.guard.vocabulary import SENTENCE_MARKS, core, word_of
@@ -67,12 +68,18 @@ def _log_odds(token: str) -> float:
 drawn_log_odds = Memo(_log_odds)
 
 
+def _is_in_another_script(token: str) -> bool:
+    """Such a word is rare in most traffic, but that says nothing against it. A drawing mixes scripts or has marks."""
+    kinds = {kind_of[char] for char in html.unescape(token) if char.isalnum()}
+    return len(kinds) == 1 and kinds <= set(OTHER_SCRIPT_KINDS) and drawn_log_odds[token] < 0
+
+
 class DrawnWords:
     """Any unfamiliar token is a suspect. One that doesn't look drawn matters only in a nearly flagged text."""
 
     def suspects(self, message: Message) -> Iterator[Suspect]:
         for start, _, token in message.tokens:
             is_word = message.vocabulary.familiarity[token].is_common or not word_of(token)
-            if not is_word and not _ADDRESS(token):
+            if not is_word and not _ADDRESS(token) and not _is_in_another_script(token):
                 first, last = core(token)
                 yield Suspect("drawn_word", start + first, start + last, {})

@@ -107,8 +107,8 @@ class HoldSearch:
             if unread:  # These cost no call.
                 self.is_close_call &= all(self._is_close(one, context.harm) for one, context in unread)
                 risk = max(one.risk(context.harm.margin) for one, context in unread)
-                suspects = {one.suspect.start: one.suspect for one, _ in unread}
-                return Hold(risk, list(suspects.values()), [], self._whole.harm)
+                by_start = {one.suspect.start: one.suspect for one, _ in unread}
+                return Hold(risk, list(by_start.values()), [], self._whole.harm)
         trials = [(contexts[span], layer) for span, suspects in by_context.items() for layer in layers(suspects)]
         # The first layer settles most disguised texts. The others are asked together, to save round trips.
         for some in filter(None, (trials[:1], trials[1:])):

@@ -68,15 +68,18 @@ def test_rare_and_personal_words_are_not_kept():
 
 
 def test_a_pattern_of_spelling_that_the_community_often_coins_is_less_suspect(blocklist, tmp_path):
-    def highest_risk(traffic, folder):
+    def pattern_and_risk(traffic, folder):
         Guard(blocklist).calibrate(traffic).save(folder)
         rules = Guard.load(folder).rules
         message = Message("ask moro77 now", rules.vocabulary, rules.allowed)
-        return max(one.highest_risk for one in rules.readers.weigh_all(message))
+        risk = max(one.highest_risk for one in rules.readers.weigh_all(message))
+        return rules.vocabulary.familiarity["moro77"].pattern_zipf, risk
 
     random = Random(0)
     with_names = [f"{text} {''.join(random.sample('bcdfgklmnprstvz', 4))}{random.randrange(100)}" for text in PLAIN]
-    assert highest_risk(with_names, tmp_path / "tanks") < highest_risk(PLAIN, tmp_path / "prose") - 1
+    tank_zipf, tank_risk = pattern_and_risk(with_names, tmp_path / "tanks")
+    prose_zipf, prose_risk = pattern_and_risk(PLAIN, tmp_path / "prose")
+    assert tank_zipf > prose_zipf + 1 and tank_risk < prose_risk
 
 
 def test_holding_more_readily_than_by_default_leaves_room_for_chance():

@@ -2,7 +2,8 @@ import pytest
 from toy_models import words
 
 from camo_datasets import Guard
-from camo_datasets.guard.drawn import drawn_log_odds
+from camo_datasets.guard.drawn import DrawnWords, drawn_log_odds
+from camo_datasets.guard.message import Message
 from camo_datasets.guard.passages import passages
 from camo_datasets.guard.skeleton import skeleton
 
@@ -75,3 +76,9 @@ def test_passages_cover_a_long_text_a_few_times_at_most():
         sum(start <= place < end for start, end in passages(text)) for place, char in enumerate(text) if char != " "
     ]
     assert min(times) >= 1 and max(times) <= 4 and passages("A short text. It has two sentences.") == []
+
+
+@pytest.mark.parametrize("word", ["현재,", "#방탄소년단", "привет!", "مرحبا"])
+def test_a_word_in_another_script_is_no_drawing_even_where_the_traffic_has_none(blocklist, word):
+    rules = Guard(blocklist).rules
+    assert not list(DrawnWords().suspects(Message(f"see {word} now", rules.vocabulary, rules.allowed)))
