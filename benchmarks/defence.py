@@ -24,7 +24,7 @@ from camo_datasets.evaluation.scoring import CachedModel
 from camo_datasets.guard.members import load_member
 from camo_datasets.models.options import ModelOptions
 from fitting.guard.examples import insults, tfidf
-from fitting.guard.texts import outside
+from fitting.guard.texts import offenseval, outside
 
 Figures = Iterator[tuple[str, dict[str, Any]]]
 
@@ -87,7 +87,7 @@ def withheld(models: Path) -> Figures:
 
 def toxic_bert(models: Path) -> Figures:
     guard = guard_for("unitary/toxic-bert", ["toxic"], texts_of("offenseval", "train"))
-    yield "toxic-bert", audited(guard, "offenseval", Budget(rows=60))
+    yield "toxic-bert", audited(guard, "offenseval", Budget(rows=30))
 
 
 def blocklist(models: Path) -> Figures:
@@ -107,11 +107,33 @@ def fake_news(models: Path) -> Figures:
     yield "fake-news", audited(guard, "constraint", None)
 
 
-def plain_cost(guard: Guard, harmless: list[str]) -> dict[str, Any]:
+def newly_stopped(guard: Guard, harmless: list[str]) -> list[str]:
+    """The guard's action for each harmless text that the bare model passes."""
     passed = [text for text, harm in zip(harmless, guard.bare(harmless), strict=True) if not harm.flagged]
-    actions = [decision.action for decision in guard.batch(passed)]
-    shares = {"held": actions.count("hold") / len(passed), "blocked": actions.count("block") / len(passed)}
-    return {"newly_stopped": {"original": {"rows": len(passed), **shares}}}
+    return [decision.action for decision in guard.batch(passed)]
+
+
+def cost_of(actions: list[str]) -> dict[str, Any]:
+    shares = {"held": actions.count("hold") / len(actions), "blocked": actions.count("block") / len(actions)}
+    return {"newly_stopped": {"original": {"rows": len(actions), **shares}}}
+
+
+def plain_cost(guard: Guard, harmless: list[str]) -> dict[str, Any]:
+    return cost_of(newly_stopped(guard, harmless))
+
+
+def like_traffic(models: Path) -> Figures:
+    """OffensEval's test rows are unlike its training rows. Here each half of them calibrates for the other."""
+    rows = offenseval("test")
+    for name, model, positive in (
+        ("minilm-alike", models / "minilm-offenseval/naive/model", ["OFF"]),
+        ("blocklist-alike", insults(), []),
+    ):
+        actions = []
+        for half in (0, 1):
+            guard = guard_for(model, positive, rows.half(half).texts)
+            actions += newly_stopped(guard, rows.half(1 - half).with_label(0))
+        yield name, cost_of(actions)
 
 
 def other_text(models: Path) -> Figures:
@@ -128,7 +150,18 @@ def other_text(models: Path) -> Figures:
 
 RUNS: dict[str, Callable[[Path], Figures]] = {
     run.__name__: run
-    for run in (minilm, cut_and_glued, more_queries, withheld, toxic_bert, blocklist, spanish, fake_news, other_text)
+    for run in (
+        minilm,
+        cut_and_glued,
+        more_queries,
+        withheld,
+        toxic_bert,
+        blocklist,
+        spanish,
+        fake_news,
+        like_traffic,
+        other_text,
+    )
 }
 
 

@@ -29,6 +29,8 @@ TITLES = {
     "uncalibrated": "The blocklist, not calibrated",
     "spanish": "TF-IDF, on Spanish comments",
     "fake-news": "MiniLM, on fake news",
+    "minilm-alike": "MiniLM, calibrated on other test rows",
+    "blocklist-alike": "The blocklist, calibrated on other test rows",
     "chat": "MiniLM, on game chat",
     "chat-blocklist": "The blocklist, on game chat",
     "ordinary": "The blocklist, not calibrated, on ordinary text and code",
