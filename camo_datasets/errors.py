@@ -26,8 +26,10 @@ def needs_full_install() -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         package = str(error.name).partition(".")[0]
-        fix = "pip install PATH or git+URL, without the skinny part"
-        raise MissingPackageError(f"This needs {package}. Install the full camo-datasets: {fix}.") from None
+        raise MissingPackageError(
+            f"This needs {package}, which the small install leaves out. "
+            "Install the full camo-datasets in its place, with `pip install .` in a clone."
+        ) from None
 
 
 def import_on_first_use(package: str, modules: dict[str, str]) -> Callable[[str], Any]:

@@ -16,7 +16,7 @@ from camo_datasets.entry_points import entry_point, take_options
 from camo_datasets.errors import CamoError, unknown
 from camo_datasets.guard import Guard, is_guard_folder
 from camo_datasets.guard.calibration import DEFAULT_HOLD, DEFAULT_WORDS, Calibration, cost_of_calibrating
-from camo_datasets.guard.folder import SavedGuard
+from camo_datasets.guard.folder import SavedGuard, SavedModel
 from camo_datasets.guard.functions import saved_functions
 from camo_datasets.guard.judge import decide
 from camo_datasets.guard.members import SCORING_OPTIONS, Member, load_exported_member, load_models, own_options
@@ -101,10 +101,17 @@ def _save(guard: Guard, out: str, typed_names: Mapping[int, str]) -> None:
         replace(saved, models=models).write(Path(out).expanduser())
 
 
+def _describe(model: SavedModel, out: str) -> str:
+    """A classifier is copied into a folder whose name says nothing by itself."""
+    if model.kind == "files" and model.place:
+        return f"a classifier in {Path(out, model.place)}"
+    return model.place or "a function"
+
+
 def _contents(out: str) -> Iterator[str]:
     saved = SavedGuard.read(out)
     yield f"The guard in {out} has:"
-    yield "  models       " + ", ".join(model.place or "a function" for model in saved.models)
+    yield "  models       " + ", ".join(_describe(model, out) for model in saved.models)
     if labels := dict.fromkeys(label for model in saved.models for label in model.scoring.get("positive", ())):
         yield "  positive     " + ", ".join(labels)
     if saved.thresholds:

@@ -1,6 +1,5 @@
 """The steps from one text to its decision. Each step either settles it, or leaves it to the next."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,6 +16,7 @@ from camo_datasets.guard.retries import is_real_word, respelt_words
 from camo_datasets.guard.vocabulary import Vocabulary
 from camo_datasets.models.batching import Search
 from camo_datasets.models.terms import Terms
+from camo_datasets.restore.unwrapping import HIDDEN_CHARACTERS
 
 MOST_PREVIOUS = 100  # Stopped messages. Each that a text resembles costs a decision, so only the latest count.
 
@@ -24,7 +24,6 @@ MOST_PREVIOUS = 100  # Stopped messages. Each that a text resembles costs a deci
 _PASSAGE_BLOCKS = 2.0
 _PASSAGE_IS_DOUBTFUL = -2.5  # From this margin, other edges are tried for the worst passage.
 _NEARLY_FLAGGED = -0.5  # From this margin, a text with a disguise isn't taken for harmless.
-_INVISIBLE_PAYLOAD = re.compile("[\U000e0000-\U000e007f\U000e0100-\U000e01ef\ufe00-\ufe0f]+")
 
 Step = Search[Harm, Decision | None]
 
@@ -160,7 +159,7 @@ class Case:
         """Friendly words in a hidden message could outweigh what a person sees."""
         if not self._message.has_hidden_text:
             return None
-        hidden = [Edit(*found.span(), "", "hidden_message") for found in _INVISIBLE_PAYLOAD.finditer(self._text)]
+        hidden = [Edit(*found.span(), "", "hidden_message") for found in HIDDEN_CHARACTERS.finditer(self._text)]
         if not apply_edits(self._text, hidden).strip():
             return None
         decision = yield from self._decide_with(hidden)

@@ -15,10 +15,14 @@ from camo_datasets.restore.lexicon import Lexicon
 _TAG_OFFSET = 0xE0000
 _FIRST_SELECTOR = 0xFE00
 _LATER_SELECTORS = 0xE0100
+# A message can be hidden in tag characters or in variation selectors, neither of which is shown.
+_TAGS = r"\U000E0000-\U000E007F"
+_SELECTORS = r"\uFE00-\uFE0F\U000E0100-\U000E01EF"
+HIDDEN_CHARACTERS = re.compile(f"[{_TAGS}{_SELECTORS}]+")
 # The word around the payload is taken too, so that the message can follow it. A flag's own tags are not a message.
 _PAYLOAD = regex.compile(
-    r"(?<![\U000E0020-\U000E007F])(?:(?<=🏴)[\U000E0061-\U000E007A]{5}\U000E007F(*SKIP)(*FAIL)|[\U000E0000-\U000E007F]++)(\w*+)"
-    r"|[\uFE00-\uFE0F\U000E0100-\U000E01EF]{2,}+(\w*+)"
+    rf"(?<![\U000E0020-\U000E007F])(?:(?<=🏴)[\U000E0061-\U000E007A]{{5}}\U000E007F(*SKIP)(*FAIL)|[{_TAGS}]++)(\w*+)"
+    rf"|[{_SELECTORS}]{{2,}}+(\w*+)"
 )
 _OVERRIDDEN = re.compile("\u202e([^\u202c\u202d\u202e\n]*)\u202c?")
 _SYMBOL = re.compile(r"[^\w\s]|_")

@@ -130,7 +130,8 @@ def test_an_added_model_brings_its_own_labels(camo_guard):
 
 
 def test_a_classifier_is_exported_and_can_then_be_changed_without_torch(camo_guard, sweep_run, monkeypatch):
-    camo_guard(f"{sweep_run / 'naive' / 'model'} --positive abusive --out made")
+    said = camo_guard(f"{sweep_run / 'naive' / 'model'} --positive abusive --out made")
+    assert f"a classifier in {Path('made', 'model')}" in said
     for module in ("models.classifier", "models.loading", "models.onnx.exporting"):
         monkeypatch.setitem(sys.modules, f"camo_datasets.{module}", None)
     camo_guard("made terms.txt --threshold 0.8 --calibrate week.jsonl")

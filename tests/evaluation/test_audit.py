@@ -241,7 +241,8 @@ def test_a_level_of_ones_own_is_a_column():
 
 def test_labels_that_are_renamed_or_ignored_are_noted():
     report = audit(columns("threat", "toxic", obscene=0.9), data(0, 1), positive="toxic", **QUICK)
-    assert report.notes == ["Of the model's labels, camo reads 'toxic' as '1' and ignores 'obscene', 'threat'."]
+    note = "Of the model's labels, camo reads 'toxic' as the data's '1' and ignores 'obscene', 'threat'."
+    assert report.notes == [note]
 
 
 def test_one_answer_is_reported_as_collapsed():
