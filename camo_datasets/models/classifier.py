@@ -13,7 +13,6 @@ from typing import Any, Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch.func import functional_call
 from tqdm.auto import tqdm
 from transformers import TextClassificationPipeline
 from xxhash import xxh3_64_intdigest
@@ -39,6 +38,7 @@ from camo_datasets.models.precision import (
     without_cudnn_attention,
 )
 from camo_datasets.models.progress_bars import without_progress_bars
+from camo_datasets.models.sixteen_bits import SixteenBits
 from camo_datasets.restore import Restorer, restored
 
 # A pipeline or a caller may have set these, and they change the scores. They are saved in config.json, under the key.
@@ -163,15 +163,8 @@ class Classifier:
         return needs_32_bits(self.model, self.encoder, self._fast_dtype, training=False)
 
     @cached_property
-    def _weights_in_16_bits(self) -> dict[str, torch.Tensor]:
-        """Autocast would round the linear layers' weights anew in each call, which doubles the time of a small one."""
-        if self._fp32_parts != "nothing":
-            return {}
-        weights = {}
-        for name, module in self.model.named_modules():
-            if type(module) is torch.nn.Linear:
-                weights[f"{name}.weight"] = module.weight.detach().to(self._fast_dtype)
-        return weights
+    def _sixteen_bits(self) -> SixteenBits:
+        return SixteenBits(self.model, self._fast_dtype)
 
     @cached_property
     def _eight_bits(self) -> EightBits:
@@ -213,11 +206,11 @@ class Classifier:
     def _logits(self, rows: list[list[int]], bits: int | None) -> torch.Tensor:
         device = self.model.device
         batches = self._batches(rows)
-        rounded_weights = self._weights_in_16_bits if bits == 16 else {}
         logits = torch.zeros(len(rows), len(self.labels), device=device)
         with (
             in_32_bits(self.model, self._fp32_parts if bits == 16 else "nothing"),
             torch.autocast(device.type, self._fast_dtype, enabled=bits == 16),
+            self._sixteen_bits if bits == 16 else nullcontext(),
             self._eight_bits if bits == 8 else nullcontext(),
             quick_products(device) if bits is None else nullcontext(),
             torch.no_grad(),
@@ -227,11 +220,7 @@ class Classifier:
         ):
             for batch in tqdm(batches, "Predicting", leave=False, delay=2, disable=not self.progress):
                 inputs = model_inputs(self.model, self.encoder, [rows[place] for place in batch])
-                if rounded_weights:
-                    outputs = functional_call(self.model, rounded_weights, kwargs=inputs, tie_weights=False)
-                else:
-                    outputs = self.model(**inputs)
-                logits[batch] = outputs.logits.float()
+                logits[batch] = self.model(**inputs).logits.float()
         if self._is_shared:
             torch.distributed.all_reduce(logits)
         return logits

@@ -25,12 +25,14 @@ class _OneDnnProducts(TorchFunctionMode):
         return function(*args, **kwargs or {})
 
 
-def quick_products(device: torch.device) -> AbstractContextManager[Any]:
-    """Within it, wide linear layers in 32 bits give the same results, and on an AMD CPU with AVX-512 give them sooner.
-
-    torch multiplies in 32 bits with Intel's MKL, which takes twice as long there as oneDNN does.
-    """
+def has_slow_mkl(device: torch.device) -> bool:
+    """torch multiplies with Intel's MKL, which takes twice as long as oneDNN does on an AMD CPU with AVX-512."""
     if device.type != "cpu" or not torch.backends.mkldnn.is_available():
-        return nullcontext()
+        return False
     cpu = torch.cpu.get_capabilities()
-    return _OneDnnProducts() if cpu.get("avx512_f") and "AMD" in cpu.get("cpu_name", "") else nullcontext()
+    return bool(cpu.get("avx512_f")) and "AMD" in cpu.get("cpu_name", "")
+
+
+def quick_products(device: torch.device) -> AbstractContextManager[Any]:
+    """Within it, wide linear layers in 32 bits give the same results, and where MKL is slow give them sooner."""
+    return _OneDnnProducts() if has_slow_mkl(device) else nullcontext()

@@ -55,11 +55,16 @@ def _widened(value: Any) -> Any:
     return value.float() if isinstance(value, torch.Tensor) and value.is_floating_point() else value
 
 
+def widened_arguments(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """Puts a call's floating-point tensors in 32 bits."""
+    return tuple(map(_widened, args)), {name: _widened(value) for name, value in kwargs.items()}
+
+
 @torch.compiler.disable
 def _leave_autocast(device: str, module: Any, args: Any, kwargs: Any) -> Any:
     module.was_autocast = torch.is_autocast_enabled(device)
     torch.set_autocast_enabled(device, False)
-    return tuple(map(_widened, args)), {name: _widened(value) for name, value in kwargs.items()}
+    return widened_arguments(args, kwargs)
 
 
 @torch.compiler.disable
