@@ -5,7 +5,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 runs=${RUNS:-runs/study}
-all=({bert,bertpaper,minilm,minilmpaper,tiny,tinypaper,pythia410}-offenseval {minilm,tiny,pythia,t5}-constraint)
+all=({bert,bertpaper,minilm,minilmpaper,minilmrobust,tiny,tinypaper,pythia410}-offenseval {minilm,tiny,pythia,t5}-constraint)
 tiny=google/bert_uncased_L-2_H-128_A-2
 bert=google-bert/bert-base-uncased
 
@@ -16,10 +16,11 @@ sweep() {
 
 train() {
   case $1 in
-  minilm-offenseval) sweep "$1" "naive static-75 dynamic-75 robust" 0 ;;
+  minilm-offenseval) sweep "$1" "naive static-75 dynamic-75" 0 ;;
+  minilmrobust-*) sweep "$1" "naive robust" 0 ;;
   minilm-constraint) sweep "$1" "naive dynamic-75" 0 ;;
   minilmpaper-*) sweep "$1" "naive static-75 dynamic-75" 0 --recipe paper ;;
-  bert-*) sweep "$1" "naive dynamic-75 robust" 0 --model $bert --learning-rate 3e-5 ;;
+  bert-*) sweep "$1" "naive dynamic-75" 0 --model $bert --learning-rate 3e-5 ;;
   bertpaper-*) sweep "$1" "naive static-75 dynamic-75" 0 --model $bert --recipe paper ;;
   tinypaper-*) sweep "$1" "naive static-75 dynamic-75" "0 1 2" --model $tiny --recipe paper ;;
   tiny-*)
