@@ -105,8 +105,10 @@ def _write_predictions(table: pa.Table, file: Path) -> None:
 
 def _read_predictions(file: Path, report: Report) -> pa.Table:
     with suppress(OSError, pa.ArrowException):
-        with pq.ParquetFile(file) as stored:
-            table = pa.Table.from_batches(spill(stored.iter_batches(ROWS_AT_ONCE)), stored.schema_arrow)
+        # Reading ahead would keep the whole file in memory, and each thread would keep buffers of its own.
+        with pq.ParquetFile(file, pre_buffer=False) as stored:
+            batches = stored.iter_batches(ROWS_AT_ONCE, use_threads=False)
+            table = pa.Table.from_batches(spill(batches), stored.schema_arrow)
         expected_rows = report.rows * (1 + len(report.changed))
         if "prediction" in table.column_names and len(table) >= expected_rows:
             return table
