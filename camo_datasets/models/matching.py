@@ -215,7 +215,12 @@ class LabelMatcher:
                 f"Remove or relabel those rows or, if the model does have such a "
                 f"label, say so with {flag('label_map', f'{lacking[0]}={lacking[0]}')}."
             )
-        renamed = [f"{name!r} as the data's {read!r}" for name, read in readings.items() if name not in (read, HARM)]
+        as_in_data = dict(zip(self._names, self.classes.names, strict=True))
+        renamed = [
+            f"{name!r} as the data's {as_in_data[read]!r}"
+            for name, read in readings.items()
+            if name not in (read, HARM)
+        ]
         ignored = [repr(name) for name in self._answered if name not in readings]
         said = []
         if renamed:
