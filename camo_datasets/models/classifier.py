@@ -207,10 +207,12 @@ class Classifier:
         device = self.model.device
         batches = self._batches(rows)
         logits = torch.zeros(len(rows), len(self.labels), device=device)
+        # A model that stays wholly in 32 bits has no use for a rounded copy of its weights.
+        rounds_weights = bits == 16 and self._fp32_parts != "everything"
         with (
             in_32_bits(self.model, self._fp32_parts if bits == 16 else "nothing"),
             torch.autocast(device.type, self._fast_dtype, enabled=bits == 16),
-            self._sixteen_bits if bits == 16 else nullcontext(),
+            self._sixteen_bits if rounds_weights else nullcontext(),
             self._eight_bits if bits == 8 else nullcontext(),
             quick_products(device) if bits is None else nullcontext(),
             torch.no_grad(),
